@@ -57,7 +57,11 @@ def _parse(content: str, name: str, first_line: int) -> Any:
         return json.loads(content.rstrip())
     except json.JSONDecodeError as error:
         place = f"line {first_line + error.lineno - 1}, column {error.colno}"
-        raise InputError(f"{name}, {place}: not valid JSON ({error.msg.removesuffix(' at')}).") from error
+        advice = " JSON Lines has one whole object a line; other JSON needs a name that ends in .json."
+        raise InputError(
+            f"{name}, {place}: not valid JSON ({error.msg.removesuffix(' at')})."
+            + (advice if content.strip() in ("[", "{") else "")
+        ) from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name}, line {first_line}: the JSON is nested too deeply or has a huge number.") from error
 

@@ -39,7 +39,7 @@ def group_by_split(parts: list[Part], listing: Listing) -> dict[str, list[Part]]
         return {}
     is_dataset_dict = any(file.relative_name == "dataset_dict.json" for file in listing.files)
     groups: dict[str, list[Part]] = {}
-    strays = []
+    strays: list[Part] = []
     for part in parts:
         split = standard_name(part.file.relative_name.split("/")[0]) if is_dataset_dict else _split_in_name(part)
         (groups.setdefault(split, []) if split else strays).append(part)
