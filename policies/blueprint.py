@@ -1,0 +1,20 @@
+"""All that is needed to build a model's networks on any machine, apart from their weights."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from rl_summ.config import Config
+from rl_summ.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    config: Config
+    """With the settings that follow the data filled in."""
+    vocabulary: Vocabulary
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Configs and tokenizers of `transformers` models, by their path in the model folder."""
+
+    def __deepcopy__(self, memo: dict[int, object]) -> Blueprint:
+        return self  # It never changes, and RLlib copies its config many times.

@@ -1,0 +1,94 @@
+"""A document as the networks read it. Training and summarizing both come through `encode_document`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rl_summ.data.features import document_features
+from rl_summ.text.sentences import Span, one_line
+from rl_summ.text.tokens import token_spans, tokenize
+from rl_summ.text.vocabulary import Vocabulary
+
+
+@dataclass(eq=False)
+class Example:
+    """N sentences with T tokens in all. The fields from `summary` on exist only in a prepared corpus."""
+
+    id: str
+    text: str
+    spans: np.ndarray
+    """[N, 2] offsets of the sentences."""
+    lengths: np.ndarray
+    """[N] tokens kept of each sentence."""
+    tokens: np.ndarray
+    """[T] word ids."""
+    token_features: np.ndarray
+    """[T, TOKEN_FEATURES] bytes; divide by 255."""
+    sentence_features: np.ndarray
+    """[N, SENTENCE_FEATURES]"""
+    overlap: np.ndarray
+    """[N, N, OVERLAP_FEATURES] bytes: how much of the second sentence the first holds."""
+    summary: str = ""
+    """The reference, one sentence a line."""
+    token_labels: np.ndarray = None  # type: ignore[assignment]
+    """[T, TOKEN_LABELS] whether each token matches the reference."""
+    path: np.ndarray = None  # type: ignore[assignment]
+    """[P] the greedy oracle's picks."""
+    gains: np.ndarray = None  # type: ignore[assignment]
+    """[P + 1, N] every sentence's marginal reward along that path."""
+    takes: np.ndarray = None  # type: ignore[assignment]
+    """RNES's labels: the picks that are greedy by ROUGE-2, perhaps none."""
+    aligned: np.ndarray = None  # type: ignore[assignment]
+    """For each reference sentence, its source by HySum's eq. 19, or -1."""
+    encodings: np.ndarray | None = None
+    """[N, width] a frozen encoder's sentence vectors."""
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    @cached_property
+    def sentence_texts(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.spans.tolist()]
+
+    @cached_property
+    def _token_starts(self) -> list[int]:
+        return [0, *self.lengths.cumsum().tolist()]
+
+    def token_range(self, index: int) -> slice:
+        return slice(self._token_starts[index], self._token_starts[index + 1])
+
+    def sentence(self, index: int) -> Sentence:
+        tokens = self.token_range(index)
+        return Sentence(one_line(self.sentence_texts[index]), self.tokens[tokens], self.token_features[tokens], self)
+
+    def rewrite_pairs(self) -> list[tuple[int, str]]:
+        """Eq. 19's pairs of a source sentence's index and a reference sentence."""
+        pairs = zip(self.aligned.tolist(), self.summary.split("\n"))
+        return [(index, target) for index, target in pairs if index >= 0]
+
+
+@dataclass(eq=False)
+class Sentence:
+    """What a worker is given. `tokens` and `features` stop at `data.max_tokens`; `words` and `spans` do not."""
+
+    text: str
+    tokens: np.ndarray
+    features: np.ndarray
+    document: Example
+
+    @cached_property
+    def words(self) -> list[str]:
+        return tokenize(self.text)
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return token_spans(self.text)
+
+
+def encode_document(id: str, text: str, spans: list[Span], vocabulary: Vocabulary, max_tokens: int) -> Example:
+    """Encodes the given sentences of a text; there must be at least one."""
+    sentences = [tokenize(text[start:end]) for start, end in spans]
+    return Example(id, text, np.array(spans, np.int32), *document_features(sentences, vocabulary, max_tokens))

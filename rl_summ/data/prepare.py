@@ -1,0 +1,151 @@
+"""From a source to a cached corpus, in shards that can be made on any machine."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rl_summ.cache import cached, key_of
+from rl_summ.config import Data
+from rl_summ.console import progress
+from rl_summ.data.corpus import Corpus, to_arrow
+from rl_summ.data.example import encode_document
+from rl_summ.data.labels import add_labels
+from rl_summ.data.sources import Row, Source, open_source
+from rl_summ.errors import InputError
+from rl_summ.text.sentences import one_line, split_sentences, summary_sentences
+from rl_summ.text.stems import RougeTokenizer, choose_tokenizer
+from rl_summ.text.tokens import tokenize
+from rl_summ.text.vocabulary import Vocabulary
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+"""Like `map`, and in order, but free to work in parallel."""
+
+_LAYOUT = 1
+"""Part of the cache key: raise it when the same input would be prepared differently."""
+_SHARD_ROWS = 250
+_SHARD_CHARS = 4_000_000
+_COUNTED_ROWS = 60_000
+_MEASURED_ROWS = 2_000
+
+
+def source_of(data: Data) -> Source:
+    return open_source(data.source, text_column=data.text_column, summary_column=data.summary_column, limit=data.limit)
+
+
+def prepare(source: Source, data: Data, mapper: Mapper = map, vocabulary: Vocabulary | None = None) -> Corpus:
+    """`vocabulary` is an existing model's, to fine-tune it; otherwise the training split gives one."""
+    shaping = data.model_dump(include={"max_sentences", "max_tokens", "vocabulary_size", "rouge_tokenizer"})
+    key = key_of(_LAYOUT, source.fingerprint, shaping, vocabulary and vocabulary.to_json().decode())
+    return Corpus(cached("corpora", key, partial(_build, source, data, mapper, vocabulary)))
+
+
+def describe(corpus: Corpus) -> str:
+    facts = corpus.facts
+    lines = [f"{facts['train']:,} training and {facts['validation']:,} validation documents."]
+    if facts["skipped"]:
+        lines.append(facts["skipped"])
+    if facts["wordless"]:
+        lines.append(f"Skipped {facts['wordless']:,} rows whose text has no words.")
+    if facts["cut_documents"] or facts["cut_sentences"]:
+        lines.append(
+            f"Training reads only the start of {facts['cut_documents']:,} documents (data.max_sentences) "
+            f"and of {facts['cut_sentences']:,} sentences (data.max_tokens)."
+        )
+    return "\n".join(lines)
+
+
+def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | None, folder: Path) -> None:
+    measured = list(islice((row.summary for row in source.rows("train")), _MEASURED_ROWS))
+    tokenizer = choose_tokenizer(measured, data.rouge_tokenizer)
+    vocabulary = vocabulary or _count_vocabulary(source, data.vocabulary_size, mapper)
+    encode = partial(_encode_shard, data, vocabulary, tokenizer)
+    tally = Counter(train=0, validation=0, wordless=0, cut_documents=0, cut_sentences=0, sentences=0, tokens=0)
+    for split in ("train", "validation"):
+        with (
+            progress(f"prepare {split}", source.size(split)) as advance,
+            pa.ipc.new_file(folder / f"{split}.arrow", to_arrow([]).schema) as writer,
+        ):
+            for shard, counts in mapper(encode, _shards(source.rows(split))):
+                if len(shard):
+                    writer.write_batch(shard)
+                tally.update(counts, **{split: len(shard)})
+                advance(len(shard))
+        if not tally[split]:
+            raise InputError(f"No text in the {split} split of {source.name} has any words.")
+    facts = {**tally, **_suitable_lengths(measured, tally["tokens"] / tally["sentences"])}
+    facts |= {"rouge_tokenizer": tokenizer, "skipped": source.skipped_report()}  # type: ignore[dict-item]
+    (folder / "facts.json").write_text(json.dumps(facts))
+    (folder / "vocabulary.json").write_bytes(vocabulary.to_json())
+
+
+def _shards(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    shard: list[Row] = []
+    characters = 0
+    for row in rows:
+        shard.append(row)
+        characters += len(row.text)
+        if len(shard) == _SHARD_ROWS or characters > _SHARD_CHARS:
+            yield shard
+            shard, characters = [], 0
+    if shard:
+        yield shard
+
+
+def _count_vocabulary(source: Source, size: int, mapper: Mapper) -> Vocabulary:
+    counts: Counter[str] = Counter()
+    documents = 0
+    with progress("count words", min(source.size("train"), _COUNTED_ROWS)) as advance:
+        for shard_counts, rows in mapper(_count_shard, _shards(islice(source.rows("train"), _COUNTED_ROWS))):
+            counts.update(shard_counts)
+            documents += rows
+            advance(rows)
+    return Vocabulary.from_counts(counts, documents, size)
+
+
+def _count_shard(rows: list[Row]) -> tuple[Counter[str], int]:
+    counts: Counter[str] = Counter()
+    for row in rows:
+        counts.update(set(tokenize(f"{row.text} {row.summary}")))
+    return counts, len(rows)
+
+
+def _encode_shard(
+    data: Data, vocabulary: Vocabulary, tokenizer: RougeTokenizer, rows: list[Row]
+) -> tuple[pa.RecordBatch, Counter[str]]:
+    examples = []
+    counts: Counter[str] = Counter()
+    for row in rows:
+        try:
+            spans = split_sentences(row.text)
+        except InputError as error:
+            raise InputError(f"Document {row.id}: {error}") from None
+        if not spans:
+            counts["wordless"] += 1
+            continue
+        kept = spans[: data.max_sentences]
+        example = encode_document(row.id, row.text[: kept[-1][1]], kept, vocabulary, data.max_tokens)
+        add_labels(example, "\n".join(map(one_line, summary_sentences(row.summary))), tokenizer)
+        examples.append(example)
+        full = np.flatnonzero(example.lengths == data.max_tokens)
+        counts["cut_sentences"] += sum(len(example.sentence(index).words) > data.max_tokens for index in full)
+        counts.update(cut_documents=int(len(kept) < len(spans)), sentences=len(kept), tokens=len(example.tokens))
+    return to_arrow(examples), counts
+
+
+def _suitable_lengths(summaries: list[str], source_sentence_tokens: float) -> dict[str, int]:
+    """Caps that leave room for nearly every reference, however its length compares with the documents' sentences."""
+    lengths = [[len(tokenize(sentence)) for sentence in summary_sentences(summary)] for summary in summaries]
+    picks = [max(len(tokens), sum(tokens) / source_sentence_tokens) for tokens in lengths]
+    longest = np.percentile([length for tokens in lengths for length in tokens], 99)
+    return {
+        "max_picks": min(math.ceil(np.percentile(picks, 95)) + 1, 100),
+        "rewrite_tokens": min(math.ceil(longest) + 10, 200),
+    }

@@ -1,0 +1,82 @@
+"""What all trainable networks share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rl_summ.data.batch import Batch, Rows
+from rl_summ.data.example import Example
+
+MASKED = -1e9
+"""The logit of a forbidden choice. Finite, so that 0 * log(0) stays 0 in losses and gradients."""
+
+
+class Network(nn.Module):
+    """A network with a supervised stage: runners make its rows, and learners take its loss."""
+
+    def supervised_rows(self, examples: Sequence[Example], rng: np.random.Generator) -> Rows:
+        """Training rows, or {} for none. `count` [rows] says how many targets each holds."""
+        raise NotImplementedError
+
+    def supervised_terms(self, batch: Batch) -> dict[str, Tensor]:
+        """Terms [rows], each summed over a row's targets. `loss` is minimised; all are logged over the total count."""
+        raise NotImplementedError
+
+    def start_from(self, word_vectors: np.ndarray | None, examples: Sequence[Example]) -> None:
+        """Sets the weights that do not start at random. Called once before training, in the main process."""
+        for module in self.modules():
+            if isinstance(module, WordEmbedding) and word_vectors is not None:
+                module.start_from(word_vectors)
+
+    def tensors(self, rows: Rows) -> Batch:
+        device = next(self.parameters()).device
+        return {key: torch.tensor(array, device=device) for key, array in rows.items()}
+
+
+class WordEmbedding(nn.Embedding):
+    def __init__(self, words: int, size: int) -> None:
+        super().__init__(words, size, padding_idx=0)
+
+    def reset_parameters(self) -> None:
+        with torch.no_grad():
+            self.weight.uniform_(-0.5, 0.5)[0] = 0
+
+    def start_from(self, word_vectors: np.ndarray) -> None:
+        if word_vectors.shape == self.weight.shape:
+            known = word_vectors.any(1)
+            self.weight.data[known] = torch.tensor(word_vectors[known])
+
+
+class BiRNN(nn.Module):
+    """A bidirectional layer that padding cannot affect. Two plain RNNs beat a packed one on a CPU."""
+
+    def __init__(self, input_size: int, hidden_size: int, cell: type[nn.LSTM | nn.GRU] = nn.LSTM) -> None:
+        super().__init__()
+        self.forwards = cell(input_size, hidden_size, batch_first=True)
+        self.backwards = cell(input_size, hidden_size, batch_first=True)
+
+    def forward(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        """[rows, steps, input] to [rows, steps, 2 * hidden]. Values past a row's length mean nothing."""
+        rows, steps = inputs.shape[:2]
+        mirror = (lengths[:, None] - 1 - torch.arange(steps, device=inputs.device)) % steps
+        mirror = (mirror + steps * torch.arange(rows, device=inputs.device)[:, None]).flatten()
+
+        def reverse(values: Tensor) -> Tensor:
+            return values.flatten(0, 1).index_select(0, mirror).view(rows, steps, -1)
+
+        return torch.cat([self.forwards(inputs)[0], reverse(self.backwards(reverse(inputs))[0])], -1)
+
+
+def length_mask(lengths: Tensor, size: int) -> Tensor:
+    """[...] to [..., size]: true before each length."""
+    return torch.arange(size, device=lengths.device) < lengths[..., None]
+
+
+def sample(log_probs: Tensor, generator: torch.Generator) -> Tensor:
+    """One draw along the last axis."""
+    flat = log_probs.exp().flatten(0, -2)
+    return torch.multinomial(flat, 1, generator=generator).view(log_probs.shape[:-1])

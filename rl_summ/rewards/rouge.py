@@ -1,0 +1,70 @@
+"""ROUGE of a summary that grows a sentence at a time. It equals rouge-score's F1 with `rougeLsum`."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+
+import numpy as np
+
+from rl_summ.rewards import rouge_kernels as kernels
+from rl_summ.text.stems import TOKENIZERS, RougeTokenizer
+
+HYSUM_WEIGHTS = (1 / 3, 1.0, 1.0)
+"""Of ROUGE-1, -2 and -L: HySum's eq. 17."""
+RNES_WEIGHTS = (0.4 / 3, 1 / 3, 0.5 / 3)
+"""RNES's 0.4, 1 and 0.5, over 3 as in its authors' code."""
+
+
+class Reference:
+    """A reference summary, indexed once for all the episodes on its document."""
+
+    def __init__(self, summary: str, tokenizer: RougeTokenizer, weights: Sequence[float]) -> None:
+        self._tokenize = TOKENIZERS[tokenizer].tokenize
+        sentences = [self._tokenize(line) for line in summary.split("\n")]
+        self._ids: dict[str, int] = {}
+        ids = [self._ids.setdefault(stem, len(self._ids)) for stems in sentences for stem in stems]
+        self._words = np.array(ids, np.int32)
+        self.ends = np.cumsum([len(stems) for stems in sentences])
+        self._pairs, self._counts = kernels.index_reference(self._words, len(self._ids))
+        self._weights = np.array(weights, np.float64)
+        self._state_size = kernels.TOTALS + len(self._counts) + len(ids) + len(self._ids)
+        self._candidates: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._sentence_scores: dict[str, list[float]] = {}
+
+    def weighted(self, weights: Sequence[float]) -> Reference:
+        """The same index under other weights."""
+        other = copy.copy(self)
+        other._weights, other._sentence_scores = np.array(weights, np.float64), {}
+        return other
+
+    def candidate(self, sentence: str) -> tuple[np.ndarray, np.ndarray]:
+        """A sentence's word numbers, and the reference positions that its longest common subsequences cover."""
+        if (known := self._candidates.get(sentence)) is None:
+            words = np.fromiter(map(self._ids.get, self._tokenize(sentence), repeat(-1)), np.int32)
+            known = self._candidates[sentence] = words, kernels.lcs_positions(self._words, self.ends, words)
+        return known
+
+    def empty_state(self) -> np.ndarray:
+        return np.zeros(self._state_size, np.int32)
+
+    def add(self, state: np.ndarray, sentence: str) -> float:
+        """Appends a sentence to the summary in `state`, and returns the whole summary's score."""
+        words, positions = self.candidate(sentence)
+        return kernels.add_sentence(self._words, self._pairs, self._counts, self._weights, state, words, positions)
+
+    def score(self, sentences: Iterable[str]) -> float:
+        state, score = self.empty_state(), 0.0
+        for sentence in sentences:
+            score = self.add(state, sentence)
+        return score
+
+    def sentence_scores(self, sentence: str) -> list[float]:
+        """Against each reference sentence alone."""
+        if (scores := self._sentence_scores.get(sentence)) is None:
+            found = kernels.sentence_scores(
+                self._words, self.ends, self._pairs, self._weights, *self.candidate(sentence)
+            )
+            scores = self._sentence_scores[sentence] = found.tolist()
+        return scores

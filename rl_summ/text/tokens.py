@@ -1,0 +1,37 @@
+"""The networks' tokens: the same for raw text and for text that was tokenized before."""
+
+import regex
+
+from rl_summ.text.sentences import Span
+
+_TOKEN = regex.compile(
+    r"""
+    [a-zA-Z]++(?![\w'’.])                           # most tokens, so tried first
+    | (?:[a-zA-Z]\.){2,}                            # U.S.
+    | [a-zA-Z]+(?=[nN]['’][tT]\b) | [nN]['’][tT]\b  # did n't
+    | ['’](?i:s|re|ve|ll|d|m)\b
+    | \d+(?:[.,:]\d+)+
+    | [\p{Han}\p{Hiragana}\p{Katakana}]             # scripts without spaces
+    | [^\W\p{Han}\p{Hiragana}\p{Katakana}]+
+    | -(?i:[lr][rs]b)- | `` | '' | -{2,} | \.{2,}
+    | \S
+    """,
+    regex.VERBOSE,
+)
+_PLAIN_FORMS = {
+    **dict.fromkeys(["``", "''", "“", "”", "„"], '"'),
+    **dict.fromkeys(["`", "‘", "’"], "'"),
+    **dict.fromkeys(["—", "–", "---"], "--"),
+    **{clitic: clitic.replace("’", "'") for clitic in ["n’t", "’s", "’re", "’ve", "’ll", "’d", "’m"]},
+    **{"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "…": "..."},
+}
+
+
+def tokenize(text: str) -> list[str]:
+    """Lower-case words and marks, with one form for each kind of quote, dash and bracket."""
+    return [_PLAIN_FORMS.get(token, token) for token in map(str.lower, _TOKEN.findall(text))]
+
+
+def token_spans(text: str) -> list[Span]:
+    """Where each token of `tokenize` stands."""
+    return [match.span() for match in _TOKEN.finditer(text)]
