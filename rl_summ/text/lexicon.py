@@ -1,0 +1,38 @@
+"""Closed classes of English words, and the words of one document."""
+
+from functools import lru_cache
+
+from rl_summ.text.tokens import token_spans, tokenize
+
+_FUNCTION_WORDS = """a an the this that these those some any each other another such its his her their our your my
+    he she it they we you him them who whom whose which what when where why how there here
+    and or but so if as than then because while although though since until also too now still just
+    of in on at to for from by with about into onto over under after before during between through against among
+    around up down out off is are was were be been being am has have had having do does did will would can could"""
+_REPORTING_VERBS = """say says said saying tell tells told add adds added claim claims claimed report reports reported
+    state states stated note notes noted announce announces announced explain explains explained according"""
+_NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion
+    trillion dozen tens dozens hundreds thousands millions billions half quarter twice double triple
+    first second third fourth fifth sixth seventh eighth ninth tenth"""
+
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
+REPORTING_VERBS = frozenset(_REPORTING_VERBS.split())
+NUMBER_WORDS = frozenset(_NUMBER_WORDS.split())
+
+
+def is_cased(text: str) -> bool:
+    # Lower-cased corpora keep the capitals of their bracket tokens.
+    for bracket in ("-LRB-", "-RRB-", "-LSB-", "-RSB-"):
+        text = text.replace(bracket, "")
+    return text != text.lower()
+
+
+@lru_cache(maxsize=64)
+def document_spellings(document: str) -> dict[str, str]:
+    """How a document writes each of its tokens: in lower case if it ever does, otherwise as it first does."""
+    spellings: dict[str, str] = {}
+    for word, (start, end) in zip(tokenize(document), token_spans(document)):
+        if word not in spellings or document[start:end] == word:
+            spellings[word] = document[start:end]
+    return spellings
