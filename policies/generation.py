@@ -46,7 +46,7 @@ def beam_search(writer: Writer, sentences: int, beam_size: int) -> list[list[Dra
         if writer.avoids_trigrams:
             _forbid_repeats(probabilities, [draft for _, draft in live])
         best, best_tokens = probabilities.topk(min(beam_size, probabilities.shape[1]))
-        candidates = defaultdict(list)
+        candidates: dict[int, list[tuple[float, int, int]]] = defaultdict(list)
         for row, ((sentence, draft), steps, tokens) in enumerate(zip(live, best.log().tolist(), best_tokens.tolist())):
             candidates[sentence] += [
                 (-draft.log_prob - step, row, token) for step, token in zip(steps, tokens) if step > -np.inf

@@ -151,9 +151,7 @@ class PointerGenerator(GeneratingWorker):
         rare_words = source.words.gather(1, (previous - self.output_size).clamp(min=0))
         embedded = self.embedding(torch.where(previous < self.output_size, previous, rare_words))
         inputs = torch.cat([functional.dropout(embedded, self.dropout, dropout), cursors @ source.states], -1)
-        outputs, (hidden, cell) = self.decoder(
-            inputs, (state.hidden[None].float(), state.cell[None].float().contiguous())
-        )
+        outputs, hidden, cell = self._recur(inputs, state.hidden.float(), state.cell.float().contiguous())
 
         scores = (self.attention(outputs) @ source.states.transpose(1, 2)).float()
         # Most of a rewrite is runs of the source, so going on from the cursor gets a score of its own.
@@ -161,13 +159,20 @@ class PointerGenerator(GeneratingWorker):
         attention = scores.masked_fill(source.tokens[:, None] == PAD, MASKED).log_softmax(-1)
         both = functional.dropout(torch.cat([outputs, attention.exp() @ source.states], -1), self.dropout, dropout)
         prediction = Prediction(self.output(both).tanh(), attention, self.gate(both).float().squeeze(-1))
-        return prediction, State(hidden[0], cell[0], cursors[:, -1])
+        return prediction, State(hidden, cell, cursors[:, -1])
 
     def word_logits(self, queries: Tensor) -> Tensor:
         """[..., output_size], with every reserved id but the end masked: for the sampler and the loss alike."""
         ids = torch.arange(self.output_size, device=queries.device)
         bias = self.output_bias.masked_fill((ids < FIRST_WORD) & (ids != END), MASKED)
         return functional.linear(queries, self.embedding.weight[: self.output_size], bias).float()
+
+    def _recur(self, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        if inputs.shape[1] == 1:  # On a CPU `nn.LSTM` repacks its weights at every call, which dwarfs a single step.
+            hidden, cell = torch.lstm_cell(inputs[:, 0], (hidden, cell), *self.decoder.parameters())
+            return hidden[:, None], hidden, cell
+        outputs, (hidden, cell) = self.decoder(inputs, (hidden[None], cell[None]))
+        return outputs, hidden[0], cell[0]
 
     def _copy_tokens(self, sentence: Sentence) -> dict[str, int]:
         tokens: dict[str, int] = {}

@@ -126,7 +126,7 @@ def _usual_spelling(word: str, document: str) -> str:
 
 
 def _move_capital(tokens: list[_Token], source_words: list[str], document: str) -> None:
-    """The source's first word loses a capital that it owed to its place, and the new first word gains one."""
+    """The source's first word loses a capital that it owed to its place, and each new first word gains one."""
     old_first = next((place for place, word in enumerate(source_words) if word[0].isalnum()), None)
     new_first = next((token for token in tokens if token.word[0].isalnum()), None)
     for token in tokens:
@@ -135,6 +135,10 @@ def _move_capital(tokens: list[_Token], source_words: list[str], document: str) 
                 token.text = token.text.capitalize()
         elif token.place == old_first and token.text.istitle():
             token.text = _usual_spelling(token.word, document)
+    for left, right in pairwise(tokens):
+        is_copied_run = left.place is not None and right.place == left.place + 1
+        if left.word in (".", "!", "?") and right.text.islower() and not is_copied_run:
+            right.text = right.text.capitalize()
 
 
 def _pair_quotes(tokens: list[_Token], is_raw: bool) -> None:

@@ -1,0 +1,50 @@
+"""Tiny, randomly initialised `transformers` models with their tokenizers, made offline. Each returns its folder."""
+
+import string
+
+import torch
+
+_CHARACTERS = string.ascii_letters + string.digits + string.punctuation + "£’“”"
+_WORDS = "the a an of to in on at and for by with is was will it said The It council library open year week"
+
+
+def tiny_encoder(folder, layers=2, positions=64):
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *_CHARACTERS, *_WORDS.split()]
+    pieces = dict.fromkeys([*pieces, *(f"##{character}" for character in _CHARACTERS)])
+    vocabulary = {piece: id for id, piece in enumerate(pieces)}
+    config = BertConfig(
+        vocab_size=len(vocabulary),
+        hidden_size=16,
+        num_hidden_layers=layers,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=positions,
+    )
+    return _save(folder, BertModel, config, BertTokenizer(vocabulary, do_lower_case=False, model_max_length=positions))
+
+
+def tiny_seq2seq(folder):
+    from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
+
+    pieces = ["▁", *_CHARACTERS, *(f"▁{word}" for word in _WORDS.split())]
+    vocabulary = [("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *((piece, -5.0) for piece in pieces)]
+    config = T5Config(
+        vocab_size=len(vocabulary) + 8,  # As in T5, the model has ids that the tokenizer lacks.
+        d_model=32,
+        d_kv=8,
+        d_ff=32,
+        num_layers=1,
+        num_heads=2,
+        decoder_start_token_id=0,
+    )
+    return _save(folder, T5ForConditionalGeneration, config, T5Tokenizer(vocabulary, extra_ids=0))
+
+
+def _save(folder, model_class, config, tokenizer):
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        model_class(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
