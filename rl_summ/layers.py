@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import Example
 
 MASKED = -1e9
 """The logit of a forbidden choice. Finite, so that 0 * log(0) stays 0 in losses and gradients."""
+_GROUP_ROWS = 48
 
 
 class Network(nn.Module):
@@ -69,6 +71,20 @@ class BiRNN(nn.Module):
             return values.flatten(0, 1).index_select(0, mirror).view(rows, steps, -1)
 
         return torch.cat([self.forwards(inputs)[0], reverse(self.backwards(reverse(inputs))[0])], -1)
+
+
+def by_length(layer: Callable[..., Tensor], lengths: Tensor, *inputs: Tensor, fill: float = 0) -> Tensor:
+    """`layer(*inputs, lengths)` on [rows, steps, ...], in groups of similar length so that little padding is read."""
+    steps = inputs[0].shape[1]
+    if lengths.device.type != "cpu" or len(lengths) < 2 * _GROUP_ROWS:
+        return layer(*inputs, lengths)
+    order = lengths.argsort(stable=True)
+    outputs = []
+    for rows in order.tensor_split(min(len(order) // _GROUP_ROWS, 6)):
+        longest = max(int(lengths[rows[-1]]), 1)
+        output = layer(*(values[:, :longest].index_select(0, rows) for values in inputs), lengths[rows])
+        outputs.append(F.pad(output, [0, 0] * (output.dim() - 2) + [0, steps - longest], value=fill))
+    return torch.cat(outputs).index_select(0, order.argsort())
 
 
 def length_mask(lengths: Tensor, size: int) -> Tensor:

@@ -1,0 +1,6 @@
+"""The decision processes. `gymnasium.make("rl_summ.envs:CopyOrRewrite-v0", data=SOURCE)` imports this module."""
+
+import gymnasium
+
+gymnasium.register("CopyOrRewrite-v0", "rl_summ.envs.single_agent:CopyOrRewriteEnv")
+gymnasium.register("TakeOrSkip-v0", "rl_summ.envs.single_agent:TakeOrSkipEnv")

@@ -1,0 +1,116 @@
+"""The manager's hierarchical encoder: words to sentences, then sentences in their document."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from rl_summ.data.batch import Batch, Rows, pad
+from rl_summ.data.example import Example
+from rl_summ.data.features import SENTENCE_FEATURES, TOKEN_FEATURES
+from rl_summ.layers import BiRNN, WordEmbedding, length_mask
+from rl_summ.policies.blueprint import Blueprint
+from rl_summ.policies.words import BagWords, CnnWords, Layout, LstmWords, TokenMatcher
+
+_WORD_LEVELS = {"bag": BagWords, "lstm": LstmWords, "cnn": CnnWords}
+_POSITIONS = 100
+
+
+class Standardize(nn.Module):
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("scale", torch.ones(size))
+
+    def fit(self, values: np.ndarray) -> None:
+        self.mean.copy_(torch.tensor(values.mean(0)))
+        self.scale.copy_(torch.tensor(1 / (values.std(0) + 0.01)))
+
+    def forward(self, values: Tensor) -> Tensor:
+        # Clamped, as a document can be far from those trained on.
+        return ((values - self.mean) * self.scale).clamp(-5, 5)
+
+
+class TransformerContext(nn.Module):
+    """HySum's "one-layer BERT" over sentences."""
+
+    def __init__(self, size: int, dropout: float) -> None:
+        super().__init__()
+        heads = 4 if size % 4 == 0 else 1
+        self.layer = nn.TransformerEncoderLayer(size, heads, 4 * size, dropout, batch_first=True, norm_first=True)
+
+    def forward(self, sentences: Tensor, counts: Tensor) -> Tensor:
+        return self.layer(sentences, src_key_padding_mask=~length_mask(counts, sentences.shape[1]))
+
+
+class Encoder(nn.Module):
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        self._settings = settings = blueprint.config.manager
+        word_size, hidden = blueprint.config.word_vectors.size, settings.hidden_size
+        self.size = 2 * hidden
+        self.dropout = nn.Dropout(settings.dropout)
+        self.embedding = WordEmbedding(len(blueprint.vocabulary), word_size)
+        self.words: nn.Module
+        if settings.words == "transformer":
+            from rl_summ.policies.transformer_words import TransformerWords
+
+            self.words = TransformerWords(blueprint)
+        else:
+            self.words = _WORD_LEVELS[settings.words](word_size, hidden)
+        width: int = self.words.size  # type: ignore[assignment]
+        if settings.features:
+            self.token_scale, self.sentence_scale = Standardize(TOKEN_FEATURES), Standardize(SENTENCE_FEATURES)
+            self.matcher = TokenMatcher(word_size, TOKEN_FEATURES, hidden)
+            width += self.matcher.size + SENTENCE_FEATURES
+        self.sentence = nn.Linear(width, self.size)
+        self.position = nn.Embedding(_POSITIONS, self.size)
+        nn.init.normal_(self.position.weight, std=0.02)
+        self.context: nn.Module
+        if settings.context == "transformer":
+            self.context = TransformerContext(self.size, settings.dropout)
+        else:
+            self.context = BiRNN(self.size, hidden, nn.GRU if settings.context == "gru" else nn.LSTM)
+
+    def start_from(self, examples: Sequence[Example]) -> None:
+        if self._settings.words == "transformer":
+            self.words.start_from()  # type: ignore[operator]
+        if self._settings.features:
+            self.token_scale.fit(np.concatenate([example.token_features for example in examples]))
+            self.sentence_scale.fit(np.concatenate([example.sentence_features for example in examples]))
+
+    def rows(self, examples: Sequence[Example]) -> Rows:
+        names = ["lengths", "tokens", *(["token_features", "sentence_features"] if self._settings.features else [])]
+        rows = {name: pad([getattr(example, name) for example in examples]) for name in names}
+        if self._settings.words == "transformer":
+            rows |= self.words.rows(examples)  # type: ignore[operator]
+        return rows
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor | None]:
+        """Sentence vectors [documents, sentences, size], and with features the matcher's logits [tokens, 3]."""
+        is_sentence, is_token = batch["lengths"] > 0, batch["tokens"] > 0
+        layout = Layout(batch["lengths"][is_sentence].long())
+        words = self._drop_columns(self.embedding(batch["tokens"][is_token]), layout)
+        is_transformer = self._settings.words == "transformer"
+        parts = [self.words(batch)[is_sentence] if is_transformer else self.words(words, layout)]
+        matches = None
+        if self._settings.features:
+            pooled, matches = self.matcher(words, self.token_scale(batch["token_features"][is_token]), layout)
+            parts += [pooled, self.sentence_scale(batch["sentence_features"][is_sentence])]
+        flat = self.dropout(F.relu(self.sentence(torch.cat(parts, 1))))
+        sentences = flat.new_zeros(*is_sentence.shape, self.size).index_put((is_sentence,), flat)
+        positions = torch.arange(sentences.shape[1], device=flat.device).clamp(max=_POSITIONS - 1)
+        sentences = sentences + self.position(positions)
+        return (sentences + self.context(sentences, is_sentence.sum(1))) * is_sentence[..., None], matches
+
+    def _drop_columns(self, words: Tensor, layout: Layout) -> Tensor:
+        """Dropout with one mask a sentence: drawing one for every token would cost as much as the layers do."""
+        if not self.dropout.training:
+            return words
+        masks = self.dropout(words.new_ones(len(layout.lengths), words.shape[1]))
+        return words * masks.index_select(0, layout.sentence)

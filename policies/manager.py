@@ -1,0 +1,80 @@
+"""The manager: an encoder, and a head for its task that chooses step by step."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from rl_summ.data.batch import Batch, Rows, pad
+from rl_summ.data.example import Example
+from rl_summ.layers import Network
+from rl_summ.policies.blueprint import Blueprint
+from rl_summ.policies.encoder import Encoder
+from rl_summ.policies.head import masked_log_softmax
+from rl_summ.policies.pointer import Pointer
+from rl_summ.policies.take_or_skip import TakeOrSkipHead
+
+
+class Manager(Network):
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        self._features = blueprint.config.manager.features
+        hidden = blueprint.config.manager.hidden_size
+        self.encoder = Encoder(blueprint)
+        self.head = (Pointer if blueprint.config.task == "copy_or_rewrite" else TakeOrSkipHead)(blueprint.config)
+        self.critic = nn.Sequential(nn.Linear(self.head.critic_size, hidden), nn.Tanh(), nn.Linear(hidden, 1))
+        nn.init.zeros_(self.critic[-1].weight)  # type: ignore[arg-type]
+        nn.init.zeros_(self.critic[-1].bias)  # type: ignore[arg-type]
+
+    def start_from(self, word_vectors: np.ndarray | None, examples: Sequence[Example]) -> None:
+        super().start_from(word_vectors, examples)
+        self.encoder.start_from(examples)
+
+    def rows(self, examples: Sequence[Example]) -> Rows:
+        """A row is a document; where its sentence vectors are cached, they stand in for its words."""
+        if examples[0].encodings is None:
+            rows = self.encoder.rows(examples)
+        else:
+            rows = {name: pad([getattr(example, name) for example in examples]) for name in ("lengths", "encodings")}
+        if self._features:
+            rows["overlap"] = pad([example.overlap for example in examples])
+        return rows
+
+    def encode(self, batch: Batch) -> Tensor:
+        return batch["encodings"].float() if "encodings" in batch else self.encoder(batch)[0]
+
+    def replay(self, batch: Batch) -> dict[str, Tensor]:
+        """Follows sampled episodes. `log_probs`, `entropy` and `values` are [documents, episodes, steps]."""
+        actions = batch["actions"].long()
+        walk = self.head.walk(self.encode(batch), batch, actions.shape[1])
+        states, distributions = [], []
+        for step in range(actions.shape[2]):
+            distributions.append(masked_log_softmax(walk.logits(), batch["action_masks"][:, :, step]))
+            states.append(walk.critic_input().detach())
+            walk.advance(actions[:, :, step], distributions[-1])
+        log_probs = torch.stack(distributions, 2)
+        return {
+            "log_probs": log_probs.gather(-1, actions[..., None])[..., 0],
+            "entropy": -(log_probs.exp() * log_probs).sum(-1),
+            "values": self.critic(torch.stack(states, 2))[..., 0].float(),
+        }
+
+    def supervised_rows(self, examples: Sequence[Example], rng: np.random.Generator) -> Rows:
+        rows = {**self.rows(examples), **self.head.label_rows(examples), "count": np.ones(len(examples), np.float32)}
+        if self._features:
+            rows["token_labels"] = pad([example.token_labels for example in examples])
+        return rows
+
+    def supervised_terms(self, batch: Batch) -> dict[str, Tensor]:
+        encodings, matches = self.encoder(batch)
+        picks = self.head.label_loss(self.encoder.dropout(encodings), batch)
+        if matches is None:
+            return {"loss": picks}
+        is_token = batch["tokens"] > 0
+        labels = batch["token_labels"][is_token].float()
+        errors = F.binary_cross_entropy_with_logits(matches.float(), labels[:, 1:], reduction="none").sum(1)
+        grid = errors.new_zeros(is_token.shape).index_put((is_token,), errors * labels[:, 0])
+        words = grid.sum(1) / is_token.sum(1).clamp(min=1)
+        return {"loss": picks + words, "pick_loss": picks, "word_loss": words}

@@ -1,0 +1,100 @@
+"""The networks of one model, and their weights as plain arrays."""
+
+from __future__ import annotations
+
+import hashlib
+import zlib
+from collections.abc import Iterable, Mapping
+from itertools import chain
+
+import numpy as np
+import torch
+
+from rl_summ.config import Config
+from rl_summ.layers import Network
+from rl_summ.policies.blueprint import Blueprint
+from rl_summ.policies.cutter import Cutter
+from rl_summ.policies.manager import Manager
+from rl_summ.policies.worker import Worker
+from rl_summ.rewards.coherence import CoherenceModel
+from rl_summ.rewards.fluency import FluencyModel
+
+Weights = dict[str, np.ndarray]
+"""By names such as `manager.head.stop`."""
+
+
+def digest(weights: Weights) -> str:
+    summary = hashlib.sha256()
+    for name in sorted(weights):
+        summary.update(name.encode() + weights[name].tobytes())
+    return summary.hexdigest()
+
+
+def network_names(config: Config) -> list[str]:
+    needed = {
+        "manager": True,
+        "worker": config.rewrites,
+        "coherence": config.has_coherence,
+        "fluency": config.has_fluency,
+    }
+    return [name for name, is_needed in needed.items() if is_needed]
+
+
+def build_network(name: str, blueprint: Blueprint) -> Network:
+    """With random weights that depend on the seed and the name alone."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(zlib.crc32(f"{blueprint.config.seed} {name}".encode()))
+        if name == "manager":
+            return Manager(blueprint).eval()
+        if name == "worker":
+            return _build_worker(blueprint).eval()
+        judge = CoherenceModel if name == "coherence" else FluencyModel
+        return judge(blueprint.config, blueprint.vocabulary).eval()
+
+
+def _build_worker(blueprint: Blueprint) -> Worker:
+    if blueprint.config.worker.kind == "pointer_generator":
+        from rl_summ.policies.pointer_generator import PointerGenerator
+
+        return PointerGenerator(blueprint)
+    if blueprint.config.worker.kind == "seq2seq":
+        from rl_summ.policies.seq2seq import Seq2Seq
+
+        return Seq2Seq(blueprint)
+    return Cutter(blueprint)
+
+
+class Networks:
+    manager: Manager
+    worker: Worker | None = None
+    coherence: CoherenceModel | None = None
+    fluency: FluencyModel | None = None
+
+    def __init__(self, blueprint: Blueprint, by_name: Mapping[str, Network] | None = None) -> None:
+        self.blueprint, self.config = blueprint, blueprint.config
+        self.by_name = by_name or {name: build_network(name, blueprint) for name in network_names(self.config)}
+        vars(self).update(self.by_name)
+        if isinstance(self.worker, Cutter) and self.fluency is not None:
+            self.worker.consult(self.fluency)
+        self.tensors: dict[str, torch.Tensor] = {}
+        for name, network in self.by_name.items():
+            saved = network.state_dict()  # Has no temporary buffers, but names tied weights twice.
+            unique = chain(network.named_parameters(), network.named_buffers())
+            self.tensors |= {f"{name}.{key}": tensor for key, tensor in unique if key in saved}
+
+    def names_in(self, networks: Iterable[str]) -> list[str]:
+        prefixes = tuple(f"{network}." for network in networks)
+        return [name for name in self.tensors if name.startswith(prefixes)]
+
+    def weights(self, names: Iterable[str] | None = None) -> Weights:
+        """Copies of the named weights, or of all."""
+        names = self.tensors if names is None else names
+        return {name: self.tensors[name].detach().to("cpu", copy=True).numpy() for name in names}
+
+    @torch.no_grad()
+    def load(self, weights: Weights) -> None:
+        """Sets the given weights. An unknown name or another shape is an error."""
+        for name, array in weights.items():
+            if name not in self.tensors or self.tensors[name].shape != array.shape:
+                raise ValueError(f"the weights {name} {array.shape} do not fit these networks")
+            self.tensors[name].copy_(torch.tensor(array))

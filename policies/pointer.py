@@ -1,0 +1,156 @@
+"""HySum's head: a pointer with a glimpse, over a copy and a rewrite version of each sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from rl_summ.config import Config
+from rl_summ.data.batch import Batch, Rows, pad
+from rl_summ.data.example import Example
+from rl_summ.layers import MASKED
+from rl_summ.policies.head import PICK_FEATURES, STATE_FEATURES, Head, Limits, Pick, Selection, masked_log_softmax
+
+_COPY_MARKER_NORM = 0.05
+
+
+class Pointer(Head):
+    """Actions are stop, then each sentence's versions side by side, so that padding sentences only adds actions."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.config = config
+        hidden = config.manager.hidden_size
+        size = 2 * hidden
+        self.versions = {"both": [False, True], "copy": [False], "rewrite": [True]}[config.manager.actions]
+        """Whether each version of a sentence is a rewrite."""
+        self.critic_size = hidden + size + STATE_FEATURES
+        self.first_input = nn.Parameter(torch.zeros(size))
+        self.stop = nn.Parameter(0.1 * torch.randn(size))
+        self.lstm = nn.LSTMCell(size, hidden)
+        self.glimpse_key, self.pointer_key = nn.Linear(size, hidden), nn.Linear(size, hidden)
+        self.glimpse_query, self.pointer_query = nn.Linear(hidden, hidden, False), nn.Linear(hidden, hidden, False)
+        self.glimpse_score, self.pointer_score = nn.Linear(hidden, 1, False), nn.Linear(hidden, 1, False)
+        if config.manager.features:
+            self.state_query = nn.Linear(hidden + STATE_FEATURES, hidden, False)
+            self.relation_key = nn.Linear(PICK_FEATURES, hidden, False)
+        # Pretraining leaves these two alone, so one pretrained manager serves every variant.
+        scales = torch.tensor([[1.0], [config.marker_scale]])
+        self.markers = nn.Parameter(_COPY_MARKER_NORM * scales * F.normalize(torch.randn(2, size)))
+        self.history = nn.Parameter(torch.zeros(2, 2 * hidden))
+
+    def walk(self, encodings: Tensor, batch: Batch, episodes: int) -> _Walk:
+        markers = self.markers[[int(rewrite) for rewrite in self.versions]]
+        return _Walk(self, encodings, batch, episodes, markers)
+
+    def env_actions(self, sentences: int, env_sentences: int) -> np.ndarray:
+        picks = np.arange(sentences)[:, None] + env_sentences * np.array(self.versions)
+        return np.append(2 * env_sentences, picks)
+
+    def label_rows(self, examples: Sequence[Example]) -> Rows:
+        paths, targets = zip(*map(self._labels, examples))
+        return {"path": pad(paths), "targets": pad(targets, np.float32)}
+
+    def _labels(self, example: Example) -> tuple[np.ndarray, np.ndarray]:
+        """The actions to follow [steps], and the distribution to learn before each [steps, 1 + sentences]."""
+        settings = self.config.manager_pretraining
+        if settings.labels == "aligned":
+            picks = example.aligned[example.aligned >= 0]
+            path = np.append(picks if len(picks) else example.path, -1) + 1
+            return path, np.eye(len(example) + 1)[path]
+        logits = np.zeros((len(example.gains), 1 + len(example)), np.float32)
+        logits[:, 1:] = example.gains
+        for step, sentence in enumerate(example.path):
+            logits[step + 1 :, 1 + sentence] = -np.inf
+        logits[0, 0] = -np.inf
+        weights = np.exp((logits - logits.max(1, keepdims=True)) / settings.temperature)
+        return np.append(example.path + 1, 0), weights / weights.sum(1, keepdims=True)
+
+    def label_loss(self, encodings: Tensor, batch: Batch) -> Tensor:
+        walk = _Walk(self, encodings, batch, 1, markers=torch.zeros_like(self.markers[:1]))
+        loss = torch.zeros(len(encodings), device=encodings.device)
+        for step, target in enumerate(batch["targets"].unbind(1)):
+            free = (batch["lengths"] > 0) & ~walk.selection.picked[:, 0]
+            log_probs = masked_log_softmax(walk.logits(), F.pad(free, (1, 0), value=step > 0)[:, None])
+            loss = loss - (target * log_probs[:, 0]).sum(1)
+            walk.advance(batch["path"][:, step, None].long(), log_probs)
+        return loss / batch["targets"].sum((1, 2)).clamp(min=1)
+
+    def salience(self, encodings: Tensor, batch: Batch) -> Tensor:
+        return self.walk(encodings, batch, 1).logits()[:, 0, 1:].unflatten(1, (-1, len(self.versions))).logsumexp(-1)
+
+    def search(self, encodings: Tensor, batch: Batch, limits: Limits) -> list[list[Pick]]:
+        """Greedy: the likeliest sentence over both its versions, then its likelier version."""
+        walk, versions = self.walk(encodings, batch, 1), len(self.versions)
+        picks: list[list[Pick]] = [[] for _ in encodings]
+        going = torch.ones(len(encodings), 1, 1, dtype=torch.bool, device=encodings.device)
+        for step in range(limits.max_picks):
+            free = (limits.open_to(walk.selection.picked) & going).repeat_interleave(versions, -1)
+            may_stop = ~free.any(-1, keepdim=True) | (step > 0)
+            log_probs = masked_log_softmax(walk.logits(), torch.cat([may_stop, free], -1))
+            grid = log_probs[:, 0, 1:].unflatten(1, (-1, versions))
+            best, sentence = grid.logsumexp(-1).max(1)
+            version = grid[torch.arange(len(grid)), sentence].argmax(1)
+            taken = best > log_probs[:, 0, 0] + self.config.decoding.stop_bias
+            if not taken.any():
+                break
+            for chosen, goes_on, index, kind in zip(picks, taken.tolist(), sentence.tolist(), version.tolist()):
+                if goes_on:
+                    chosen.append(Pick(index, self.versions[kind]))
+            going = taken[:, None, None]
+            walk.advance(((1 + sentence * versions + version) * taken)[:, None], log_probs)
+        return picks
+
+
+class _Walk:
+    def __init__(self, pointer: Pointer, encodings: Tensor, batch: Batch, episodes: int, markers: Tensor) -> None:
+        self._pointer, self._versions = pointer, len(markers)
+        settings = pointer.config.manager
+        self._features, self._has_history = settings.features, settings.history and self._versions == 2
+        documents, _, size = encodings.shape
+        is_sentence = batch["lengths"] > 0
+        # Eqs. 6 and 7.
+        marked = (encodings[:, :, None] + markers).flatten(1, 2)
+        self._options = torch.cat([pointer.stop.expand(documents, 1, size), marked], 1)
+        self._is_padding = ~F.pad(is_sentence.repeat_interleave(self._versions, 1), (1, 0), value=True)[:, None]
+        self._glimpse_keys, self._pointer_keys = pointer.glimpse_key(self._options), pointer.pointer_key(self._options)
+        mean = encodings.sum(1) / is_sentence.sum(1, keepdim=True).clamp(min=1)
+        self._document = mean[:, None].expand(-1, episodes, -1)
+        self._state = pointer.lstm(pointer.first_input.expand(documents * episodes, -1))
+        self._copied_and_rewritten = encodings.new_zeros(documents, episodes, 2, dtype=torch.float32)
+        self.selection = Selection(batch, episodes, settings.features)
+
+    @property
+    def _hidden(self) -> Tensor:
+        return self._state[0].unflatten(0, self._document.shape[:2])
+
+    def logits(self) -> Tensor:
+        """Eqs. 1 to 4, or with the history eqs. 10 and 11."""
+        pointer = self._pointer
+        glimpse_history, pointer_history = (self._copied_and_rewritten @ pointer.history).chunk(2, -1)
+        query = pointer.glimpse_query(self._hidden) + glimpse_history
+        scores = pointer.glimpse_score((self._glimpse_keys[:, None] + query[:, :, None]).tanh_())[..., 0]
+        glimpse = scores.masked_fill(self._is_padding, MASKED).softmax(-1) @ self._glimpse_keys
+        query = pointer.pointer_query(glimpse) + pointer_history
+        if self._features:
+            query = query + pointer.state_query(torch.cat([self._hidden, self.selection.totals()], -1))
+        mixed = self._pointer_keys[:, None] + query[:, :, None]
+        if self._features:
+            relations = F.pad(self.selection.relations().repeat_interleave(self._versions, 2), (0, 0, 1, 0))
+            mixed = mixed + pointer.relation_key(relations)
+        return pointer.pointer_score(mixed.tanh_())[..., 0]
+
+    def critic_input(self) -> Tensor:
+        return torch.cat([self._hidden, self._document, self.selection.totals()], -1)
+
+    def advance(self, actions: Tensor, log_probs: Tensor) -> None:
+        chosen = self._options.gather(1, actions[..., None].expand(-1, -1, self._options.shape[2]))
+        self._state = self._pointer.lstm(chosen.flatten(0, 1), self._state)
+        self.selection.add((actions - 1).clamp(min=0) // self._versions, actions > 0)
+        if self._has_history:  # Eqs. 8 and 9.
+            shares = log_probs[..., 1:].exp().unflatten(-1, (-1, 2)).sum(-2)
+            self._copied_and_rewritten = self._copied_and_rewritten + shares

@@ -1,0 +1,113 @@
+"""RNES's head: reads the sentences in order, and takes or skips each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from rl_summ.config import Config
+from rl_summ.data.batch import Batch, Rows, pad
+from rl_summ.data.example import Example
+from rl_summ.policies.head import PICK_FEATURES, STATE_FEATURES, Head, Limits, Pick, Selection
+
+SKIP, TAKE = 0, 1
+
+
+class TakeOrSkipHead(Head):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.config = config
+        hidden = config.manager.hidden_size
+        size = 2 * hidden
+        self.critic_size = 3 * size + STATE_FEATURES + 1
+        self.document = nn.Linear(size, size)
+        self.selected = nn.Linear(size, size, bias=False)
+        # The MLP's first layer in two parts: the one that ignores the selection is applied once.
+        self.fixed = nn.Linear(2 * size, size)
+        self.changing = nn.Linear(size + (PICK_FEATURES + STATE_FEATURES) * config.manager.features, size, bias=False)
+        self.output = nn.Sequential(nn.Tanh(), nn.Linear(size, hidden), nn.Tanh(), nn.Linear(hidden, 1))
+        nn.init.constant_(self.output[-1].bias, -2)  # type: ignore[arg-type]  # Few sentences are taken.
+
+    def walk(self, encodings: Tensor, batch: Batch, episodes: int) -> _Walk:
+        return _Walk(self, encodings, batch, episodes)
+
+    def env_actions(self, sentences: int, env_sentences: int) -> np.ndarray:
+        return np.array([SKIP, TAKE])
+
+    def label_rows(self, examples: Sequence[Example]) -> Rows:
+        greedy = self.config.manager_pretraining.labels == "greedy"
+        return {"takes": pad([np.isin(np.arange(len(e)), e.takes if greedy else e.aligned) for e in examples])}
+
+    def label_loss(self, encodings: Tensor, batch: Batch) -> Tensor:
+        """NES: the negative log-likelihood of the labels."""
+        walk, steps = self.walk(encodings, batch, 1), []
+        for takes in batch["takes"].long().unbind(1):
+            steps.append(walk.logits())
+            walk.advance(takes[:, None], steps[-1])
+        errors = F.cross_entropy(torch.cat(steps, 1).float().mT, batch["takes"].long(), reduction="none")
+        return (errors * (batch["lengths"] > 0)).sum(1)
+
+    def salience(self, encodings: Tensor, batch: Batch) -> Tensor:
+        walk, steps = self.walk(encodings, batch, 1), []
+        for _ in range(encodings.shape[1]):
+            steps.append(walk.logits())
+            walk.advance(torch.zeros_like(batch["lengths"][:, :1]), steps[-1])
+        return torch.cat(steps, 1)[..., TAKE]
+
+    def search(self, encodings: Tensor, batch: Batch, limits: Limits) -> list[list[Pick]]:
+        """Beam search by the summed log-probability of every take and skip."""
+        beams = self.config.decoding.beam_size
+        walk = self.walk(encodings, batch, beams)
+        scores = encodings.new_full((len(encodings), beams), -torch.inf)
+        scores[:, 0] = 0
+        can_open = limits.open_to(walk.selection.picked[:, :1])[:, 0]
+        is_last_chance = can_open & (can_open.flip(1).cumsum(1).flip(1) == 1)
+        bias = encodings.new_tensor([self.config.decoding.stop_bias, 0])
+        for step in range(encodings.shape[1]):
+            picked = walk.selection.picked
+            log_probs = (walk.logits() + bias).log_softmax(-1) * (batch["lengths"][:, step, None, None] > 0)
+            may_skip = picked.any(-1) | ~is_last_chance[:, step, None]
+            allowed = torch.stack([may_skip, limits.open_to(picked)[..., step]], -1)
+            scores, best = (scores[..., None] + log_probs.masked_fill(~allowed, -torch.inf)).flatten(1).topk(beams)
+            walk.reorder(best // 2)
+            walk.advance(best % 2, log_probs)
+        return [[Pick(index, False) for index in row.nonzero()[:, 0].tolist()] for row in walk.selection.picked[:, 0]]
+
+
+class _Walk:
+    def __init__(self, head: TakeOrSkipHead, encodings: Tensor, batch: Batch, episodes: int) -> None:
+        self._head, self._features, self._step = head, head.config.manager.features, 0
+        self._counts = (batch["lengths"] > 0).sum(1, keepdim=True).clamp(min=1)
+        document = torch.tanh(head.document(encodings.sum(1) / self._counts))
+        context = torch.cat([encodings, document[:, None].expand_as(encodings)], -1)
+        self._context, self._fixed = context.unbind(1), head.fixed(context).unbind(1)
+        self._additions = torch.tanh(head.selected(encodings)).unbind(1)
+        self._selected = encodings.new_zeros(len(encodings), episodes, encodings.shape[2])
+        self.selection = Selection(batch, episodes, self._features)
+
+    def logits(self) -> Tensor:
+        """Eq. 1, as the logits of skip and take."""
+        state = self._selected
+        if self._features:
+            relations = self.selection.relations(slice(self._step, self._step + 1))[:, :, 0]
+            state = torch.cat([state, relations, self.selection.totals()], -1)
+        return F.pad(self._head.output(self._fixed[self._step][:, None] + self._head.changing(state)), (1, 0))
+
+    def critic_input(self) -> Tensor:
+        shared = torch.cat([self._context[self._step], self._step / self._counts], -1)
+        return torch.cat(
+            [shared[:, None].expand(*self._selected.shape[:2], -1), self._selected, self.selection.totals()], -1
+        )
+
+    def reorder(self, parents: Tensor) -> None:
+        self._selected = self._selected.gather(1, parents[..., None].expand_as(self._selected))
+        self.selection.reorder(parents)
+
+    def advance(self, actions: Tensor, log_probs: Tensor) -> None:
+        self._selected = self._selected + actions[..., None] * self._additions[self._step][:, None]
+        self.selection.add(torch.full_like(actions, self._step).long(), actions == TAKE)
+        self._step += 1

@@ -1,0 +1,3 @@
+from rl_summ.cli.app import main
+
+main()

@@ -1,0 +1,30 @@
+"""The `rl-summ` command. Each verb imports what it needs only when it runs, so that the quick ones start quickly."""
+
+import sys
+
+import typer
+
+from rl_summ.cli.presets import presets
+from rl_summ.cli.summarize import summarize
+from rl_summ.cli.train import train
+from rl_summ.console import say
+from rl_summ.errors import InputError
+
+app = typer.Typer(
+    help="Train small summarizers with reinforcement learning, and run them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (train, summarize, presets):
+    app.command()(command)
+
+
+def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="rl-summ")
+    except InputError as error:
+        say(f"error: {error}")
+        sys.exit(2)

@@ -1,0 +1,45 @@
+"""Arguments that several commands share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from rl_summ.config import Config
+
+DataOption = Annotated[
+    str | None, typer.Option("--data", metavar="SOURCE", help="A file, folder, URI or hub id. Default: the sample.")
+]
+OutOption = Annotated[str, typer.Option("--out", metavar="DIR", help="A folder or URI. Running again resumes.")]
+SettingsArgument = Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Settings to change.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def overrides_from(data: str | None, words: list[str] | None) -> dict[str, Any]:
+    from rl_summ.settings import parse_overrides
+
+    return parse_overrides(words or []) | ({"data.source": data} if data else {})
+
+
+def with_absolute_paths(config: Config) -> Config:
+    """Resolved once, here: Ray's workers run in other folders."""
+    from pathlib import Path
+
+    from rl_summ.data.sources import is_hub_id
+    from rl_summ.settings import changed
+    from rl_summ.storage import absolute
+
+    paths = {}
+    if config.data.source and not is_hub_id(config.data.source):
+        paths["data.source"] = absolute(config.data.source)
+    if config.init_from not in (None, "builtin"):
+        paths["init_from"] = absolute(str(config.init_from))
+    for name, reward in config.rewards.items():
+        if ".py:" in reward.function:
+            paths[f"rewards.{name}.function"] = absolute(reward.function)
+    for name, section in (("manager", config.manager), ("worker", config.worker)):
+        if Path(section.transformer).is_dir():
+            paths[f"{name}.transformer"] = absolute(section.transformer)
+    return changed(config, paths)

@@ -1,0 +1,93 @@
+"""From encoded documents to their summaries' sentences. Validation and `Summarizer` both use it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import torch
+
+from rl_summ.data.batch import pad
+from rl_summ.data.example import Example
+from rl_summ.inference.rerank import rerank
+from rl_summ.policies.head import Limits, Pick
+from rl_summ.policies.networks import Networks
+from rl_summ.text.readability import is_page_furniture, points_back
+from rl_summ.text.sentences import one_line
+
+_NO_LIMIT = 2**40
+
+
+@dataclass(frozen=True)
+class SummarySentence:
+    text: str
+    action: Literal["copy", "rewrite"]
+    """A copy's text is exactly `document[start:end]`."""
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    sentences: tuple[SummarySentence, ...]
+
+    @property
+    def text(self) -> str:
+        """One sentence a line."""
+        return "\n".join(one_line(sentence.text) for sentence in self.sentences)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@torch.inference_mode()
+def decode(
+    networks: Networks, examples: Sequence[Example], max_sentences: int | None = None, max_words: int | None = None
+) -> list[Summary]:
+    manager, config = networks.manager, networks.config
+    batch = manager.tensors(manager.rows(examples))
+    rules = [_reading_rules(example, config.decoding.readable, max_words or _NO_LIMIT) for example in examples]
+    allowed, needs_earlier, words = (torch.from_numpy(pad(arrays)) for arrays in zip(*rules))
+    # When no sentence fits the word limit, the best one is cut short.
+    words = words.clamp(max=max_words or _NO_LIMIT)
+    max_picks = min(config.manager.max_picks or _NO_LIMIT, max_sentences or _NO_LIMIT)
+    limits = Limits(allowed, needs_earlier, words, max_words or _NO_LIMIT, max_picks)
+    picks = manager.head.search(manager.encode(batch), batch, limits)
+
+    wanted = [example.sentence(pick.sentence) for example, own in zip(examples, picks) for pick in own if pick.rewrite]
+    rewrites = iter(networks.worker.rewrite(wanted, config.decoding.beam_size) if networks.worker and wanted else [])
+    summaries = []
+    for example, own in zip(examples, picks):
+        options = [next(rewrites) if pick.rewrite else [example.sentence_texts[pick.sentence]] for pick in own]
+        texts = rerank(options) if config.decoding.rerank else [best for best, *_ in options]
+        sentences = [_sentence(example, pick, text, max_words) for pick, text in zip(own, texts)]
+        if config.decoding.order == "document":
+            sentences.sort(key=lambda sentence: sentence.start)
+        summaries.append(Summary(tuple(sentences)))
+    return summaries
+
+
+def _reading_rules(example: Example, readable: bool, max_words: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`Limits`' arrays for one document. A rule that would leave nothing to pick is waived."""
+    texts = example.sentence_texts
+    words = np.array([len(text.split()) for text in texts])
+    allowed = words <= max_words if words.min() <= max_words else np.ones(len(texts), bool)
+    needs_earlier = np.zeros(len(texts), bool)
+    if readable:
+        prose = allowed & [not is_page_furniture(text) for text in texts]
+        allowed = prose if prose.any() else allowed
+        needs_earlier[:] = [points_back(text) for text in texts]
+        needs_earlier[allowed.argmax()] = False
+    return allowed, needs_earlier, words
+
+
+def _sentence(example: Example, pick: Pick, text: str, max_words: int | None) -> SummarySentence:
+    source = example.sentence_texts[pick.sentence]
+    start, end = example.spans[pick.sentence].tolist()
+    # The word limit was kept for the source's length, so under one a rewrite may not be longer.
+    fits = max_words is None or len(text.split()) <= min(len(source.split()), max_words)
+    if pick.rewrite and fits and text != one_line(source):
+        return SummarySentence(text, "rewrite", start, end)
+    if max_words is not None and len(words := source.split(maxsplit=max_words)) > max_words:
+        source = source.removesuffix(words[-1]).rstrip()
+    return SummarySentence(source, "copy", start, start + len(source))

@@ -1,0 +1,94 @@
+"""The public way to summarize."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+
+from rl_summ.data.example import Example, encode_document
+from rl_summ.errors import InputError
+from rl_summ.inference.decoding import Summary, SummarySentence, decode
+from rl_summ.inference.model_folder import load_model
+from rl_summ.iterables import chunks
+from rl_summ.policies.networks import Networks
+from rl_summ.text.readability import is_page_furniture
+from rl_summ.text.sentences import Span, split_sentences
+
+__all__ = ["Summarizer", "Summary", "SummarySentence"]
+
+_SORTED_TOGETHER = 256
+_BATCH = 32
+
+
+class Summarizer:
+    """Make one with `load`."""
+
+    def __init__(self, networks: Networks) -> None:
+        self._networks = networks
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str] | None = None) -> Summarizer:
+        """Opens a model folder, a run folder or a URI of either; without a path, the model inside the package."""
+        return cls(load_model(None if path is None else os.fspath(path)))
+
+    def summarize(self, text: str, *, max_sentences: int | None = None, max_words: int | None = None) -> Summary:
+        """The model chooses the length, within the limits. A text without words gets an empty summary."""
+        return self.summarize_many([text], max_sentences=max_sentences, max_words=max_words)[0]
+
+    def summarize_many(
+        self, texts: Iterable[str], *, max_sentences: int | None = None, max_words: int | None = None
+    ) -> list[Summary]:
+        """The same summaries as `summarize` gives one by one, several times faster."""
+        if isinstance(texts, str):
+            raise InputError("summarize_many takes several texts; for one, call summarize.")
+        for name, limit in (("max_sentences", max_sentences), ("max_words", max_words)):
+            if limit is not None and limit < 1:
+                raise InputError(f"{name} must be at least 1, not {limit}.")
+        summaries: list[Summary] = []
+        for chunk in chunks(texts, _SORTED_TOGETHER):
+            examples = {len(summaries) + index: self._read(text) for index, text in enumerate(chunk)}
+            summaries += [Summary(())] * len(chunk)
+            with_words = [(index, example) for index, example in examples.items() if example]
+            for batch in chunks(sorted(with_words, key=lambda item: len(item[1])), _BATCH):
+                indices, documents = zip(*batch)
+                for index, summary in zip(indices, decode(self._networks, documents, max_sentences, max_words)):
+                    summaries[index] = summary
+        return summaries
+
+    def coherence(self, pairs: Sequence[tuple[str | None, str]]) -> list[float]:
+        """From -1 to 1, how well each second sentence follows the first. None stands for the start of a text."""
+        if self._networks.coherence is None:
+            raise InputError("This model has no coherence model: train with coherence_weight above 0.")
+        return self._networks.coherence.score(pairs)
+
+    def _read(self, text: str) -> Example | None:
+        if not isinstance(text, str):
+            raise InputError(f"A document must be a str, not {type(text).__name__}.")
+        spans = split_sentences(text)
+        while len(spans) > self._networks.config.data.max_sentences:
+            spans = self._shortlist(text, spans)
+        return self._encode(text, spans) if spans else None
+
+    def _encode(self, text: str, spans: list[Span]) -> Example:
+        return encode_document(
+            "", text, spans, self._networks.blueprint.vocabulary, self._networks.config.data.max_tokens
+        )
+
+    @torch.inference_mode()
+    def _shortlist(self, text: str, spans: list[Span]) -> list[Span]:
+        """Reads a long document in windows, and keeps the most salient sentences of each."""
+        manager, size = self._networks.manager, self._networks.config.data.max_sentences
+        windows = np.array_split(np.array(spans), -(-len(spans) // size))
+        kept_each = max(size // len(windows), 1)
+        kept: list[Span] = []
+        for group in chunks(windows, _BATCH):
+            examples = [self._encode(text, window.tolist()) for window in group]
+            batch = manager.tensors(manager.rows(examples))
+            for example, scores in zip(examples, manager.head.salience(manager.encode(batch), batch).numpy()):
+                is_furniture = [is_page_furniture(sentence) for sentence in example.sentence_texts]
+                best = np.lexsort((-scores[: len(example)], is_furniture))[:kept_each]
+                kept += example.spans[np.sort(best)].tolist()
+        return kept

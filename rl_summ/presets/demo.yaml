@@ -1,0 +1,14 @@
+# Every stage in a minute or so, on the sample inside the package.
+#   rl-summ train demo --out runs/demo
+base: hysum
+coherence_weight: 0.01
+word_vectors: {size: 32, epochs: 10}
+manager: {hidden_size: 32}
+worker: {hidden_size: 32, min_fluency: 0.3}
+coherence: {embedding_size: 32, filters: [8, 8, 16], hidden_sizes: [32, 16]}
+fluency: {hidden_size: 32}
+coherence_training: {epochs: 4, batch_size: 8}
+fluency_training: {epochs: 12, batch_size: 8, min_updates: 0}
+worker_pretraining: {epochs: 8, batch_size: 8, min_updates: 0}
+manager_pretraining: {epochs: 8, batch_size: 8, min_updates: 0}
+rl: {epochs: 6, batch_size: 8, min_updates: 0, validations: 2}

@@ -1,0 +1,150 @@
+"""From presets, YAML files and KEY=VALUE words to a checked `Config`."""
+
+import copy
+import difflib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from rl_summ.config import Config
+from rl_summ.errors import InputError
+from rl_summ.limits import MAX_SETTINGS_BYTES
+
+PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
+
+_MAX_DEPTH = 8
+_WORKER_KEYS = ("worker.", "worker_pretraining.", "fluency.", "fluency_training.", "rl.worker_", "decoding.rerank")
+_POINTER_KEYS = ("manager.actions", "manager.history", "marker_scale", "worker_reward_weight", "rl.train_worker")
+
+
+def load_config(preset_or_file: str, overrides: Mapping[str, Any] | None = None) -> Config:
+    """A file may name a preset or another file to start from, as `base`."""
+    base, own = _read_chain(preset_or_file, Path.cwd())
+    chosen = {**own, **dict(flatten(overrides or {}))}
+    config = validate(with_overrides(with_overrides({}, base), chosen))
+    _refuse_idle_settings(config, chosen)
+    return config
+
+
+def parse_overrides(words: Sequence[str]) -> dict[str, Any]:
+    overrides = {}
+    for word in words:
+        key, equals, value = word.partition("=")
+        if not equals or not key:
+            raise InputError(f"Expected a setting as KEY=VALUE, not {word!r}.")
+        # Numbers and truth values stay text for pydantic to convert: YAML would turn a column called "no" into False.
+        is_structured = value.startswith(("[", "{", '"', "'")) or value in ("", "null")
+        overrides[key] = _parse_yaml(value, key) if is_structured else value
+    return overrides
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_SETTINGS_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(content) > MAX_SETTINGS_BYTES:
+        raise InputError(f"{path} is larger than a settings file may be ({MAX_SETTINGS_BYTES:,} bytes).")
+    settings = _parse_yaml(content, str(path)) or {}
+    if not isinstance(settings, dict):
+        raise InputError(f"{path} must hold settings as `key: value` lines.")
+    return settings
+
+
+def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from flatten(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def with_overrides(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested settings, with those named by dotted keys replaced."""
+    result = copy.deepcopy(dict(settings))
+    for key, value in flatten(overrides):
+        *sections, name = key.split(".")
+        section = result
+        for part in sections:
+            if not isinstance(section.get(part), dict):
+                section[part] = {}
+            section = section[part]
+        section[name] = value
+    return result
+
+
+def changed(config: Config, overrides: Mapping[str, Any]) -> Config:
+    return validate(with_overrides(config.model_dump(), overrides))
+
+
+def validate(settings: Mapping[str, Any]) -> Config:
+    try:
+        return Config.model_validate(settings)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            known = [name for name, _ in flatten(Config().model_dump())]
+            close = [name for name in known if name.endswith(f".{key}")] or difflib.get_close_matches(key, known, 1)
+            raise InputError(
+                f"Unknown setting {key}." + (f" Did you mean {' or '.join(close)}?" if close else "")
+            ) from None
+        message = problem["msg"].removeprefix("Value error, ")
+        raise InputError(f"{key}: {message}, not {problem['input']!r:.80}." if key else f"{message}.") from None
+
+
+def fit_to_data(config: Config, facts: Mapping[str, Any]) -> Config:
+    """Fills in the settings that follow a prepared corpus."""
+    filled = {
+        "manager.max_picks": config.manager.max_picks or facts["max_picks"],
+        "worker.max_tokens": config.worker.max_tokens or facts["rewrite_tokens"],
+        "data.rouge_tokenizer": facts["rouge_tokenizer"],
+    }
+    return changed(config, filled)
+
+
+def _read_chain(name: str, folder: Path, depth: int = 0) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Flat settings: those that come from presets, and those that the user wrote."""
+    path = PRESETS.get(name) or folder / Path(name).expanduser()
+    if not path.is_file():
+        raise InputError(f"{name} is neither a settings file nor a preset ({', '.join(PRESETS)}).")
+    if depth > _MAX_DEPTH:
+        raise InputError(f"{name}: its `base` files form a loop.")
+    settings = dict(flatten(read_yaml(path)))
+    base, own = _read_chain(str(settings.pop("base")), path.parent, depth + 1) if "base" in settings else ({}, {})
+    return (base | settings, own) if name in PRESETS else (base, own | settings)
+
+
+def _refuse_idle_settings(config: Config, chosen: Mapping[str, Any]) -> None:
+    """A setting that could have no effect is a mistake, unless it only repeats a default or the `hysum` preset."""
+    idle = () if config.rewrites else _WORKER_KEYS + (_POINTER_KEYS if config.task == "take_or_skip" else ())
+    harmless = [dict(flatten(Config().model_dump())), _read_chain("hysum", Path())[0]]
+    values = dict(flatten(config.model_dump()))
+    for key in chosen:
+        if key.startswith(idle) and all(values.get(key) != usual.get(key) for usual in harmless):
+            raise InputError(f"{key} has no effect: this model only extracts sentences, and has no rewriter.")
+
+
+class _Loader(yaml.SafeLoader):
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):  # A few lines of aliases can expand to gigabytes.
+            raise yaml.YAMLError("aliases (*name) are not supported")
+        return super().compose_node(parent, index)
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            keys = [key.value for key, _ in node.value]
+            raise yaml.YAMLError(f"{max(keys, key=keys.count)} is given twice")
+        return mapping
+
+
+def _parse_yaml(content: str | bytes, name: str) -> Any:
+    try:
+        return yaml.load(content, _Loader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{name} is not valid YAML: {' '.join(str(error).split())}") from None

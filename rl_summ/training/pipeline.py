@@ -1,0 +1,176 @@
+"""`train`: from a source to an exported model, through every stage that the settings need."""
+
+import inspect
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import ray
+import torch
+from ray import cloudpickle
+
+from rl_summ.cache import cache_lock, cached, key_of
+from rl_summ.config import Config
+from rl_summ.console import progress as progress_bar
+from rl_summ.console import say
+from rl_summ.data.corpus import Split
+from rl_summ.data.prepare import describe, source_of
+from rl_summ.data.sources import Source
+from rl_summ.envs.episode import Rules
+from rl_summ.errors import InputError
+from rl_summ.inference.model_folder import save_model
+from rl_summ.policies.networks import Weights, digest
+from rl_summ.rewards.user import RewardFunction, load_reward
+from rl_summ.storage import Folder
+from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
+from rl_summ.training.checkpoints import Checkpoints, Progress, Record
+from rl_summ.training.cluster import connected, parallel_map, place
+from rl_summ.training.run_folder import check_resumable, sole_writer, write_log, write_run
+from rl_summ.training.stage_loop import run_stage
+from rl_summ.training.stages import RL, Stage, plan
+from rl_summ.training.start import find_start
+
+_LEARNER_RESTARTS = 3
+
+Listener = Callable[[list[Record]], None]
+
+
+def train(config: Config, out: Folder, shared: Folder | None = None, listener: Listener | None = None) -> list[Record]:
+    """Trains or resumes, leaves the model in `out/model`, and returns the log.
+
+    Runs with one `shared` folder train each stage that they have in common once. `listener` gets the log at each
+    checkpoint, and may raise to stop the run.
+    """
+    source = source_of(config.data)
+    rewards = [_portable(load_reward(name, setting)) for name, setting in config.rewards.items()]
+    with sole_writer(out):
+        check_resumable(out, config, source.fingerprint)
+        with connected(), _plain_errors():
+            run = _Run(config, source, rewards, out, shared, listener)
+            try:
+                return run.finish()
+            finally:
+                run.stop_algorithm()
+
+
+class _Run:
+    def __init__(
+        self,
+        config: Config,
+        source: Source,
+        rewards: list[RewardFunction],
+        out: Folder,
+        shared: Folder | None,
+        listener: Listener | None,
+    ) -> None:
+        self._out, self._shared, self._listener = out, shared, listener
+        self._placement = place(config.resources)
+        self._mapper = partial(parallel_map, self._placement)
+        self._start = start = find_start(config, source, self._mapper)
+        say(describe(start.corpus))
+        self._blueprint, self._config = start.networks.blueprint, start.networks.config
+        self._rules = Rules(self._config, len(start.corpus.vocabulary), start.corpus.rouge_tokenizer, rewards)
+        self._stages = plan(self._config, len(start.corpus.splits["train"]), start.origin)
+        self._algorithm: SummaryAlgorithm | None = None
+        self._log: list[Record] = []
+        write_run(out, config, data=source.fingerprint, fine_tuned=bool(start.inherited), corpus=start.corpus.facts)
+
+    def finish(self) -> list[Record]:
+        weights = self._start.first_weights(self._mapper)
+        for stage in self._stages:
+            if stage.name == RL:
+                save_model(self._blueprint, weights, self._out / "pretrained")
+            result = self._result_of(stage, weights)
+            weights |= result.best
+            self._log += result.log
+            write_log(self._out, self._log)
+        save_model(self._blueprint, weights, self._out / "model")
+        return self._log
+
+    def _result_of(self, stage: Stage, weights: Weights) -> Progress:
+        own = Checkpoints(self._out, stage)
+        if result := own.result():
+            return result
+        pooled = Checkpoints(self._shared, stage) if self._shared and stage.name != RL else None
+        with cache_lock(stage.key) if pooled else nullcontext():
+            donor = self._start.donor and Checkpoints(self._start.donor, stage)
+            if result := (donor and donor.result()) or (pooled and pooled.result()):
+                say(f"Reusing the {stage.name} stage.")
+            else:
+                result = self._train(stage, weights, pooled or own)
+                if pooled:
+                    pooled.finish(result)
+        own.finish(result)
+        return result
+
+    def _train(self, stage: Stage, weights: Weights, checkpoints: Checkpoints) -> Progress:
+        restarts = 0
+        while True:
+            algorithm = self._running_algorithm()
+            try:
+                splits = self._start.corpus.splits
+                if stage.name == RL and not self._config.rl.train_encoder:
+                    splits = self._with_encodings(algorithm, weights)
+                return run_stage(algorithm, self._config, stage, splits, weights, checkpoints, self._on_save)
+            except ray.exceptions.RayError:
+                if restarts == _LEARNER_RESTARTS or algorithm.learners_are_alive():
+                    raise
+                restarts += 1
+                say("A learner was lost. Starting new ones from the last checkpoint.")
+                self.stop_algorithm()
+
+    def _on_save(self, stage_log: list[Record]) -> None:
+        write_log(self._out, self._log + stage_log)
+        if self._listener:
+            self._listener(self._log + stage_log)
+
+    def _with_encodings(self, algorithm: SummaryAlgorithm, weights: Weights) -> dict[str, Split]:
+        splits = self._start.corpus.splits
+
+        def build(folder: Path) -> None:
+            schema = pa.schema({"encodings": pa.binary()})
+            with progress_bar("encode", sum(map(len, splits.values()))) as advance:
+                for name, split in splits.items():
+                    with pa.ipc.new_file(folder / name, schema) as writer:
+                        for shard in algorithm.encode(split, weights):
+                            writer.write_batch(shard)
+                            advance(len(shard))
+
+        encoder = {name: array for name, array in weights.items() if name.startswith("manager.encoder.")}
+        folder = cached("encodings", key_of(self._start.corpus.key, digest(encoder)), build)
+        return {name: split.with_encodings(folder / name) for name, split in splits.items()}
+
+    def _running_algorithm(self) -> SummaryAlgorithm:
+        if self._algorithm is None:
+            resources = self._config.resources
+            torch.set_num_threads(1 if resources.learners else resources.cpus_per_learner)
+            self._algorithm = SummaryConfig.of(self._blueprint, self._rules, self._placement).build_algo()
+        return self._algorithm
+
+    def stop_algorithm(self) -> None:
+        if algorithm := self._algorithm:
+            self._algorithm = None
+            algorithm.stop()
+            shutil.rmtree(algorithm.logdir, ignore_errors=True)  # RLlib makes one in ~/ray_results; it stays empty.
+
+
+def _portable(reward: RewardFunction) -> RewardFunction:
+    """Sends the function's module along with it: a runner's machine may not have the file."""
+    module = inspect.getmodule(reward.function)
+    if module and getattr(module, "__file__", None) and "site-packages" not in str(module.__file__):
+        cloudpickle.register_pickle_by_value(module)
+    return reward
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """A user's mistake that a remote worker found reads like one found here."""
+    try:
+        yield
+    except ray.exceptions.RayTaskError as error:
+        if isinstance(error.cause, InputError):
+            raise error.cause from None
+        raise

@@ -1,0 +1,131 @@
+"""A run's folder: its settings, its log, and the claim of the one process that may write to it."""
+
+import json
+import os
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from rl_summ.cache import cache_lock, key_of
+from rl_summ.config import Config
+from rl_summ.errors import InputError
+from rl_summ.settings import flatten
+from rl_summ.storage import Folder
+from rl_summ.training.checkpoints import Record
+
+FORMAT_VERSION = 1
+RUN_FILE, LOG_FILE = "run.json", "metrics.jsonl"
+
+_LEASE_FILE = "writer.json"
+_LEASE_SECONDS = 90
+# These say where things are and how fast they run, and may differ when a run resumes.
+_FREE_TO_CHANGE = ("resources.", "data.source", "init_from")
+
+
+def read_run(folder: Folder) -> dict[str, Any] | None:
+    if not folder.has(RUN_FILE):
+        return None
+    try:
+        run: dict[str, Any] = json.loads(folder.read(RUN_FILE))
+        version = run["format_version"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder / RUN_FILE} is damaged ({error}).") from error
+    if version > FORMAT_VERSION:
+        raise InputError(f"{folder} has format {version}, from a newer rl-summ; upgrade to read it.")
+    return run
+
+
+def check_resumable(folder: Folder, config: Config, fingerprint: str) -> None:
+    """Refuses a folder that holds anything but a run with the same settings and data."""
+    if (run := read_run(folder)) is None:
+        if folder.has("model"):
+            raise InputError(f"{folder} already holds a model that this run would replace. Choose another --out.")
+        return
+    before, now = (dict(flatten(each.model_dump())) for each in (Config(**run["settings"]), config))
+    changes = [
+        f"{key} was {before.get(key)!r} and is now {now.get(key)!r}"
+        for key in sorted(before.keys() | now.keys())
+        if before.get(key) != now.get(key) and not key.startswith(_FREE_TO_CHANGE) and not key.endswith(".function")
+    ]
+    if run["data"] != fingerprint and not changes:
+        changes.append(f"the data in {config.data.source or 'the sample'} is not what it was")
+    if changes:
+        raise InputError(
+            f"{folder} holds another run: {'; '.join(changes)}. Choose another --out, with init_from to build on it."
+        )
+
+
+def write_run(folder: Folder, config: Config, **about: Any) -> None:
+    run = {"format_version": FORMAT_VERSION, "settings": config.model_dump(), **about}
+    folder.write(RUN_FILE, json.dumps(run, indent=1).encode())
+
+
+def write_log(folder: Folder, records: Sequence[Record]) -> None:
+    """Rewritten whole: an object store cannot append, and a resumed run must drop what followed its checkpoint."""
+    from tensorboardX import SummaryWriter
+
+    folder.write(LOG_FILE, "".join(json.dumps(record) + "\n" for record in records).encode())
+    with tempfile.TemporaryDirectory() as scratch:
+        with SummaryWriter(scratch) as writer:
+            for record in records:
+                for name, value in record.items():
+                    if name not in ("stage", "update"):
+                        writer.add_scalar(f"{record['stage']}/{name}", value, int(record["update"]))
+        folder.write("tensorboard/events.out.tfevents.0.rl-summ", next(Path(scratch).iterdir()).read_bytes())
+
+
+@contextmanager
+def sole_writer(folder: Folder) -> Iterator[None]:
+    """Refuses a second writer. The system frees a lock when its process dies; other machines' leases expire."""
+    refusal = InputError(f"Another process is writing to {folder}. Wait for it, or choose another --out.")
+    lock = FileLock(Path(folder.path, ".lock")) if folder.is_local else cache_lock(key_of(folder.location))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise refusal from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+    try:
+        if folder.is_local:
+            yield
+        else:
+            with _lease(folder, refusal):
+                yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _lease(folder: Folder, refusal: InputError) -> Iterator[None]:
+    if folder.has(_LEASE_FILE):
+        holder = json.loads(folder.read(_LEASE_FILE))
+        if holder["host"] != socket.gethostname() and time.time() < holder["until"]:
+            raise refusal
+
+    def renew() -> None:
+        lease = {"host": socket.gethostname(), "pid": os.getpid(), "until": time.time() + _LEASE_SECONDS}
+        folder.write(_LEASE_FILE, json.dumps(lease).encode())
+
+    def keep_renewing() -> None:
+        while not released.wait(_LEASE_SECONDS / 3):
+            with suppress(InputError):  # The next checkpoint reports a store that stays down.
+                renew()
+
+    renew()
+    released = threading.Event()
+    keeper = threading.Thread(target=keep_renewing, daemon=True)
+    keeper.start()
+    try:
+        yield
+    finally:
+        released.set()
+        keeper.join()
+        with suppress(OSError):
+            folder.delete(_LEASE_FILE)

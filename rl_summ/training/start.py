@@ -1,0 +1,72 @@
+"""What a run starts from: its corpus, its networks' first weights, and any run whose stages it can reuse."""
+
+from dataclasses import dataclass
+
+from rl_summ.cache import key_of
+from rl_summ.config import Config
+from rl_summ.data.corpus import Corpus
+from rl_summ.data.prepare import Mapper, prepare
+from rl_summ.data.sources import Source
+from rl_summ.data.word_vectors import word_vectors
+from rl_summ.errors import InputError
+from rl_summ.inference.model_folder import load_model
+from rl_summ.policies.blueprint import Blueprint
+from rl_summ.policies.networks import Networks, Weights, digest
+from rl_summ.policies.pretrained import fetch_files
+from rl_summ.settings import fit_to_data
+from rl_summ.storage import Folder
+from rl_summ.training.run_folder import read_run
+
+_CALIBRATION_DOCUMENTS = 500
+
+
+@dataclass
+class Start:
+    corpus: Corpus
+    networks: Networks
+    origin: str
+    """Identifies the corpus and the first weights."""
+    donor: Folder | None
+    """A run on the same data."""
+    inherited: Weights
+    """From a model to fine-tune."""
+
+    def first_weights(self, mapper: Mapper) -> Weights:
+        """Before any training."""
+        config, train = self.networks.config, self.corpus.splits["train"]
+        fresh = [
+            name for name in self.networks.by_name if not any(key.startswith(f"{name}.") for key in self.inherited)
+        ]
+        vectors = word_vectors(self.corpus, config.word_vectors, config.seed, mapper) if fresh else None
+        examples = train.examples(range(0, len(train), max(len(train) // _CALIBRATION_DOCUMENTS, 1)))
+        for name in fresh:
+            self.networks.by_name[name].start_from(vectors, examples)
+        return self.networks.weights() | self.inherited
+
+
+def find_start(config: Config, source: Source, mapper: Mapper) -> Start:
+    donor = parent = None
+    if config.init_from:
+        folder = Folder.at(config.init_from)
+        if (run := read_run(folder)) and run["data"] == source.fingerprint and not run["fine_tuned"]:
+            donor = folder
+        else:
+            parent = load_model(config.init_from)
+    files = fetch_files(config)
+    corpus = prepare(source, config.data, mapper, parent and parent.blueprint.vocabulary)
+    networks = Networks(Blueprint(fit_to_data(config, corpus.facts), corpus.vocabulary, files))
+    inherited = _inherit(parent, networks) if parent else {}
+    return Start(corpus, networks, key_of(corpus.key, digest(inherited)), donor, inherited)
+
+
+def _inherit(parent: Networks, networks: Networks) -> Weights:
+    """The weights of each network that both have; they must fit."""
+    shared = [name for name in networks.by_name if name in parent.by_name]
+    for name in shared:
+        shapes = [{key: each.tensors[key].shape for key in each.names_in([name])} for each in (parent, networks)]
+        if shapes[0] != shapes[1]:
+            raise InputError(
+                f"init_from: that model's {name} has another shape than these settings give. "
+                f"Use the task, word_vectors.size and {name} settings in its config.json."
+            )
+    return parent.weights(parent.names_in(shared))
