@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXTRAS ?= dev
+
+.PHONY: install demo test test-slow test-cluster lint bench
+
+install: .venv/installed-$(EXTRAS)
+
+.venv/installed-%: pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[$*]"
+	touch $@
+
+demo: install
+	@echo "== The model inside the package"
+	@$(BIN)/rl-summ summarize --marks examples/article.txt
+	@echo "== Training every stage on the sample"
+	@rm -rf runs/demo
+	@$(BIN)/rl-summ train demo --out runs/demo
+	@echo "== The model just trained, on 65 articles"
+	@$(BIN)/rl-summ summarize --marks --model runs/demo examples/article.txt
+
+test: install
+	$(BIN)/pytest
+
+test-slow: install
+	$(BIN)/pytest -m slow
+
+test-cluster: install
+	$(BIN)/pytest -m cluster -rs
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p rl_summ
+
+bench: .venv/installed-bench
+	@test -n "$(DATA)" || { echo "Name the news corpus: make bench DATA=abisee/cnn_dailymail:3.0.0" >&2; exit 2; }
+	$(BIN)/python -m benchmarks --data "$(DATA)"

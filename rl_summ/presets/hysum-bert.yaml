@@ -1,0 +1,5 @@
+# HySum with its hierarchical BERT encoder; `manager.transformer` takes any other. It wants a GPU.
+#   rl-summ train hysum-bert --data SOURCE --out runs/hysum-bert
+base: hysum-paper
+manager: {words: transformer, context: transformer, transformer: google-bert/bert-base-cased}
+rl: {train_encoder: false}

@@ -1,0 +1,61 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+
+from rl_summ.settings import load_config
+from rl_summ.storage import Folder
+
+SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+TINY = {
+    "word_vectors": {"size": 16, "epochs": 1},
+    "manager": {"hidden_size": 8},
+    "worker": {"hidden_size": 8, "decoder_size": 16},
+    "coherence": {"embedding_size": 16, "filters": [4, 4, 4], "hidden_sizes": [8, 8]},
+    "fluency": {"hidden_size": 8},
+    **{
+        stage: {"epochs": 0.3, "min_updates": 0, "batch_size": 8, "validations": 1}
+        for stage in ("coherence_training", "fluency_training", "worker_pretraining", "manager_pretraining", "rl")
+    },
+    "worker.min_fluency": 0,
+    "resources": {"env_runners": 0},
+}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache_and_no_network(tmp_path_factory):
+    os.environ.pop("RAY_ADDRESS", None)
+    os.environ.update(
+        RL_SUMM_CACHE=str(tmp_path_factory.mktemp("cache")),
+        HF_HUB_OFFLINE="1",
+        AWS_EC2_METADATA_DISABLED="true",
+    )
+    torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def embedded_ray():
+    """One Ray for all the tests that train in this process."""
+    from rl_summ.training.cluster import connected
+
+    with connected():
+        yield
+
+
+def tiny_config(preset="demo", overrides=None):
+    """A preset with networks and stages so small that training takes a second or two."""
+    from rl_summ.settings import changed
+
+    return changed(changed(load_config(preset), TINY), overrides or {})
+
+
+@pytest.fixture(scope="session")
+def tiny_run(embedded_ray, tmp_path_factory):
+    """A finished run of every stage on the sample. Read it; do not change it."""
+    from rl_summ.training.pipeline import train
+
+    folder = tmp_path_factory.mktemp("tiny") / "run"
+    train(tiny_config(), Folder.at(folder))
+    return folder
