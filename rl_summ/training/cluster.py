@@ -49,6 +49,12 @@ def place(resources: Resources) -> Placement:
     return Placement({}, {})
 
 
+def trials_that_fit(resources: Resources) -> int:
+    """How many trainings with these resources can run at once."""
+    cpus = resources.env_runners + max(resources.learners, 1) * resources.cpus_per_learner
+    return max(int(ray.cluster_resources().get("CPU", 0) // cpus), 1)
+
+
 def parallel_map(placement: Placement, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
     """`map` as Ray tasks on the CPU nodes, reading only a little ahead."""
     task, shared = _apply.options(resources=placement.runner), ray.put(function)
