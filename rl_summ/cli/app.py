@@ -4,7 +4,9 @@ import sys
 
 import typer
 
+from rl_summ.cli.evaluate import evaluate
 from rl_summ.cli.presets import presets
+from rl_summ.cli.score import score
 from rl_summ.cli.summarize import summarize
 from rl_summ.cli.train import train
 from rl_summ.console import say
@@ -17,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, summarize, presets):
+for command in (train, summarize, evaluate, score, presets):
     app.command()(command)
 
 

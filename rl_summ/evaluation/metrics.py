@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from rouge_score_rs import RougeScorer
+from rouge_score_rs import RougeScorer, __version__
 
 from rl_summ.text.stems import TOKENIZERS, RougeTokenizer
 
 ROUGE_TYPES = ("rouge1", "rouge2", "rougeLsum")
+TITLES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-L", "meteor": "METEOR"}
 
 
 def rouge(predictions: Sequence[str], references: Sequence[str], tokenizer: RougeTokenizer) -> dict[str, list[float]]:
@@ -14,3 +15,10 @@ def rouge(predictions: Sequence[str], references: Sequence[str], tokenizer: Roug
     scorer = RougeScorer(list(ROUGE_TYPES), tokenizer=TOKENIZERS[tokenizer])
     scores = scorer.score_batch(list(references), list(predictions))
     return {name: [100 * score[name].fmeasure for score in scores] for name in ROUGE_TYPES}
+
+
+def signature(tokenizer: RougeTokenizer, *, meteor: bool) -> str:
+    """The settings that must match for two scores to be comparable."""
+    stem = "yes" if TOKENIZERS[tokenizer].use_stemmer else "no"
+    settings = f"mean-f1|tok:{tokenizer}|stem:{stem}|L:lines|rouge-score-rs:{__version__}"
+    return f"{settings}|meteor:1.5-en-norm" if meteor else settings

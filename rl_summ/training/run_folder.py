@@ -16,30 +16,15 @@ from filelock import FileLock, Timeout
 from rl_summ.cache import cache_lock, key_of
 from rl_summ.config import Config
 from rl_summ.errors import InputError
+from rl_summ.evaluation.run_files import FORMAT_VERSION, LOG_FILE, RUN_FILE, read_run
 from rl_summ.settings import flatten
 from rl_summ.storage import Folder
 from rl_summ.training.checkpoints import Record
-
-FORMAT_VERSION = 1
-RUN_FILE, LOG_FILE = "run.json", "metrics.jsonl"
 
 _LEASE_FILE = "writer.json"
 _LEASE_SECONDS = 90
 # These say where things are and how fast they run, and may differ when a run resumes.
 _FREE_TO_CHANGE = ("resources.", "data.source", "init_from")
-
-
-def read_run(folder: Folder) -> dict[str, Any] | None:
-    if not folder.has(RUN_FILE):
-        return None
-    try:
-        run: dict[str, Any] = json.loads(folder.read(RUN_FILE))
-        version = run["format_version"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder / RUN_FILE} is damaged ({error}).") from error
-    if version > FORMAT_VERSION:
-        raise InputError(f"{folder} has format {version}, from a newer rl-summ; upgrade to read it.")
-    return run
 
 
 def check_resumable(folder: Folder, config: Config, fingerprint: str) -> None:

@@ -9,13 +9,13 @@ from rl_summ.data.prepare import Mapper, prepare
 from rl_summ.data.sources import Source
 from rl_summ.data.word_vectors import word_vectors
 from rl_summ.errors import InputError
+from rl_summ.evaluation.run_files import read_run
 from rl_summ.inference.model_folder import load_model
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Networks, Weights, digest
 from rl_summ.policies.pretrained import fetch_files
 from rl_summ.settings import fit_to_data
 from rl_summ.storage import Folder
-from rl_summ.training.run_folder import read_run
 
 _CALIBRATION_DOCUMENTS = 500
 

@@ -1,0 +1,136 @@
+"""`rl-summ evaluate`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rl_summ.cli.options import JsonOption
+from rl_summ.cli.score import MeteorOption
+from rl_summ.console import printable, say
+from rl_summ.errors import InputError
+
+if TYPE_CHECKING:
+    from rl_summ.data.sources import Source
+    from rl_summ.evaluation.measures import Output
+
+_ColumnOption = Annotated[str | None, typer.Option(metavar="NAME", help="Default: found by its usual names.")]
+
+
+def evaluate(
+    data: Annotated[str, typer.Option(metavar="SOURCE", help="A file, folder, URI or hub id.")],
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: validation, or all of a source without splits.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="DIR", help="Repeat to compare. Default: builtin, the package's own.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Score only the first N documents.")] = None,
+    text_column: _ColumnOption = None,
+    summary_column: _ColumnOption = None,
+    coherence_model: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Default: the first model that has a coherence network.")
+    ] = None,
+    predictions: Annotated[
+        Path | None, typer.Option(metavar="FILE.jsonl", help="Also write the models' summaries there.")
+    ] = None,
+    meteor: MeteorOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Score models beside the lead baselines and the oracle, with paired bootstrap intervals."""
+    source = _open(data, text_column, summary_column, limit)
+    names = list(dict.fromkeys(model or ["builtin"]))
+    split = split or _default_split(source, names)
+    source.rows(split)  # Refuses an unknown split before the slow imports.
+
+    from rl_summ.evaluation.comparison import compare
+    from rl_summ.evaluation.meteor import running_meteor
+    from rl_summ.inference.model_folder import load_model
+
+    models = {name: load_model(name) for name in names}
+    coherence = None
+    if coherence_model:
+        if (network := (models.get(coherence_model) or load_model(coherence_model)).coherence) is None:
+            raise InputError(f"{coherence_model} has no coherence network: train with coherence_training.always=true.")
+        coherence = (coherence_model, network)
+    with (
+        running_meteor() if meteor else nullcontext() as jar,
+        _writing(predictions, data) if predictions else nullcontext() as write,
+    ):
+        result = compare(source, split, models, coherence=coherence, meteor=jar, on_output=write)
+    for note in result["notes"]:
+        say(note)
+    if as_json:
+        print(json.dumps(result))
+    else:
+        _print_tables(result)
+
+
+def _open(data: str, text_column: str | None, summary_column: str | None, limit: int | None) -> Source:
+    from rl_summ.data.columns import MissingColumnError
+    from rl_summ.data.sources import open_source
+
+    try:
+        return open_source(data, text_column=text_column, summary_column=summary_column, limit=limit)
+    except MissingColumnError as error:  # Its advice names training's settings.
+        message = str(error).replace("data.text_column", "--text-column")
+        raise InputError(message.replace("data.summary_column", "--summary-column")) from error
+
+
+def _default_split(source: Source, models: list[str]) -> str | None:
+    from rl_summ.evaluation.training_overlap import trained_on
+
+    if source.has_own_splits:
+        return "validation"
+    if seen := trained_on(source.name, models):
+        say(f"warning: {', '.join(seen)} trained on {source.name}, so only its validation part is scored.")
+        return "validation"
+    return None
+
+
+@contextmanager
+def _writing(path: Path, data: str) -> Iterator[Callable[[str, Output], None]]:
+    def write(system: str, output: Output) -> None:
+        document, summary = output.document, output.summary
+        line = {"id": document.id, "system": system, "prediction": summary.text, "reference": document.reference}
+        sentences = [
+            asdict(each) | ({"source": document.text[each.start : each.end]} if each.action == "rewrite" else {})
+            for each in summary.sentences
+        ]
+        print(json.dumps({**line, "sentences": sentences}), file=file)
+
+    if path.resolve().is_relative_to(Path(data).resolve()):
+        raise InputError(f"Writing {path} would change the data in {data}. Choose another --predictions.")
+    try:
+        file = path.open("w", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with file:
+        yield write
+
+
+def _print_tables(result: dict[str, Any]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    from rl_summ.evaluation.tables import tables_of
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    part = f"the {result['split']} split" if result["split"] else "all"
+    print(printable(f"{result['documents']:,} documents from {part} of {result['data']}"))
+    for title, (first, *headings), rows in tables_of(result):
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        table.add_column(first, overflow="fold")
+        for heading in headings:
+            table.add_column(heading, justify="right", no_wrap=True)
+        for row in rows:
+            table.add_row(*map(printable, row))
+        console.print(f"\n{printable(title)}", table, sep="\n")
+    print(f"\n{result['signature']}")

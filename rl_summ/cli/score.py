@@ -1,0 +1,45 @@
+"""`rl-summ score`. It has to start quickly: nothing here may import torch, numba, pydantic or pandas."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from rl_summ.cli.options import JsonOption
+
+MeteorOption = Annotated[bool, typer.Option("--meteor", help="Also METEOR. Needs the `meteor` extra and Java.")]
+
+
+def score(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A table with the columns prediction and reference.")],
+    meteor: MeteorOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Score any system's outputs, from 0 to 100. A line break separates sentences."""
+    from rl_summ.data.documents import read_predictions
+    from rl_summ.evaluation.metrics import TITLES, rouge, signature
+    from rl_summ.text.stems import choose_tokenizer
+
+    predictions, references = read_predictions(file)
+    tokenizer = choose_tokenizer(references)
+    scores = {name: sum(each) / len(each) for name, each in rouge(predictions, references, tokenizer).items()}
+    if meteor:
+        scores["meteor"] = _meteor(predictions, references)
+    settings = signature(tokenizer, meteor=meteor)
+    if as_json:
+        print(json.dumps({**scores, "pairs": len(references), "signature": settings}))
+    else:
+        print(*(f"{TITLES[name]:8}{value:6.2f}" for name, value in scores.items()), sep="\n")
+        print(f"pairs:{len(references)}|{settings}")
+
+
+def _meteor(predictions: list[str], references: list[str]) -> float:
+    from rl_summ.console import progress
+    from rl_summ.evaluation.meteor import running_meteor
+
+    with running_meteor() as meteor, progress("METEOR", len(references)) as advance:
+        statistics = []
+        for prediction, reference in zip(predictions, references):
+            statistics.append(meteor.statistics(prediction, reference))
+            advance(1)
+        return meteor.corpus_score(statistics)

@@ -1,0 +1,134 @@
+"""Models beside the baselines, in one pass over a split."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from statistics import median_low
+from typing import Any
+
+from rl_summ.console import progress
+from rl_summ.data.sources import Row, Source
+from rl_summ.errors import InputError
+from rl_summ.evaluation.documents import Document
+from rl_summ.evaluation.measures import Output, fluency_sums, measure
+from rl_summ.evaluation.meteor import Meteor
+from rl_summ.evaluation.metrics import signature
+from rl_summ.evaluation.systems import Models, lead, oracle
+from rl_summ.evaluation.tally import Bootstrap, Tally
+from rl_summ.policies.networks import Networks
+from rl_summ.rewards.coherence import CoherenceModel
+from rl_summ.text.sentences import summary_sentences
+from rl_summ.text.stems import choose_tokenizer
+
+_MEASURED_ROWS = 2_000
+_BATCH_DOCUMENTS = 256
+_BATCH_CHARS = 4_000_000
+
+
+def compare(
+    source: Source,
+    split: str | None,
+    models: Mapping[str, Networks],
+    *,
+    coherence: tuple[str, CoherenceModel] | None = None,
+    meteor: Meteor | None = None,
+    on_output: Callable[[str, Output], None] | None = None,
+) -> dict[str, Any]:
+    """The result that docs/evaluation.md describes. Split None is the whole source.
+
+    `coherence` is a judge with its name, in place of the models' own. `on_output` sees each summary of each model.
+    """
+    references = [row.summary for row in islice(source.rows(split), _MEASURED_ROWS)]
+    comparison = _Comparison(references, models, coherence, meteor)
+    scored = wordless = 0
+    with progress("evaluate", source.size(split)) as advance:
+        for rows in _batches(source.rows(split)):
+            documents = [document for document in map(Document.of, rows) if document.spans]
+            for name, output in comparison.add(documents) if documents else []:
+                if on_output:
+                    on_output(name, output)
+            scored += len(documents)
+            wordless += len(rows) - len(documents)
+            advance(len(rows))
+    if not scored:
+        raise InputError(f"No text in {source.name} has any words.")
+    skipped = [source.skipped_report(), wordless and f"Skipped {wordless:,} row(s) whose text has no words."]
+    return {
+        "data": source.name,
+        "split": split,
+        "documents": scored,
+        "skipped": len(source.skipped) + wordless,
+        "notes": [note for note in skipped if note],
+        **comparison.result(),
+    }
+
+
+class _Comparison:
+    def __init__(
+        self,
+        references: Sequence[str],
+        models: Mapping[str, Networks],
+        coherence: tuple[str, CoherenceModel] | None,
+        meteor: Meteor | None,
+    ) -> None:
+        wants_unicode = any(each.config.data.rouge_tokenizer == "unicode" for each in models.values())
+        self._tokenizer = choose_tokenizer(references, "unicode" if wants_unicode else "auto")
+        usual_length = median_low(len(summary_sentences(reference)) for reference in references)
+        self._leads = {f"lead-{length}": length for length in sorted({3, usual_length})}
+        baselines = {**dict.fromkeys(self._leads, "lead"), "oracle": "oracle"}
+        # A model's folder may happen to have a baseline's name.
+        models = {f"./{name}" if name in baselines else name: each for name, each in models.items()}
+        self._kinds = baselines | dict.fromkeys(models, "model")
+        self._names, self._models, self._meteor = list(models), Models(models), meteor
+        own_coherence = ((name, each.coherence) for name, each in models.items() if each.coherence)
+        self._coherence_name, self._coherence = coherence or next(own_coherence, (None, None))
+        self._fluency = {name: each.fluency for name, each in models.items() if each.fluency}
+        # A model without a fluency network borrows the first.
+        self._judge_of = {
+            name: name if name in self._fluency else next(iter(self._fluency)) for name in models if self._fluency
+        }
+        self._tallies = {name: Tally() for name in self._kinds}
+
+    def add(self, documents: Sequence[Document]) -> list[tuple[str, Output]]:
+        """Scores a batch, and gives the models' outputs, document by document."""
+        summaries = {name: [lead(each, length) for each in documents] for name, length in self._leads.items()}
+        summaries["oracle"] = [oracle(each, self._tokenizer) for each in documents]
+        summaries |= self._models.summarize(documents)
+        outputs = measure(documents, summaries, self._tokenizer, self._coherence, self._meteor)
+        for name, tally in self._tallies.items():
+            tally.add(outputs[name])
+        for judge, network in self._fluency.items():
+            judged = {name: summaries[name] for name in self._names if self._judge_of[name] == judge}
+            for name, sums in fluency_sums(judged, network).items():
+                self._tallies[name].add_sums(sums)
+        return [(name, outputs[name][index]) for index in range(len(documents)) for name in self._names]
+
+    def result(self) -> dict[str, Any]:
+        bootstrap = Bootstrap(self._tallies)
+        systems: dict[str, dict[str, Any]] = {}
+        for name, tally in self._tallies.items():
+            systems[name] = {"kind": self._kinds[name], **tally.means(), "intervals": bootstrap.intervals(name)}
+            if self._meteor:
+                systems[name]["meteor"] = self._meteor.corpus_score(tally.meteor_statistics)
+            if name in self._judge_of:
+                systems[name]["fluency_model"] = self._judge_of[name]
+        pairs = [(name, baseline) for baseline in self._leads for name in self._names]
+        pairs += [(name, self._names[0]) for name in self._names[1:]]
+        return {
+            "signature": signature(self._tokenizer, meteor=self._meteor is not None),
+            "coherence_model": self._coherence_name,
+            "systems": systems,
+            "differences": [bootstrap.difference(*pair) for pair in pairs],
+        }
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    batch: list[Row] = []
+    characters = 0
+    for row in rows:
+        batch.append(row)
+        characters += len(row.text)
+        if len(batch) == _BATCH_DOCUMENTS or characters > _BATCH_CHARS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

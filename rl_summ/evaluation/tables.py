@@ -1,0 +1,73 @@
+"""A comparison as tables of text, for the terminal and the report alike."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from rl_summ.evaluation.measures import BROKEN_BELOW
+from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES
+
+Figures = Mapping[str, Any]
+
+_LENGTH_AND_NOVELTY = {
+    "words": ("words", ".1f"),
+    "sentences": ("sent.", ".2f"),
+    "copy_rate": ("copied", ".1%"),
+    **{f"novel_{size}grams": (f"novel\n{size}-gr.", ".1%") for size in (1, 2, 3, 4)},
+}
+_READING = {
+    "pronoun_openings": ("opens with\na pronoun", ".1%"),
+    "page_furniture": ("page\nfurniture", ".1%"),
+    "coherence": ("coherence", ".3f"),
+}
+_FLUENCY = {
+    "rewrite_fluency": ("rewrites", ".2f"),
+    "rewrite_broken": (f"under {BROKEN_BELOW}", ".1%"),
+    "copy_fluency": ("copies", ".2f"),
+    "copy_broken": (f"under {BROKEN_BELOW}", ".1%"),
+}
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    """Each starts with a system's name."""
+
+
+def tables_of(result: Figures) -> list[Table]:
+    systems = result["systems"]
+    tables = [_scores("ROUGE with 95% intervals", systems, "")]
+    for baseline in dict.fromkeys(each["baseline"] for each in result["differences"]):
+        differences = {each["system"]: each for each in result["differences"] if each["baseline"] == baseline}
+        tables.append(_scores(f"Difference from {baseline} (* the paired interval excludes zero)", differences, "+"))
+    coherence = f" (coherence by {result['coherence_model']})" if result["coherence_model"] else ""
+    borrowed = {each["fluency_model"] for name, each in systems.items() if each.get("fluency_model", name) != name}
+    judge = "".join(f", or else {name}'s" for name in borrowed)
+    tables += [
+        _figures("METEOR", systems, {"meteor": (TITLES["meteor"], ".2f")}),
+        _figures("Length and novelty", systems, _LENGTH_AND_NOVELTY),
+        _figures(f"Reading{coherence}", systems, _READING),
+        _figures(f"Fluency (by each model's own network{judge})", systems, _FLUENCY),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _scores(title: str, systems: Mapping[str, Figures], sign: str) -> Table:
+    def cell(figures: Figures, name: str) -> str:
+        low, high = figures["intervals"][name]
+        mark = ("*" if low > 0 or high < 0 else " ") if sign else ""
+        return f"{figures[name]:{sign}.2f}{mark} [{low:.1f}, {high:.1f}]"
+
+    rows = [[system, *(cell(figures, name) for name in ROUGE_TYPES)] for system, figures in systems.items()]
+    return Table(title, ["system", *(TITLES[name] for name in ROUGE_TYPES)], rows)
+
+
+def _figures(title: str, systems: Mapping[str, Figures], columns: Mapping[str, tuple[str, str]]) -> Table:
+    """`columns` has each measure's heading and format. Systems and measures without figures are left out."""
+    shown = {name: column for name, column in columns.items() if any(name in each for each in systems.values())}
+    rows = [
+        [system, *("-" if figures[name] is None else format(figures[name], form) for name, (_, form) in shown.items())]
+        for system, figures in systems.items()
+        if shown.keys() & figures.keys()
+    ]
+    return Table(title, ["system", *(heading for heading, _ in shown.values())], rows)

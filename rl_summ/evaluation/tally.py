@@ -1,0 +1,62 @@
+"""From each document's measures to a system's figures, intervals and differences."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rl_summ.evaluation.measures import Output, Sums
+from rl_summ.evaluation.metrics import ROUGE_TYPES
+from rl_summ.evaluation.significance import interval, resampled_means
+
+_WITH_INTERVALS = (*ROUGE_TYPES, "coherence")
+
+
+class Tally:
+    """One system's measures so far. It keeps no text, so memory grows by a few numbers a document."""
+
+    def __init__(self) -> None:
+        self._totals: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
+        self.by_document: dict[str, list[np.ndarray]] = defaultdict(list)
+        self.meteor_statistics: list[str] = []
+
+    def add(self, outputs: Sequence[Output]) -> None:
+        for name in outputs[0].sums:
+            sums = np.array([output.sums[name] for output in outputs], np.float64)
+            self.add_sums({name: tuple(sums.sum(0).tolist())})
+            if name in _WITH_INTERVALS:
+                self.by_document[name].append(sums)
+        self.meteor_statistics += [output.meteor_statistics for output in outputs]
+
+    def add_sums(self, sums: Sums) -> None:
+        self._totals.update({name: total for name, (total, _) in sums.items()})
+        self._counts.update({name: count for name, (_, count) in sums.items()})
+
+    def means(self) -> dict[str, float | None]:
+        """None where there was nothing to measure, such as the fluency of no rewrites."""
+        return {name: self._totals[name] / count if count else None for name, count in self._counts.items()}
+
+
+class Bootstrap:
+    """All the systems' scores on the same resamples."""
+
+    def __init__(self, tallies: Mapping[str, Tally]) -> None:
+        columns = {
+            (system, name): np.concatenate(parts)
+            for system, tally in tallies.items()
+            for name, parts in tally.by_document.items()
+        }
+        totals, counts = (np.stack([sums[:, side] for sums in columns.values()], axis=1) for side in (0, 1))
+        self._names = list(dict.fromkeys(name for _, name in columns))
+        self._means = dict(zip(columns, (totals.sum(0) / counts.sum(0)).tolist()))
+        self._resampled = dict(zip(columns, resampled_means(totals, counts).T))
+
+    def intervals(self, system: str) -> dict[str, list[float]]:
+        return {name: interval(self._resampled[system, name]) for name in self._names}
+
+    def difference(self, system: str, baseline: str) -> dict[str, Any]:
+        means = {name: self._means[system, name] - self._means[baseline, name] for name in self._names}
+        intervals = {name: interval(self._resampled[system, name] - self._resampled[baseline, name]) for name in means}
+        return {"system": system, "baseline": baseline, **means, "intervals": intervals}

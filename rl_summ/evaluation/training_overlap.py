@@ -1,0 +1,38 @@
+"""Whether a model has trained on the data that it is about to be scored on."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from rl_summ.data.sources import open_source
+from rl_summ.errors import InputError
+from rl_summ.evaluation.run_files import best_trial, read_run
+from rl_summ.storage import Folder, absolute, is_uri
+
+
+def trained_on(data: str, models: Iterable[str]) -> list[str]:
+    """The models whose run names this source, or one with the same content. An exported model alone does not tell."""
+
+    @cache
+    def fingerprint(text_column: str | None, summary_column: str | None, limit: int | None) -> str | None:
+        try:
+            return open_source(data, text_column=text_column, summary_column=summary_column, limit=limit).fingerprint
+        except InputError:  # It lacks the run's columns, so it is other data.
+            return None
+
+    def has_read(run: dict[str, Any]) -> bool:
+        settings = run["settings"]["data"]
+        arguments = (settings["text_column"], settings["summary_column"], settings["limit"])
+        return bool(settings["source"] == absolute(data) or run["data"] == fingerprint(*arguments))
+
+    return [model for model in models if model != "builtin" and (run := _run_of(model)) and has_read(run)]
+
+
+def _run_of(model: str) -> dict[str, Any] | None:
+    """`model` is a run, a search, or a model folder inside one."""
+    base, mark, query = model.partition("?") if is_uri(model) else (absolute(model), "", "")
+    if PurePosixPath(base).name in ("model", "pretrained") and not read_run(Folder.at(model)):
+        base = base.rstrip("/").rpartition("/")[0]
+    folder = Folder.at(f"{base}{mark}{query}")
+    return read_run(best_trial(folder) or folder)
