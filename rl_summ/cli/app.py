@@ -6,9 +6,11 @@ import typer
 
 from rl_summ.cli.evaluate import evaluate
 from rl_summ.cli.presets import presets
+from rl_summ.cli.report import report
 from rl_summ.cli.score import score
 from rl_summ.cli.summarize import summarize
 from rl_summ.cli.train import train
+from rl_summ.cli.tune import tune
 from rl_summ.console import say
 from rl_summ.errors import InputError
 
@@ -19,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, summarize, evaluate, score, presets):
+for command in (train, tune, summarize, evaluate, score, report, presets):
     app.command()(command)
 
 

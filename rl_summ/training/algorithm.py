@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import socket
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +20,7 @@ from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 
+from rl_summ.console import say
 from rl_summ.data.batch import Rows, join
 from rl_summ.data.corpus import Split
 from rl_summ.envs.episode import Rules
@@ -26,8 +29,9 @@ from rl_summ.iterables import chunks
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import SupervisedModule, module_spec
-from rl_summ.training.cluster import Placement
+from rl_summ.training.cluster import Placement, describe_hosts
 from rl_summ.training.learner import SummaryLearner
+from rl_summ.training.rendezvous import learner_rendezvous
 from rl_summ.training.rollout import Rollout
 from rl_summ.training.runner import Job, LockstepRunner, Snapshot
 from rl_summ.training.runner_pool import RunnerPool
@@ -45,7 +49,7 @@ class SummaryConfig(AlgorithmConfig):
 
     @classmethod
     def of(cls, blueprint: Blueprint, rules: Rules, placement: Placement) -> SummaryConfig:
-        config, resources = cls(), blueprint.config.resources
+        config, resources = cls(), placement.adjusted(blueprint.config.resources)
         config.blueprint = blueprint
         config.environment(ManagerWorkerEnv, env_config={"rules": rules}, disable_env_checking=True)
         modules = module_spec(blueprint, ManagerWorkerEnv({"rules": rules}))
@@ -86,11 +90,21 @@ class SummaryAlgorithm(Algorithm):
     def get_default_config(cls) -> SummaryConfig:
         return SummaryConfig()
 
+    def _setup_logdir(self) -> None:
+        """RLlib would leave an empty folder in ~/ray_results."""
+
     def setup(self, config: SummaryConfig) -> None:
-        super().setup(config)
+        with learner_rendezvous(config.num_gpus_per_learner):
+            super().setup(config)
         self.runners = RunnerPool(self.env_runner_group)
         self._settings = self.config.blueprint.config
         self._versions = itertools.count()
+        runner_hosts = self.env_runner_group.foreach_env_runner(_host_name, local_env_runner=False)
+        say(describe_hosts(runner_hosts, self.on_learners(_host_name) if config.num_learners else []))
+
+    def _setup_logdir(self) -> None:
+        """It stays empty. RLlib would make it in ~/ray_results."""
+        self._logdir = tempfile.mkdtemp(dir=ray.get_runtime_context().get_temp_dir())
 
     def begin(self, stage: Stage, documents: Split, weights: Weights, optimizer_state: Weights, updates: int) -> None:
         """Starts or resumes a stage after so many updates, from all of the model's weights."""
@@ -208,6 +222,10 @@ def _episode_means(totals: Counter[str]) -> dict[str, float]:
     return {"copy_rate": 1 - rewrites / totals["sentences"]} | {
         name: total / episodes for name, total in totals.items()
     }
+
+
+def _host_name(_: object) -> str:
+    return socket.gethostname()
 
 
 def _own_call(calls: Sequence[Callable[[SummaryLearner], Any]], learner: SummaryLearner) -> Any:

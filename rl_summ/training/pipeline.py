@@ -1,7 +1,6 @@
 """`train`: from a source to an exported model, through every stage that the settings need."""
 
 import inspect
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -154,7 +153,6 @@ class _Run:
         if algorithm := self._algorithm:
             self._algorithm = None
             algorithm.stop()
-            shutil.rmtree(algorithm.logdir, ignore_errors=True)  # RLlib makes one in ~/ray_results; it stays empty.
 
 
 def _portable(reward: RewardFunction) -> RewardFunction:

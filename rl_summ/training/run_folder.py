@@ -15,8 +15,9 @@ from filelock import FileLock, Timeout
 
 from rl_summ.cache import cache_lock, key_of
 from rl_summ.config import Config
+from rl_summ.console import say
 from rl_summ.errors import InputError
-from rl_summ.evaluation.run_files import FORMAT_VERSION, LOG_FILE, RUN_FILE, read_run
+from rl_summ.evaluation.run_files import FORMAT_VERSION, LOG_FILE, RUN_FILE, SEARCH_FILE, read_run
 from rl_summ.settings import flatten
 from rl_summ.storage import Folder
 from rl_summ.training.checkpoints import Record
@@ -30,21 +31,27 @@ _FREE_TO_CHANGE = ("resources.", "data.source", "init_from")
 def check_resumable(folder: Folder, config: Config, fingerprint: str) -> None:
     """Refuses a folder that holds anything but a run with the same settings and data."""
     if (run := read_run(folder)) is None:
+        if folder.has(SEARCH_FILE):
+            raise InputError(f"{folder} holds a search. Choose another --out.")
         if folder.has("model"):
             raise InputError(f"{folder} already holds a model that this run would replace. Choose another --out.")
-        return
-    before, now = (dict(flatten(each.model_dump())) for each in (Config(**run["settings"]), config))
+    elif changes := changed_settings(run["settings"], run["data"], config, fingerprint):
+        raise InputError(
+            f"{folder} holds another run: {'; '.join(changes)}. Choose another --out, with init_from to build on it."
+        )
+
+
+def changed_settings(saved: dict[str, Any], saved_fingerprint: str, config: Config, fingerprint: str) -> list[str]:
+    """Names each difference that would change a result."""
+    before, now = (dict(flatten(each.model_dump())) for each in (Config(**saved), config))
     changes = [
         f"{key} was {before.get(key)!r} and is now {now.get(key)!r}"
         for key in sorted(before.keys() | now.keys())
         if before.get(key) != now.get(key) and not key.startswith(_FREE_TO_CHANGE) and not key.endswith(".function")
     ]
-    if run["data"] != fingerprint and not changes:
+    if saved_fingerprint != fingerprint and not any(change.startswith("data.") for change in changes):
         changes.append(f"the data in {config.data.source or 'the sample'} is not what it was")
-    if changes:
-        raise InputError(
-            f"{folder} holds another run: {'; '.join(changes)}. Choose another --out, with init_from to build on it."
-        )
+    return changes
 
 
 def write_run(folder: Folder, config: Config, **about: Any) -> None:
@@ -83,6 +90,9 @@ def sole_writer(folder: Folder) -> Iterator[None]:
         else:
             with _lease(folder, refusal):
                 yield
+    except KeyboardInterrupt:
+        say("Interrupted. Run the same command again to resume from the last checkpoint.")
+        raise
     finally:
         lock.release()
 
