@@ -44,9 +44,13 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Score models beside the lead baselines and the oracle, with paired bootstrap intervals."""
+    from rl_summ.evaluation.training_overlap import default_split
+
     source = _open(data, text_column, summary_column, limit)
     names = list(dict.fromkeys(model or ["builtin"]))
-    split = split or _default_split(source, names)
+    split, warning = (split, None) if split else default_split(source, names)
+    if warning:
+        say(f"warning: {warning}")
     source.rows(split)  # Refuses an unknown split before the slow imports.
 
     from rl_summ.evaluation.comparison import compare
@@ -81,17 +85,6 @@ def _open(data: str, text_column: str | None, summary_column: str | None, limit:
     except MissingColumnError as error:  # Its advice names training's settings.
         message = str(error).replace("data.text_column", "--text-column")
         raise InputError(message.replace("data.summary_column", "--summary-column")) from error
-
-
-def _default_split(source: Source, models: list[str]) -> str | None:
-    from rl_summ.evaluation.training_overlap import trained_on
-
-    if source.has_own_splits:
-        return "validation"
-    if seen := trained_on(source.name, models):
-        say(f"warning: {', '.join(seen)} trained on {source.name}, so only its validation part is scored.")
-        return "validation"
-    return None
 
 
 @contextmanager

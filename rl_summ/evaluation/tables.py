@@ -40,7 +40,7 @@ def tables_of(result: Figures) -> list[Table]:
     for baseline in dict.fromkeys(each["baseline"] for each in result["differences"]):
         differences = {each["system"]: each for each in result["differences"] if each["baseline"] == baseline}
         tables.append(_scores(f"Difference from {baseline} (* the paired interval excludes zero)", differences, "+"))
-    coherence = f" (coherence by {result['coherence_model']})" if result["coherence_model"] else ""
+    coherence = f" (coherence network: {result['coherence_model']})" if result["coherence_model"] else ""
     borrowed = {each["fluency_model"] for name, each in systems.items() if each.get("fluency_model", name) != name}
     judge = "".join(f", or else {name}'s" for name in borrowed)
     tables += [

@@ -5,13 +5,22 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from rl_summ.data.sources import open_source
+from rl_summ.data.sources import Source, open_source
 from rl_summ.errors import InputError
 from rl_summ.evaluation.run_files import best_trial, read_run
 from rl_summ.storage import Folder, absolute, is_uri
 
 
-def trained_on(data: str, models: Iterable[str]) -> list[str]:
+def default_split(source: Source, models: Iterable[str]) -> tuple[str | None, str | None]:
+    """Validation, or None for all of a source without splits that no model has seen. Also a warning, if one has."""
+    if source.has_own_splits:
+        return "validation", None
+    if seen := _trained_on(source.name, models):
+        return "validation", f"{', '.join(seen)} trained on {source.name}, so only its validation part is scored."
+    return None, None
+
+
+def _trained_on(data: str, models: Iterable[str]) -> list[str]:
     """The models whose run names this source, or one with the same content. An exported model alone does not tell."""
 
     @cache

@@ -1,0 +1,79 @@
+"""Sample documents, with the picked sentences marked and each rewrite as a word diff."""
+
+import re
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from rl_summ.evaluation.measures import Output
+from rl_summ.inference.decoding import SummarySentence
+
+_FIRST, _WITH_REWRITES = 3, 3
+_CONTEXT_CHARS = 500
+_TOKEN = re.compile(r"\s*(?:\w+|\S)")
+
+
+class Piece(NamedTuple):
+    kind: str
+    text: str
+
+
+class Sample(NamedTuple):
+    id: str
+    rouge1: float
+    document: list[Piece]
+    """Of the kinds plain, omitted, copy and rewrite."""
+    summary: list[tuple[str, list[Piece]]]
+    """Each sentence's action, and its pieces of the kinds same, deleted and inserted."""
+    reference: list[str]
+
+
+class Samples:
+    """Keeps the first few documents and the next few with a rewrite, whatever their scores."""
+
+    def __init__(self, system: str) -> None:
+        self._system = system
+        self.kept: list[Sample] = []
+
+    def offer(self, system: str, output: Output) -> None:
+        has_rewrite = any(sentence.action == "rewrite" for sentence in output.summary.sentences)
+        if system == self._system and len(self.kept) < _FIRST + _WITH_REWRITES * has_rewrite:
+            document, sentences = output.document, output.summary.sentences
+            summary = [(each.action, word_diff(document.text[each.start : each.end], each.text)) for each in sentences]
+            marked, reference = highlighted(document.text, sentences), document.reference.split("\n")
+            self.kept.append(Sample(document.id, output.sums["rouge1"][0], marked, summary, reference))
+
+
+def word_diff(source: str, rewrite: str) -> list[Piece]:
+    """A word that only changed its case, as at a new start, counts as the same."""
+    before, after = _TOKEN.findall(source), _TOKEN.findall(rewrite)
+    keys = [[token.strip().casefold() for token in tokens] for tokens in (before, after)]
+    pieces = []
+    for change, start, end, new_start, new_end in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+        old, new = "".join(before[start:end]), "".join(after[new_start:new_end])
+        if change == "equal":
+            # The source's space still has to part these words from what was deleted before them.
+            pieces.append(Piece("same", f" {new}" if old[0].isspace() and not new[0].isspace() else new))
+        else:
+            pieces += [Piece("deleted", old), Piece("inserted", new)]
+    return [piece for piece in pieces if piece.text]
+
+
+def highlighted(text: str, sentences: tuple[SummarySentence, ...]) -> list[Piece]:
+    pieces, done = [], 0
+    for sentence in sorted(sentences, key=lambda sentence: sentence.start):
+        pieces += [
+            *_shortened(text[done : sentence.start]),
+            Piece(sentence.action, text[sentence.start : sentence.end]),
+        ]
+        done = sentence.end
+    return [piece for piece in (*pieces, *_shortened(text[done:])) if piece.text]
+
+
+def _shortened(text: str) -> list[Piece]:
+    """A long stretch without picks loses its middle, so that a book does not swell the page."""
+    if len(text) <= 3 * _CONTEXT_CHARS:
+        return [Piece("plain", text)]
+    head = text[:_CONTEXT_CHARS].rsplit(" ", 1)[0]
+    tail = text[-_CONTEXT_CHARS:].split(" ", 1)[-1]
+    omitted = f" [{len(text) - len(head) - len(tail):,} characters left out] "
+    return [Piece("plain", head), Piece("omitted", omitted), Piece("plain", tail)]

@@ -1,0 +1,52 @@
+"""The part of a report that needs a model and the data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rl_summ.data.columns import MissingColumnError
+from rl_summ.data.sources import Source, open_source
+from rl_summ.errors import InputError
+from rl_summ.evaluation.comparison import compare
+from rl_summ.evaluation.report.charts import interval_charts
+from rl_summ.evaluation.report.samples import Samples
+from rl_summ.evaluation.tables import tables_of
+from rl_summ.evaluation.training_overlap import default_split
+from rl_summ.inference.model_folder import load_model
+from rl_summ.storage import Folder
+
+
+def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str | None) -> dict[str, Any]:
+    """`final` is where the finished model will be. `data` replaces the run's own source."""
+    folders = {"before RL": run / "pretrained", "final model": final}
+    models = {name: load_model(str(folder)) for name, folder in folders.items() if folder.has("config.json")}
+    if not models:
+        raise InputError("The run has not saved a model yet.")
+    *_, latest = models
+    source = _open(settings, data)
+    split, warning = default_split(source, [str(run)]) if data else ("validation", None)
+    samples = Samples(latest)
+    result = compare(source, split, models, on_output=samples.offer)
+    usual_lead = next((name for name in result["systems"] if name == "lead-1"), "lead-3")
+    return {
+        **result,
+        "notes": [*result["notes"], *([warning] if warning else [])],
+        "latest": latest,
+        "gain": next(
+            each for each in result["differences"] if (each["system"], each["baseline"]) == (latest, usual_lead)
+        ),
+        "charts": interval_charts(result["systems"]),
+        "tables": tables_of(result),
+        "samples": samples.kept,
+    }
+
+
+def _open(settings: Mapping[str, Any], data: str | None) -> Source:
+    own = settings["data"]
+    limit = min(settings["validation_rows"], own["limit"] or settings["validation_rows"])
+    columns = {name: own[name] for name in ("text_column", "summary_column")}
+    try:
+        return open_source(data or own["source"], limit=limit, **columns)
+    except MissingColumnError:
+        if not data:
+            raise
+        return open_source(data, limit=limit)  # Other data may have the usual names instead.
