@@ -64,11 +64,8 @@ class ManagerWorkerEnv(MultiAgentEnv):
     def _outcome(self) -> Step:
         episode = self.episode
         rewards = {MANAGER: episode.collect()}
-        observations: ByAgent
-        if episode.choosing or episode.done:
-            observations = {MANAGER: episode.observe()}
-        else:
-            observations = {WORKER: episode.awaited}
+        is_workers_turn = not episode.choosing and not episode.done
+        observations: ByAgent = {WORKER: episode.awaited} if is_workers_turn else {MANAGER: episode.observe()}
         if episode.done and isinstance(episode, CopyOrRewrite):
             self.worker_gains = [episode.gain_from(pick, text) for pick, text in self._samples.items()]
             rewards[WORKER] = sum(self.worker_gains)

@@ -87,10 +87,12 @@ class Worker(Section):
 class Coherence(Section):
     embedding_size: PositiveInt = 64
     """Width of its own word embeddings, which start from the word vectors when the widths match."""
-    filters: tuple[PositiveInt, PositiveInt, PositiveInt] = (32, 32, 64)
+    filters: tuple[PositiveInt, PositiveInt, PositiveInt] = (8, 8, 16)
     """Of ARC-II's three convolutions."""
     hidden_sizes: tuple[PositiveInt, PositiveInt] = (128, 64)
     """Of its two dense layers."""
+    features: bool = True
+    """Also show its dense layers the words that two sentences share, and how each begins and ends."""
 
 
 class Fluency(Section):

@@ -74,17 +74,24 @@ class BiRNN(nn.Module):
 
 
 def by_length(layer: Callable[..., Tensor], lengths: Tensor, *inputs: Tensor, fill: float = 0) -> Tensor:
-    """`layer(*inputs, lengths)` on [rows, steps, ...], in groups of similar length so that little padding is read."""
-    steps = inputs[0].shape[1]
-    if lengths.device.type != "cpu" or len(lengths) < 2 * _GROUP_ROWS:
+    """`layer(*inputs, lengths)` on [rows, steps, ...], in groups of similar length so that little padding is read.
+
+    Groups come in few shapes, because the CPU kernels are compiled anew, and kept, for every shape that they meet.
+    """
+    rows, steps = inputs[0].shape[:2]
+    if lengths.device.type != "cpu" or rows <= _GROUP_ROWS // 2:
         return layer(*inputs, lengths)
-    order = lengths.argsort(stable=True)
+    order = lengths.argsort(descending=True, stable=True)
     outputs = []
-    for rows in order.tensor_split(min(len(order) // _GROUP_ROWS, 6)):
-        longest = max(int(lengths[rows[-1]]), 1)
-        output = layer(*(values[:, :longest].index_select(0, rows) for values in inputs), lengths[rows])
-        outputs.append(F.pad(output, [0, 0] * (output.dim() - 2) + [0, steps - longest], value=fill))
+    for group in _resized(order, -(-rows // 16) * 16, 0, int(order[-1])).split(_GROUP_ROWS):
+        width = max(-(-int(lengths[group].max()) // 4) * 4, 4)
+        output = layer(*(_resized(values.index_select(0, group), width, 1) for values in inputs), lengths[group])
+        outputs.append(_resized(output, steps, 1, fill))
     return torch.cat(outputs).index_select(0, order.argsort())
+
+
+def _resized(values: Tensor, size: int, axis: int, fill: float = 0) -> Tensor:
+    return F.pad(values, [0, 0] * (values.dim() - 1 - axis) + [0, size - values.shape[axis]], value=fill)
 
 
 def length_mask(lengths: Tensor, size: int) -> Tensor:

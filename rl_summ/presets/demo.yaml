@@ -5,7 +5,7 @@ coherence_weight: 0.01
 word_vectors: {size: 32, epochs: 10}
 manager: {hidden_size: 32}
 worker: {hidden_size: 32, min_fluency: 0.3}
-coherence: {embedding_size: 32, filters: [8, 8, 16], hidden_sizes: [32, 16]}
+coherence: {embedding_size: 32, hidden_sizes: [32, 16]}
 fluency: {hidden_size: 32}
 coherence_training: {epochs: 4, batch_size: 8}
 fluency_training: {epochs: 12, batch_size: 8, min_updates: 0}

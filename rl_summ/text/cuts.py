@@ -217,7 +217,7 @@ class _Clauses:
         if word == "and":
             starts_clause = after in english.AUXILIARIES or after in ("he", "she", "they") or after.endswith("ed")
             return starts_clause and "between" not in kept and "both" not in kept
-        if not NEGATIONS.isdisjoint(kept) or not english.SCOPED.isdisjoint(kept):
+        if not NEGATIONS.isdisjoint(kept) or any(map(english.is_scoped, kept)):
             return False
         if word == "as":
             return after in ("he", "she", "they", "it", "part") and "as" not in kept

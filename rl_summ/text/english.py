@@ -28,8 +28,8 @@ NEEDS_MORE = _words(
     part role interest all nothing anything"""
 )
 """A sentence that stops right after one of these is unfinished."""
-SCOPED = _words("first only most least best worst biggest largest highest lowest oldest youngest more less than")
-"""What follows these limits their claim: the tallest tower *in the town*."""
+_SCOPED = _words("first only most least best worst more less than")
+_NOT_SUPERLATIVES = _words("test west rest guest chest arrest protest contest request interest forest suggest latest")
 HEDGES = _words("if unless until except allegedly alleged reportedly apparently supposedly whether")
 REPORTING = _words(
     """said says say told reported reports announced confirmed revealed reveals found shows show showed according
@@ -46,3 +46,8 @@ DAY_PARTS = _words("morning afternoon evening night")
 PERIODS = DAY_PARTS | _words("week month year weekend")
 BINDS_TIME = _words("since until till by of from for than to before after between and or the a as is was every next")
 FILLERS = _words("also currently")
+
+
+def is_scoped(word: str) -> bool:
+    """What follows such a word limits its claim: the tallest tower *in the town*."""
+    return word in _SCOPED or (word.endswith("est") and word not in _NOT_SUPERLATIVES)

@@ -13,10 +13,12 @@ from rl_summ.limits import MAX_DOCUMENT_CHARS, MAX_SENTENCE_CHARS
 Span = tuple[int, int]
 
 _ABBREVIATIONS = """mr mrs ms dr prof gov sen rep gen lt col sgt capt cpl pvt maj adm rev st jr sr mt ft supt insp det
-    jan feb aug sept oct nov dec vs approx fig eq al e.g i.e u.s u.k u.n d.c a.m p.m"""
+    jan feb aug sept oct nov dec vs approx fig eq al e.g i.e u.s u.k u.n d.c a.m p.m inc corp ltd co etc dept est
+    brig cmdr hon pres atty ave blvd calif fla ph.d vol pp cf resp"""
 _LIST_MARKER = re.compile(r"\s*(?:[-*+•‣◦▪–]|\d{1,3}[.)]|#{1,6})[ \t]+")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
 _OTHER_STOP = re.compile(r"[。！？।؟۔։]+[」』”）]*")
+_NUMBERED = re.compile(r"\b[Nn]o\. (?=\d)")
 _CONTENT = re.compile(r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]")
 _LOOSE_QUOTE = {mark: re.compile(rf"(?<!\S){mark}(?!\S)") for mark in "\"'"}
 # Editors wrap text between these widths: a line outside them ended on purpose.
@@ -55,6 +57,8 @@ def one_line(text: str) -> str:
 @cache
 def _punkt() -> nupunkt.PunktSentenceTokenizer:
     tokenizer = nupunkt.load_default_model()
+    # Its own list, learnt from legal text, has words such as "car" and "cancer", after which it would never split.
+    tokenizer.parameters.abbrev_types.difference_update([word for word in tokenizer.abbreviations if "." not in word])
     tokenizer.add_abbreviations(_ABBREVIATIONS.split())
     return tokenizer
 
@@ -77,6 +81,7 @@ def _blocks(text: str) -> Iterator[Span]:
 
 def _boundaries(block: str) -> list[int]:
     starts = {start for start, _ in _punkt().span_tokenize(block)}
+    starts.difference_update(number.end() for number in _NUMBERED.finditer(block))
     starts.update(stop.end() for stop in _OTHER_STOP.finditer(block))
     return _settle_quotes(block, sorted(starts | {0, len(block)}))
 

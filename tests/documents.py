@@ -1,0 +1,61 @@
+"""Prepared documents and untrained networks, made without Ray."""
+
+import json
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import torch
+from conftest import tiny_config
+
+import rl_summ
+from rl_summ.data.example import encode_document
+from rl_summ.data.labels import add_labels
+from rl_summ.envs.episode import Rules
+from rl_summ.policies.blueprint import Blueprint
+from rl_summ.policies.networks import Networks
+from rl_summ.settings import fit_to_data
+from rl_summ.text.sentences import split_sentences
+from rl_summ.text.tokens import tokenize
+from rl_summ.text.vocabulary import Vocabulary
+
+SAMPLE_FILE = Path(rl_summ.__file__).parent / "data" / "sample.jsonl"
+SAMPLE = [json.loads(line) for line in SAMPLE_FILE.read_text(encoding="utf-8").splitlines()]
+
+
+@cache
+def vocabulary():
+    counts = Counter(word for row in SAMPLE for word in set(tokenize(row["article"])))
+    return Vocabulary.from_counts(counts, len(SAMPLE), 1000)
+
+
+def prepared(text, summary):
+    example = encode_document("doc", text, split_sentences(text), vocabulary(), 100)
+    add_labels(example, summary, "ascii")
+    return example
+
+
+def mixed_lengths():
+    rows = [(row["article"], row["summary"]) for row in SAMPLE[:4]]
+    return [prepared(*row) for row in [*rows, ("Yes. No.", "Yes."), ("Only one sentence is here.", "One sentence.")]]
+
+
+def settings(overrides=None, preset="hysum"):
+    facts = {"max_picks": 4, "rewrite_tokens": 12, "rouge_tokenizer": "ascii"}
+    return fit_to_data(tiny_config(preset, overrides), facts)
+
+
+def rules_of(config, **more):
+    return Rules(config, len(vocabulary()), "ascii", **more)
+
+
+def random_networks(overrides=None, preset="hysum"):
+    """With no weight left at zero, so that every path carries a signal."""
+    networks = Networks(Blueprint(settings(overrides, preset), vocabulary()))
+    networks.manager.start_from(None, mixed_lengths())
+    generator = torch.Generator().manual_seed(0)
+    with torch.no_grad():
+        for name, tensor in networks.tensors.items():
+            if tensor.requires_grad and "embedding" not in name:
+                tensor += 0.2 * torch.randn(tensor.shape, generator=generator)
+    return networks
