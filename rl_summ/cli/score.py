@@ -1,4 +1,4 @@
-"""`rl-summ score`. It has to start quickly: nothing here may import torch, numba, pydantic or pandas."""
+"""`rl-summ score`. It has to start quickly: nothing here may import torch, numba, pandas or the settings."""
 
 import json
 from typing import Annotated

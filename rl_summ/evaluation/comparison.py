@@ -80,7 +80,9 @@ class _Comparison:
         self._kinds = baselines | dict.fromkeys(models, "model")
         self._names, self._models, self._meteor = list(models), Models(models), meteor
         own_coherence = ((name, each.coherence) for name, each in models.items() if each.coherence)
-        self._coherence_name, self._coherence = coherence or next(own_coherence, (None, None))
+        coherence = coherence or next(own_coherence, None)
+        self._coherence_name = coherence[0] if coherence else None
+        self._coherence = coherence[1] if coherence else None
         self._fluency = {name: each.fluency for name, each in models.items() if each.fluency}
         # A model without a fluency network borrows the first.
         self._judge_of = {

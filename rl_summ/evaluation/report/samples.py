@@ -1,6 +1,7 @@
 """Sample documents, with the picked sentences marked and each rewrite as a word diff."""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ class Sample(NamedTuple):
     rouge1: float
     document: list[Piece]
     """Of the kinds plain, omitted, copy and rewrite."""
-    summary: list[tuple[str, list[Piece]]]
+    summary: Sequence[tuple[str, list[Piece]]]
     """Each sentence's action, and its pieces of the kinds same, deleted and inserted."""
     reference: list[str]
 
@@ -46,9 +47,10 @@ class Samples:
 def word_diff(source: str, rewrite: str) -> list[Piece]:
     """A word that only changed its case, as at a new start, counts as the same."""
     before, after = _TOKEN.findall(source), _TOKEN.findall(rewrite)
-    keys = [[token.strip().casefold() for token in tokens] for tokens in (before, after)]
+    old_keys, new_keys = ([token.strip().casefold() for token in tokens] for tokens in (before, after))
+    matcher = SequenceMatcher(a=old_keys, b=new_keys, autojunk=False)
     pieces = []
-    for change, start, end, new_start, new_end in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    for change, start, end, new_start, new_end in matcher.get_opcodes():
         old, new = "".join(before[start:end]), "".join(after[new_start:new_end])
         if change == "equal":
             # The source's space still has to part these words from what was deleted before them.
@@ -58,7 +60,7 @@ def word_diff(source: str, rewrite: str) -> list[Piece]:
     return [piece for piece in pieces if piece.text]
 
 
-def highlighted(text: str, sentences: tuple[SummarySentence, ...]) -> list[Piece]:
+def highlighted(text: str, sentences: Sequence[SummarySentence]) -> list[Piece]:
     pieces, done = [], 0
     for sentence in sorted(sentences, key=lambda sentence: sentence.start):
         pieces += [
