@@ -1,58 +1,83 @@
-"""Starting or joining Ray, and where work goes."""
+"""Where work goes."""
 
-import os
-import secrets
-import tempfile
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
-from unittest import mock
 
 import ray
 
 from rl_summ.config import Resources
+from rl_summ.console import say
+from rl_summ.errors import InputError
+from rl_summ.training.capacity import LEARNER, ROLLOUT, has_roles, room_for_learners, shortage
+from rl_summ.training.connection import connected, is_embedded
+from rl_summ.training.supply import Supply, current_supply
+
+__all__ = ["Placement", "connected", "describe_hosts", "parallel_map", "place", "trials_that_fit"]
+
+_ROLE_SHARE = 0.001  # A node has 1 of its role, so CPUs and GPUs run out first.
+_TRIAL_BYTES = 2**30  # Of memory, for the process that drives one trial.
+_POLL_SECONDS = 2
 
 
 class Placement(NamedTuple):
-    """Custom Ray resources that keep each kind of actor on its own kind of node."""
-
     runner: dict[str, float]
+    """Custom Ray resources that keep runners and preparation on their kind of node."""
     learner: dict[str, float]
+    """Likewise for learners."""
+    only_drives: bool = False
+    """The main process is on a node that offers no CPU, such as the head, and must neither sample nor learn."""
+
+    def adjusted(self, resources: Resources) -> Resources:
+        if not self.only_drives:
+            return resources
+        runners, learners = max(resources.env_runners, 1), max(resources.learners, 1)
+        return resources.model_copy(update={"env_runners": runners, "learners": learners})
 
 
-@contextmanager
-def connected() -> Iterator[None]:
-    """Joins the cluster in RAY_ADDRESS, which `ray job submit` sets, or starts a Ray that stays on this machine."""
-    if ray.is_initialized():
-        yield
-        return
-    with tempfile.TemporaryDirectory(prefix="rl-summ-") as home:
-        options = {"logging_level": "ERROR", "log_to_driver": False}
-        if os.environ.get("RAY_ADDRESS"):
-            ray.init(**options)
-        else:
-            # Without this file in its home, Ray's head asks cloud metadata addresses where it runs.
-            Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-            os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32), RAY_USAGE_STATS_ENABLED="0")
-            with mock.patch.dict(os.environ, HOME=home, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"):
-                ray.init(address="local", include_dashboard=False, _node_ip_address="127.0.0.1", **options)
-        try:
-            yield
-        finally:
-            ray.shutdown()
+def place(resources: Resources, copies: int = 1) -> Placement:
+    """Checks that the cluster has, or can grow to have, what so many runs with these settings ask for."""
+    supply = _supply_for(resources, copies)
+    placement = _placement(supply)
+    asked, resources = resources, placement.adjusted(resources)
+    if problem := shortage(resources, copies, supply.at_most, supply.owner):
+        raise InputError(problem)
+    if resources.gpus_per_learner and not resources.learners and not supply.here.get("GPU"):
+        elsewhere = any(node.get("GPU") for node in supply.at_most)
+        remedy = "resources.learners=1 to use another node's" if elsewhere else "resources.gpus_per_learner=0"
+        raise InputError(f"The learner needs 1 GPU, but this machine has 0. Set {remedy}.")
 
-
-def place(resources: Resources) -> Placement:
-    """Checks that the cluster has, or can grow to have, what the settings ask for."""
-    return Placement({}, {})
+    if asked != resources:
+        counts = f"resources.env_runners={resources.env_runners} and resources.learners={resources.learners}"
+        say(f"The head neither samples nor learns, so this run has {counts}.")
+    if not resources.gpus_per_learner and any(LEARNER in node and node.get("GPU") for node in supply.at_most):
+        say("The learner nodes have GPUs, which stay idle unless you set resources.gpus_per_learner=1.")
+    if shortage(resources, copies, supply.running, supply.owner):
+        say("Waiting for the autoscaler to start nodes, which takes minutes. `ray status` shows how far it is.")
+    elif not is_embedded() and _is_busy(resources, copies):
+        say("Other work holds CPUs or GPUs that this run needs. Waiting for them, or for new nodes.")
+    return placement
 
 
 def trials_that_fit(resources: Resources) -> int:
-    """How many trainings with these resources can run at once."""
-    cpus = resources.env_runners + max(resources.learners, 1) * resources.cpus_per_learner
-    return max(int(ray.cluster_resources().get("CPU", 0) // cpus), 1)
+    """How many trainings with these resources can run at once, when this node drives them all. At least 1."""
+    supply = _supply_for(resources, copies=1)
+    resources = _placement(supply).adjusted(resources)
+    most = int(supply.here.get("memory", 0) // _TRIAL_BYTES)
+    if not resources.learners:  # Ray does not count a learner inside a trial's own process, but it takes cores too.
+        most = min(most, room_for_learners(resources, supply.here))
+        resources = resources.model_copy(update={"learners": 1})
+    return next((count for count in range(most, 1, -1) if not shortage(resources, count, supply.at_most, "")), 1)
+
+
+def describe_hosts(runners: Sequence[str], learners: Sequence[str]) -> str:
+    """One line from the host name of each remote runner and learner."""
+
+    def listed(hosts: Sequence[str]) -> str:
+        return ", ".join(f"{count} on {host}" for host, count in sorted(Counter(hosts).items())) or "the main process"
+
+    return f"Runners: {listed(runners)}. Learners: {listed(learners)}."
 
 
 def parallel_map(placement: Placement, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
@@ -70,3 +95,28 @@ def parallel_map(placement: Placement, function: Callable[[Any], Any], items: It
 @ray.remote
 def _apply(function: Callable[[Any], Any], item: Any) -> Any:
     return function(item)
+
+
+def _placement(supply: Supply) -> Placement:
+    runner, learner = ({ROLLOUT: _ROLE_SHARE}, {LEARNER: _ROLE_SHARE}) if has_roles(supply.at_most) else ({}, {})
+    return Placement(runner, learner, only_drives=not supply.here.get("CPU"))
+
+
+def _supply_for(resources: Resources, copies: int) -> Supply:
+    """Waits while the runs do not fit and one of the user's own machines has yet to join."""
+    announced = 0
+    while (supply := current_supply()).awaited:
+        if not shortage(_placement(supply).adjusted(resources), copies, supply.at_most, ""):
+            break
+        if supply.awaited != announced:
+            announced = supply.awaited
+            say(f"Waiting for {announced} of the cluster's machines to join. `ray status` shows how far they are.")
+        time.sleep(_POLL_SECONDS)
+    return supply
+
+
+def _is_busy(resources: Resources, copies: int) -> bool:
+    free = ray.available_resources()
+    cpus = copies * (resources.env_runners + resources.learners * resources.cpus_per_learner)
+    gpus = copies * resources.learners * resources.gpus_per_learner
+    return bool(cpus > free.get("CPU", 0) or gpus > free.get("GPU", 0))

@@ -3,7 +3,7 @@
 import json
 import os
 import socket
-import tempfile
+import struct
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -24,6 +24,7 @@ from rl_summ.training.checkpoints import Record
 
 _LEASE_FILE = "writer.json"
 _LEASE_SECONDS = 90
+_JOB_FOLDERS = "/runtime_resources/working_dir_files/"  # Where `ray job submit --working-dir` unpacks.
 # These say where things are and how fast they run, and may differ when a run resumes.
 _FREE_TO_CHANGE = ("resources.", "data.source", "init_from")
 
@@ -61,21 +62,34 @@ def write_run(folder: Folder, config: Config, **about: Any) -> None:
 
 def write_log(folder: Folder, records: Sequence[Record]) -> None:
     """Rewritten whole: an object store cannot append, and a resumed run must drop what followed its checkpoint."""
-    from tensorboardX import SummaryWriter
-
     folder.write(LOG_FILE, "".join(json.dumps(record) + "\n" for record in records).encode())
-    with tempfile.TemporaryDirectory() as scratch:
-        with SummaryWriter(scratch) as writer:
-            for record in records:
-                for name, value in record.items():
-                    if name not in ("stage", "update"):
-                        writer.add_scalar(f"{record['stage']}/{name}", value, int(record["update"]))
-        folder.write("tensorboard/events.out.tfevents.0.rl-summ", next(Path(scratch).iterdir()).read_bytes())
+    folder.write("tensorboard/events.out.tfevents.0.rl-summ", _tensorboard_events(records))
+
+
+def _tensorboard_events(records: Sequence[Record]) -> bytes:
+    """Made in memory: tensorboardX's own writer waits for ever when a full disk has ended its thread."""
+    from tensorboardX.proto.event_pb2 import Event
+    from tensorboardX.record_writer import masked_crc32c
+
+    events = [Event(wall_time=time.time(), file_version="brain.Event:2")]
+    for record in records:
+        events.append(Event(wall_time=time.time(), step=int(record["update"])))
+        for name, value in record.items():
+            if name not in ("stage", "update"):
+                events[-1].summary.value.add(tag=f"{record['stage']}/{name}", simple_value=value)
+    messages = (event.SerializeToString() for event in events)
+    parts = (part for message in messages for part in (struct.pack("<Q", len(message)), message))
+    return b"".join(part + struct.pack("<I", masked_crc32c(part)) for part in parts)
 
 
 @contextmanager
 def sole_writer(folder: Folder) -> Iterator[None]:
     """Refuses a second writer. The system frees a lock when its process dies; other machines' leases expire."""
+    if folder.is_local and _JOB_FOLDERS in folder.path:
+        raise InputError(
+            f"{folder} is inside the job's temporary working directory, which Ray deletes. "
+            "Give --out a lasting place on the head, such as '~/runs/NAME' in quotes, or a URI."
+        )
     refusal = InputError(f"Another process is writing to {folder}. Wait for it, or choose another --out.")
     lock = FileLock(Path(folder.path, ".lock")) if folder.is_local else cache_lock(key_of(folder.location))
     try:
@@ -122,5 +136,5 @@ def _lease(folder: Folder, refusal: InputError) -> Iterator[None]:
     finally:
         released.set()
         keeper.join()
-        with suppress(OSError):
+        with suppress(InputError):
             folder.delete(_LEASE_FILE)
