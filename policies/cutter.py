@@ -14,6 +14,7 @@ from rl_summ.layers import MASKED, BiRNN, WordEmbedding, by_length, length_mask
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.worker import Exploration, Worker
 from rl_summ.rewards.fluency import FluencyModel
+from rl_summ.text.clauses import Cut
 from rl_summ.text.cuts import apply_cuts, combine, find_cuts
 
 _LEADING_SENTENCES = 3
@@ -70,13 +71,7 @@ class Cutter(Worker):
         """Each sentence's sets of deleted tokens, and the rows that score them."""
         cuts = [find_cuts(s.words) if len(s.words) == len(s.tokens) else [] for s in sentences]
         if self._judges and self._settings.min_fluency:
-            remains = [
-                sentence.tokens[kept]
-                for sentence, proposed in zip(sentences, cuts)
-                for kept in ~_unpack([cut.deleted for cut in proposed], len(sentence.tokens))
-            ]
-            sound = iter(self._judges[0].score_tokens(remains) >= self._settings.min_fluency)
-            cuts = [[cut for cut in proposed if next(sound)] for proposed in cuts]
+            cuts = self._sound(sentences, cuts)
         choices = [combine(sentence.words, sound_cuts) for sentence, sound_cuts in zip(sentences, cuts)]
         return choices, {
             **_rows([s.tokens for s in sentences], [s.features for s in sentences]),
@@ -84,6 +79,21 @@ class Cutter(Worker):
             "deleted": pad([_unpack(sets, len(sentence.tokens)) for sentence, sets in zip(sentences, choices)]),
             "choices": np.array([len(sets) for sets in choices]),
         }
+
+    def _sound(self, sentences: Sequence[Sentence], cuts: list[list[Cut]]) -> list[list[Cut]]:
+        """Judged against the whole sentence, as an unusual one scores low however it is cut."""
+        versions = [
+            sentence.tokens[kept]
+            for sentence, proposed in zip(sentences, cuts)
+            if proposed
+            for kept in ~_unpack([0, *(cut.deleted for cut in proposed)], len(sentence.tokens))
+        ]
+        scores = iter(self._judges[0].score_tokens(versions).tolist())
+        sound = []
+        for proposed in cuts:
+            needed = self._settings.min_fluency * next(scores) if proposed else 0
+            sound.append([cut for cut in proposed if next(scores) >= needed])
+        return sound
 
     def rewrite(self, sentences: Sequence[Sentence], beam_size: int) -> list[list[str]]:
         choices, rows = self._offer(sentences)

@@ -76,8 +76,8 @@ class Worker(Section):
     """In pretraining only."""
     max_tokens: int | None = Field(None, ge=2, le=1000)
     """Longest generated rewrite. Empty: follows the training summaries' sentences."""
-    min_fluency: float = Field(0.5, ge=0, le=1)
-    """The cutter considers only cuts that the fluency model scores at least this high."""
+    min_fluency: float = Field(0.75, ge=0, le=1)
+    """The cutter considers only cuts that keep this share of the sentence's fluency score."""
     transformer: str = "google-t5/t5-small"
     """The hub id or folder of the model, for `kind: seq2seq`."""
     prefix: str = ""
@@ -212,7 +212,7 @@ class Config(Section):
     rewards: dict[str, UserReward] = {}
     """Your own rewards, by the name to log them under."""
     validation_rows: PositiveInt = 3000
-    """Validation documents that training scores."""
+    """Validation documents that RL summarizes to choose its checkpoint."""
 
     data: Data = Data()
     word_vectors: WordVectors = WordVectors()

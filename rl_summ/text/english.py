@@ -7,6 +7,12 @@ def _words(text: str) -> frozenset[str]:
 
 PRONOUNS = _words("he she they it his her their its him them")
 AUXILIARIES = _words("is are was were has have had will would can could may might must should does did")
+SUBJECTS = _words("he she they it")
+FINITE_VERBS = AUXILIARIES | _words(
+    """said says told took made gave got went came left lost won met fell saw sent spent found became began broke
+    brought built bought caught held hit kept led paid put ran set shot sold stood struck threw wrote faces believes
+    wants shows claims insists admits remains appears"""
+)
 AGENCIES = _words("cnn ap reuters afp")
 CONNECTIVES = _words("but and yet however meanwhile furthermore moreover additionally finally nevertheless indeed")
 OPENERS = _words("in on at after before during despite following although though last earlier speaking amid while")
@@ -21,11 +27,16 @@ AFTER_COMMA = RELATIVES | _words(
 )
 ADJUNCTS = _words("after when while before because despite following during amid but")
 PLACES = _words("in at near outside")
+PREPOSITIONS = PLACES | _words("on with for from by against ahead across")
+CLAUSE_STARTS = ADJUNCTS | RELATIVES | _words("and as")
+PHRASE_STARTS = CLAUSE_STARTS | PREPOSITIONS
 NEEDS_MORE = _words(
     """came comes come began begins started happened happens occurred look looks looked looking named just only even
     shortly soon long immediately hours days weeks months years minutes moments seconds hour day week month year the
     a an and or but that of to from until since know knew knows about is are was were be been being not up out place
-    part role interest all nothing anything"""
+    part role interest all nothing anything , -- put set made took left held found seen taken shot hit caught given
+    due responsible ready keen famous known down off on in away back over along one some many those focus call calls
+    it him her them so well much"""
 )
 """A sentence that stops right after one of these is unfinished."""
 _SCOPED = _words("first only most least best worst more less than")

@@ -112,7 +112,7 @@ class SummaryLearner(TorchLearner):
         examples = from_arrow(documents)
         vectors: dict[int, np.ndarray] = {}
         for indices in chunks(np.argsort([len(example) for example in examples], stable=True), _ENCODED_TOGETHER):
-            with self._mixed_precision(on_cpu=False):
+            with self._mixed_precision(self._settings.manager_pretraining.cpu_bfloat16):
                 encodings = manager.encode(manager.tensors(manager.rows([examples[index] for index in indices])))
             vectors |= {
                 index: row[: len(examples[index])] for index, row in zip(indices, encodings.half().cpu().numpy())

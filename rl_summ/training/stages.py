@@ -53,7 +53,7 @@ class Stage:
 def plan(config: Config, documents: int, origin: str) -> list[Stage]:
     """`origin` identifies the corpus and the starting weights."""
     settings = config.model_dump(exclude={"init_from", "resources", "data"})
-    shared = [origin, config.seed, settings["word_vectors"], config.validation_rows]
+    shared = [origin, config.seed, settings["word_vectors"]]
     pretrained_manager = config.manager.model_dump(exclude={"actions", "history", "max_picks"})
     pretrained_worker = config.worker.model_dump(exclude={"min_fluency"})
     policies = ("manager", "worker") if config.rewrites and config.rl.train_worker else ("manager",)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rl_summ.cache import key_of
 from rl_summ.config import Config
+from rl_summ.console import say
 from rl_summ.data.corpus import Corpus
 from rl_summ.data.prepare import Mapper, prepare
 from rl_summ.data.sources import Source
@@ -60,13 +61,16 @@ def find_start(config: Config, source: Source, mapper: Mapper) -> Start:
 
 
 def _inherit(parent: Networks, networks: Networks) -> Weights:
-    """The weights of each network that both have; they must fit."""
-    shared = [name for name in networks.by_name if name in parent.by_name]
-    for name in shared:
-        shapes = [{key: each.tensors[key].shape for key in each.names_in([name])} for each in (parent, networks)]
-        if shapes[0] != shapes[1]:
-            raise InputError(
-                f"init_from: that model's {name} has another shape than these settings give. "
-                f"Use the task, word_vectors.size and {name} settings in its config.json."
-            )
-    return parent.weights(parent.names_in(shared))
+    """The weights of each network that the parent has in the same shape."""
+
+    def shapes(owner: Networks, name: str) -> dict[str, object]:
+        return {key: owner.tensors[key].shape for key in owner.names_in([name])}
+
+    fitting = [name for name in networks.by_name if shapes(parent, name) == shapes(networks, name)]
+    if not fitting:
+        raise InputError("init_from: no network of that model fits these settings. Use the sizes in its config.json.")
+    if others := [name for name in networks.by_name if name not in fitting]:
+        say(
+            f"init_from gives the {', '.join(fitting)}. Starting afresh, for lack of one that fits: {', '.join(others)}."
+        )
+    return parent.weights(parent.names_in(fitting))

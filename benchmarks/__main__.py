@@ -1,0 +1,38 @@
+"""`make bench DATA=SOURCE`: each speed beside its peer, on an idle machine."""
+
+import argparse
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+
+os.environ.update(OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1")  # Read when torch and numpy are imported.
+
+from benchmarks import reinforcing, scaling, summarizing
+from rl_summ.data.sources import open_source
+from rl_summ.training.cluster import connected
+
+WITHOUT_RAY = [summarizing.throughput, summarizing.scoring, summarizing.start_up, summarizing.long_documents]
+WITH_RAY = [reinforcing.episodes, reinforcing.rewards, reinforcing.runners, reinforcing.iteration]
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--data", required=True, help="a news corpus with train and validation splits")
+parser.add_argument("--rows", type=int, default=200, help="the smaller of the two trainings")
+parser.add_argument("--only", nargs="+", choices=["more_rows", *(each.__name__ for each in WITHOUT_RAY + WITH_RAY)])
+arguments = parser.parse_args()
+
+
+def show(measure: Callable[..., Iterable[object]], *inputs: object) -> None:
+    if not arguments.only or measure.__name__ in arguments.only:
+        for row in measure(*inputs):
+            print(row, flush=True)
+
+
+source = partial(open_source, arguments.data)
+print("| What | Beside | Ours / theirs | Ratio (range) | Target |\n|---|---|---|---|---|")
+for measure in WITHOUT_RAY:
+    show(measure, source())
+show(scaling.more_rows, arguments.data, arguments.rows)
+with connected():
+    few_rows = source(limit=640)
+    for measure in WITH_RAY:
+        show(measure, few_rows)

@@ -1,0 +1,228 @@
+"""The RL stage of the `hysum` preset, continuing from the model inside the package."""
+
+import pickle
+import statistics
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import pyarrow as pa
+import ray
+import torch
+from rouge_score.rouge_scorer import RougeScorer
+
+from benchmarks.timing import REPEATS, Row, in_turns, rate, seconds
+from rl_summ.data.corpus import Split
+from rl_summ.data.example import Example
+from rl_summ.data.sources import Source
+from rl_summ.envs.episode import Rules
+from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
+from rl_summ.settings import changed, load_config
+from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
+from rl_summ.training.cluster import place
+from rl_summ.training.losses import manager_terms, worker_terms
+from rl_summ.training.rollout import EnvPool, roll_out
+from rl_summ.training.stages import Order, plan
+from rl_summ.training.start import find_start
+
+_SCORER = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
+_FULL_CORPUS = 287_113
+
+
+class _PlainReference:
+    """`Reference`, with rouge-score called for every reward."""
+
+    def __init__(self, summary: str, *_: object) -> None:
+        self._summary, self.ends = summary, summary.split("\n")
+
+    empty_state = list
+
+    def add(self, state: list[str], sentence: str) -> float:
+        state.append(sentence)
+        return self.score(state)
+
+    def score(self, sentences: Iterable[str], reference: str | None = None) -> float:
+        scores = _SCORER.score(reference or self._summary, "\n".join(sentences)).values()
+        return sum(weight * score.fmeasure for weight, score in zip(HYSUM_WEIGHTS, scores))
+
+    def sentence_scores(self, sentence: str) -> list[float]:
+        return [self.score([sentence], line) for line in self.ends]
+
+
+class _Bench:
+    def __init__(self, source: Source) -> None:
+        settings = {"init_from": "builtin", "rl": {"epochs": 100, "overlap": False}}
+        self.start = find_start(load_config("hysum", settings), source, map)
+        self.networks, corpus = self.start.networks, self.start.corpus
+        self.weights = self.start.first_weights(map)
+        self.networks.load(self.weights)
+        self.config = self.networks.config
+        self.rules = Rules(self.config, len(corpus.vocabulary), corpus.rouge_tokenizer)
+        self.pool = EnvPool(self.rules)
+        self.stage = plan(self.config, len(corpus.splits["train"]), "")[-1]
+        self.order = Order(self.stage, corpus.splits["train"].sentence_counts)
+        self.optimizer = torch.optim.Adam(
+            [tensor for tensor in self.networks.tensors.values() if tensor.requires_grad], 1e-5, fused=True
+        )
+        with self.algorithm(0, corpus.splits["train"]) as algorithm, tempfile.TemporaryDirectory() as folder:
+            with pa.ipc.new_file(Path(folder, "vectors"), pa.schema({"encodings": pa.binary()})) as writer:
+                for shard in algorithm.encode(corpus.splits["train"], self.weights):
+                    writer.write_batch(shard)
+            self.documents = corpus.splits["train"].with_encodings(Path(folder, "vectors"))
+
+    @contextmanager
+    def algorithm(self, runners: int, documents: Split | None = None) -> Iterator[SummaryAlgorithm]:
+        config = changed(self.config, {"resources.env_runners": runners})
+        blueprint = type(self.networks.blueprint)(config, self.networks.blueprint.vocabulary)
+        algorithm = SummaryConfig.of(blueprint, self.rules, place(config.resources)).build_algo()
+        algorithm.begin(self.stage, documents or self.documents, self.weights, {}, 0)
+        try:
+            yield algorithm
+        finally:
+            algorithm.stop()
+
+    def batches(self, updates: int) -> list[list[Example]]:
+        return [self.documents.examples(self.order[step]) for step in range(updates)]
+
+    def bare_update(self, examples: Sequence[Example]) -> int:
+        """Samples and learns without RLlib."""
+        rows = roll_out(self.networks, self.pool, examples, 0).rows
+        manager, worker = self.networks.manager, self.networks.worker
+        batch = manager.tensors(rows["manager"])
+        loss = manager_terms(manager.replay(batch), batch, self.config)["loss"].sum() / batch["count"].sum()
+        if worker and "worker" in rows:
+            batch = worker.tensors(rows["worker"])
+            loss += worker_terms({"log_probs": worker.log_probs(batch)}, batch)["loss"].sum() / batch["count"].sum()
+        self.optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.optimizer.param_groups[0]["params"], self.config.rl.clip)
+        self.optimizer.step()
+        return len(examples) * self.config.rl.episodes
+
+
+_bench = cache(_Bench)
+
+
+def episodes(source: Source) -> Iterator[Row]:
+    bench = _bench(source)
+    updates = bench.stage.iteration_end(0)
+    total = sum(len(bench.order[step]) for step in range(updates)) * bench.config.rl.episodes
+
+    def research_style() -> int:
+        with mock.patch("rl_summ.envs.episode.Reference", _PlainReference):
+            return sum(bench.bare_update([batch[0]]) for batch in bench.batches(updates))
+
+    with bench.algorithm(0) as algorithm:
+
+        def through_rllib() -> int:
+            algorithm.updates = 0
+            algorithm.train()
+            return total
+
+        through_rllib()
+        ours, bare, research = in_turns(
+            rate, through_rllib, lambda: sum(map(bench.bare_update, bench.batches(updates))), research_style
+        )
+    yield Row("RL through RLlib", "the same batches in a bare loop", "episodes/s", ours, bare, "0.9×")
+    yield Row("The same", "one article at a time, `rouge-score` rewards", "episodes/s", ours, research, "5×")
+
+
+def rewards(source: Source) -> Iterator[Row]:
+    bench = _bench(source)
+    examples = [example for batch in bench.batches(8) for example in batch]
+    rng = np.random.default_rng(0)
+    picks = [[rng.permutation(e.sentence_texts[:6])[:4].tolist() for _ in range(8)] for e in examples]
+
+    def index(kind: Any = Reference) -> Iterator[Any]:
+        return (kind(example.summary, "ascii", HYSUM_WEIGHTS) for example in examples)
+
+    def steps(references: Iterable[Any], documents: int = len(examples)) -> int:
+        done = 0
+        for reference, sampled in zip(references, picks[:documents]):
+            for sentences in sampled:
+                state = reference.empty_state()
+                done += len([reference.add(state, sentence) for sentence in sentences])
+        return done
+
+    steps(indexed := list(index()))
+    warm, cold, plain = in_turns(
+        rate, partial(steps, indexed), lambda: steps(index()), lambda: steps(index(_PlainReference), 16)
+    )
+    yield Row("Marginal reward", "`rouge-score`", "steps/s", warm, plain, "300×")
+    yield Row("The same, with indexing each document for 32 steps", "`rouge-score`", "steps/s", cold, plain, "")
+
+    spent = [0.0]
+
+    def timed(method: Any) -> Any:
+        def call(*arguments: Any) -> Any:
+            started = time.perf_counter()
+            result = method(*arguments)
+            spent[-1] += time.perf_counter() - started
+            return result
+
+        return call
+
+    whole = []
+    methods = {name: timed(getattr(Reference, name)) for name in ("__init__", "add", "sentence_scores")}
+    with mock.patch.multiple(Reference, **methods):
+        for _ in range(REPEATS):
+            spent.append(0.0)
+            whole.append(sum(seconds(partial(roll_out, bench.networks, bench.pool, b, 0)) for b in bench.batches(6)))
+    yield Row("Time in all ROUGE rewards", "the whole rollout", "s", spent[1:], whole, "under 0.1×")
+
+
+def runners(source: Source) -> Iterator[Row]:
+    bench = _bench(source)
+    with bench.algorithm(2) as algorithm:
+        actors = algorithm.runners.actors
+
+        def sample(used: int) -> int:
+            algorithm.runners.actors = actors[:used]
+            rollouts = [rollout for step in range(16) for rollout in algorithm._request(step)()]
+            return sum(rollout.totals["episodes"] for rollout in rollouts)
+
+        sample(2)
+        rates = in_turns(rate, partial(sample, 2), partial(sample, 1))
+    yield Row("Sampling with two runners", "one runner", "episodes/s", *rates, "1.7×")
+
+
+def iteration(source: Source) -> Iterator[str]:
+    """The parts of one update, and from them a projection for the whole corpus."""
+    bench = _bench(source)
+    size = bench.config.rl.batch_size
+    with bench.algorithm(0) as algorithm:
+        algorithm.train(), algorithm.train()
+        sampling, update = (algorithm.record[f"seconds/{part}"] for part in ("sampling", "update"))
+        weights = algorithm.trained_weights()
+    alone = statistics.mean(
+        seconds(partial(roll_out, bench.networks, bench.pool, batch[:1], 0)) for batch in bench.batches(20)
+    )
+    cargo = [
+        (bench.documents.rows(bench.order[step]), roll_out(bench.networks, bench.pool, batch, 0))
+        for step, batch in enumerate(bench.batches(10))
+    ]
+    transfer = statistics.mean(seconds(lambda item=item: ray.get(ray.put(item))) for item in cargo)
+    sync = statistics.mean(seconds(lambda: bench.networks.load(ray.get(ray.put(weights)))) for _ in range(10))
+    sent, returned = (statistics.mean(len(pickle.dumps(item[side])) for item in cargo) for side in (0, 1))
+    per_episode = size * bench.config.rl.episodes * 1000
+    yield (
+        f"\nOne update of {size} documents: sampling {sampling * 1000:.0f} ms ({alone * 1000:.1f} for one document), "
+        f"transfer {transfer * 1000:.1f} ms ({sent / per_episode:.1f} KB an episode out, {returned / per_episode:.1f} "
+        f"back), update {update * 1000:.0f} ms, weight sync {sync * 1000:.1f} ms "
+        f"({sum(array.nbytes for array in weights.values()) / 1e6:.1f} MB)."
+    )
+    for number in (1, 8, 64):
+        # A runner's time is a fixed part and a part for each document; it gets at least one.
+        own = alone + (sampling - alone) * (max(size / number, 1) - 1) / (size - 1) + transfer + sync
+        plain, overlapped = (_FULL_CORPUS / size * each / 60 for each in (own + update, max(own, update)))
+        limit = "the learner" if update > own else "sampling"
+        yield (
+            f"Projection, one epoch of {_FULL_CORPUS:,} rows on {number} runners and this learner: "
+            f"{plain:.0f} min, or {overlapped:.0f} with rl.overlap, limited by {limit}."
+        )

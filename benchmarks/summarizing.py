@@ -1,0 +1,92 @@
+"""Summarizing and scoring, on one thread."""
+
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from benchmarks.timing import Row, in_turns, rate, seconds
+from rl_summ import Summarizer
+from rl_summ.data.sources import Source
+from rl_summ.text.sentences import split_sentences
+
+_ROUGE_SCORE = """
+import sys, pyarrow.parquet as pq
+from rouge_score.rouge_scorer import RougeScorer
+scorer = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
+for row in pq.read_table(sys.argv[1]).to_pylist():
+    scorer.score(row["reference"], row["prediction"])
+"""
+
+
+def _texts(source: Source, count: int) -> list[str]:
+    return [row.text for row in islice(source.rows("validation"), count)]
+
+
+def _python(*arguments: object) -> None:
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+
+
+class _Words:
+    """For sumy, whose own tokenizer needs a download and is slower."""
+
+    language = "english"
+    to_words = staticmethod(re.compile(r"[^\W\d_]+").findall)
+
+    @staticmethod
+    def to_sentences(text: str) -> list[str]:
+        return [text[start:end] for start, end in split_sentences(text)]
+
+
+def throughput(source: Source) -> Iterator[Row]:
+    from sumy.parsers.plaintext import PlaintextParser
+    from sumy.summarizers.lex_rank import LexRankSummarizer
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    summarizer, texts = Summarizer.load(), _texts(source, 512)
+    tokenizer = AutoTokenizer.from_pretrained("facebook/bart-large-cnn")
+    model = AutoModelForSeq2SeqLM.from_pretrained("facebook/bart-large-cnn")
+    for_bart = iter(texts)
+
+    def bart() -> int:
+        return len(model.generate(**tokenizer(next(for_bart), truncation=True, max_length=1024, return_tensors="pt")))
+
+    def lexrank() -> int:
+        return len([LexRankSummarizer()(PlaintextParser(text, _Words()).document, 3) for text in texts[:256]])
+
+    summarizer.summarize_many(texts[:64])
+    ours, large, graph = in_turns(rate, lambda: len(summarizer.summarize_many(texts)), bart, lexrank)
+    yield Row("Raw text to summary, rewriting on", "`facebook/bart-large-cnn`", "documents/s", ours, large, "500×")
+    yield Row("The same", "sumy's LexRank", "documents/s", ours, graph, "1×")
+
+
+def long_documents(source: Source) -> Iterator[Row]:
+    summarizer, texts = Summarizer.load(), _texts(source, 200)
+    long, short = (partial(summarizer.summarize, "\n\n".join(texts[:count])) for count in (200, 20))
+    short()
+    yield Row("A document of 200 articles", "20 articles", "s", *in_turns(seconds, long, short), "at most 12×")
+
+
+def start_up(source: Source) -> Iterator[Row]:
+    ours = partial(_python, "-m", "rl_summ", "summarize", Path(__file__).parents[1] / "examples" / "article.txt")
+    ours()
+    times = in_turns(seconds, ours, partial(_python, "-c", "import torch"))
+    yield Row("First summary in a fresh process", "`import torch`", "s", *times, "at most 2×")
+
+
+def scoring(source: Source) -> Iterator[Row]:
+    rows = list(islice(cycle(source.rows("train")), 11_490))
+    leads = ["\n".join(_Words.to_sentences(row.text)[:3]) for row in rows]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "pairs.parquet")
+        pq.write_table(pa.table({"prediction": leads, "reference": [row.summary for row in rows]}), path)
+        commands = [("-m", "rl_summ", "score", path), ("-c", _ROUGE_SCORE, path)]
+        rates = in_turns(lambda work: len(rows) / seconds(work), *(partial(_python, *command) for command in commands))
+    yield Row("`rl-summ score` on 11,490 pairs, whole process", "`rouge-score`", "pairs/s", *rates, "20×")

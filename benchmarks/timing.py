@@ -1,0 +1,46 @@
+"""Ratios of two timings, taken in turns so that a change in the machine's load reaches both."""
+
+import statistics
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+REPEATS = 3
+
+
+class Row(NamedTuple):
+    what: str
+    beside: str
+    unit: str
+    ours: list[float]
+    theirs: list[float]
+    target: str
+
+    def __str__(self) -> str:
+        ratios = [ours / theirs for ours, theirs in zip(self.ours, self.theirs)]
+        ours, theirs, ratio = map(_figure, map(statistics.median, (self.ours, self.theirs, ratios)))
+        spread = f"{_figure(min(ratios))} to {_figure(max(ratios))}" if len(ratios) > 1 else "one run"
+        return (
+            f"| {self.what} | {self.beside} | {ours} / {theirs} {self.unit} | **{ratio}×** ({spread}) | {self.target} |"
+        )
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def rate(work: Callable[[], int]) -> float:
+    """`work` returns how many things it did."""
+    started = time.perf_counter()
+    return work() / (time.perf_counter() - started)
+
+
+def in_turns(measure: Callable[..., float], *works: Callable[[], object]) -> list[list[float]]:
+    rounds = [[measure(work) for work in works] for _ in range(REPEATS)]
+    return [list(each) for each in zip(*rounds)]
