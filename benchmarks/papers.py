@@ -11,7 +11,10 @@ from rl_summ.storage import Folder
 from rl_summ.training.cluster import connected
 from rl_summ.training.pipeline import train
 
-BUDGET = "rl.epochs=0.075 rl.batch_size=16 rl.episodes=4 rl.validations=1 validation_rows=500 resources.env_runners=0"
+BUDGET = (
+    "rl.epochs=0.075 rl.batch_size=16 rl.episodes=4 rl.keep=last rl.validations=1 validation_rows=200 "
+    "resources.env_runners=0"
+)
 GENERATOR = (
     "worker.kind=pointer_generator worker.hidden_size=96 worker.decoder_size=128 worker_pretraining.learning_rate=0.002"
 )

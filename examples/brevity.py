@@ -1,6 +1,6 @@
 """A reward of your own: a penalty for each word past forty.
 
-rl-summ train demo --out runs/brief rewards.brevity.function=examples/brevity.py:brevity rewards.brevity.weight=0.02
+rl-summ train demo --out runs/brief rewards.brevity.function=examples/brevity.py:brevity rl.keep=last
 """
 
 

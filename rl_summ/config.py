@@ -159,6 +159,8 @@ class Reinforcement(Schedule):
     """Sample the next batch during the update, with weights that are one update old."""
     select_by: Literal["mean", "rouge1", "rouge2", "rougeLsum"] = "mean"
     """The validation score that picks the checkpoint. `mean` is of the other three."""
+    keep: Literal["best", "last"] = "best"
+    """`last` ignores that score: for a reward that you are willing to pay ROUGE for."""
 
 
 class UserReward(Section):

@@ -22,6 +22,8 @@ def check_searchable(keys: Iterable[str], trials: Sequence[Config]) -> None:
     """`trials` span the space. A setting may be idle in some of them, but not in all."""
     if not all(config.rl.epochs for config in trials):
         raise InputError("A search ranks trials by the validations of RL, so it needs rl.epochs above 0.")
+    if any(config.rl.keep == "last" for config in trials):
+        raise InputError("A search ranks trials by their best validation, so it needs rl.keep=best.")
     for key in keys:
         if key in _DEFINE_THE_SCORE:
             raise InputError(f"{key} cannot be searched: the trials' scores would not be comparable.")

@@ -53,6 +53,10 @@ def run_stage(
                 checkpoints.save(progress)
                 on_save(progress.log)
                 saved = time.monotonic()
+    if stage.name == RL and config.rl.keep == "last":
+        progress.best = progress.weights
+    elif stage.name == RL and progress.best_score == progress.log[0][f"validation/{config.rl.select_by}"]:
+        say("RL did not raise validation ROUGE, so the model is the pretrained one. rl.keep=last keeps RL's weights.")
     return progress
 
 
