@@ -26,20 +26,20 @@ class Placement(NamedTuple):
     """Custom Ray resources that keep runners and preparation on their kind of node."""
     learner: dict[str, float]
     """Likewise for learners."""
-    only_drives: bool = False
-    """The main process is on a node that offers no CPU, such as the head, and must neither sample nor learn."""
+    min_runners: int = 0
+    """1 where the main process must not sample."""
+    min_learners: int = 0
+    """1 where the main process must not learn."""
 
     def adjusted(self, resources: Resources) -> Resources:
-        if not self.only_drives:
-            return resources
-        runners, learners = max(resources.env_runners, 1), max(resources.learners, 1)
+        runners, learners = max(resources.env_runners, self.min_runners), max(resources.learners, self.min_learners)
         return resources.model_copy(update={"env_runners": runners, "learners": learners})
 
 
 def place(resources: Resources, copies: int = 1) -> Placement:
     """Checks that the cluster has, or can grow to have, what so many runs with these settings ask for."""
     supply = _supply_for(resources, copies)
-    placement = _placement(supply)
+    placement = _placement(resources, supply)
     asked, resources = resources, placement.adjusted(resources)
     if problem := shortage(resources, copies, supply.at_most, supply.owner):
         raise InputError(problem)
@@ -48,7 +48,7 @@ def place(resources: Resources, copies: int = 1) -> Placement:
         remedy = "resources.learners=1 to use another node's" if elsewhere else "resources.gpus_per_learner=0"
         raise InputError(f"The learner needs 1 GPU, but this machine has 0. Set {remedy}.")
 
-    if asked != resources:
+    if placement.min_runners and asked != resources:
         counts = f"resources.env_runners={resources.env_runners} and resources.learners={resources.learners}"
         say(f"The head neither samples nor learns, so this run has {counts}.")
     if not resources.gpus_per_learner and any(LEARNER in node and node.get("GPU") for node in supply.at_most):
@@ -63,7 +63,7 @@ def place(resources: Resources, copies: int = 1) -> Placement:
 def trials_that_fit(resources: Resources) -> int:
     """How many trainings with these resources can run at once, when this node drives them all. At least 1."""
     supply = _supply_for(resources, copies=1)
-    resources = _placement(supply).adjusted(resources)
+    resources = _placement(resources, supply).adjusted(resources)
     most = int(supply.here.get("memory", 0) // _TRIAL_BYTES)
     if not resources.learners:  # Ray does not count a learner inside a trial's own process, but it takes cores too.
         most = min(most, room_for_learners(resources, supply.here))
@@ -97,16 +97,23 @@ def _apply(function: Callable[[Any], Any], item: Any) -> Any:
     return function(item)
 
 
-def _placement(supply: Supply) -> Placement:
+def _placement(resources: Resources, supply: Supply) -> Placement:
     runner, learner = ({ROLLOUT: _ROLE_SHARE}, {LEARNER: _ROLE_SHARE}) if has_roles(supply.at_most) else ({}, {})
-    return Placement(runner, learner, only_drives=not supply.here.get("CPU"))
+    only_drives = not supply.here.get("CPU")
+    # Ray gives a trial's own process no GPU, so its learner must be an actor that asks for one.
+    needs_actor = only_drives or (resources.gpus_per_learner > 0 and _in_trial())
+    return Placement(runner, learner, min_runners=int(only_drives), min_learners=int(needs_actor))
+
+
+def _in_trial() -> bool:
+    return bool(ray.get_runtime_context().worker.mode == ray.WORKER_MODE)
 
 
 def _supply_for(resources: Resources, copies: int) -> Supply:
     """Waits while the runs do not fit and one of the user's own machines has yet to join."""
     announced = 0
     while (supply := current_supply()).awaited:
-        if not shortage(_placement(supply).adjusted(resources), copies, supply.at_most, ""):
+        if not shortage(_placement(resources, supply).adjusted(resources), copies, supply.at_most, ""):
             break
         if supply.awaited != announced:
             announced = supply.awaited

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen
-from typing import IO
+from typing import IO, Any
 from unittest import mock
 
 import ray
@@ -19,7 +19,6 @@ from ray._private.utils import psutil  # Ray ships its own copy.
 from rl_summ.errors import InputError
 
 _LOOPBACK = "127.0.0.1"
-_QUIET = {"logging_level": "ERROR", "log_to_driver": False}
 # A socket's path may have 103 bytes on macOS, and Ray's own part of it takes the rest.
 _LONGEST_TEMPORARY_FOLDER = 20
 
@@ -57,7 +56,7 @@ def _join(address: str) -> None:
     if "://" in address:
         raise InputError(f"RAY_ADDRESS is {address}, but training must start on one of the cluster's nodes. {advice}")
     try:
-        ray.init(**_QUIET)
+        _quiet_init()
     except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:
         raise InputError(f"Cannot join the Ray cluster at {address}: {str(error).rstrip('.')}. {advice}") from error
 
@@ -77,7 +76,13 @@ def _start(folder: str) -> None:
         # Without the dashboard, that server's only work is to ask cloud metadata addresses where it runs.
         mock.patch("ray._private.node.Node.start_api_server"),
     ):
-        ray.init(address="local", include_dashboard=False, _node_ip_address=_LOOPBACK, _temp_dir=folder, **_QUIET)
+        _quiet_init(address="local", include_dashboard=False, _node_ip_address=_LOOPBACK, _temp_dir=folder)
+
+
+def _quiet_init(**options: Any) -> None:
+    # Ray's core logs an error about each restartable runner's arguments, which RLlib does keep alive.
+    with mock.patch.dict(os.environ, RAY_BACKEND_LOG_LEVEL=os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")):
+        ray.init(logging_level="ERROR", log_to_driver=False, **options)
 
 
 def _agents() -> list[int]:
