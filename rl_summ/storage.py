@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +14,9 @@ from rl_summ.errors import InputError
 
 if TYPE_CHECKING:
     from pyarrow.fs import FileSystem
+
+_PARTIAL = ".partial"
+"""Ends the name of a file that is being written, or was when its process was killed."""
 
 
 def cache_dir() -> Path:
@@ -71,43 +76,54 @@ class Folder:
     def has(self, name: str) -> bool:
         from pyarrow.fs import FileType
 
-        return bool(self.filesystem.get_file_info(f"{self.path}/{name}").type != FileType.NotFound)
+        with self._explained("read", name):
+            return bool(self.filesystem.get_file_info(f"{self.path}/{name}").type != FileType.NotFound)
 
     def names(self) -> list[str]:
         """The files in and below this folder, as relative paths."""
         from pyarrow.fs import FileSelector
 
-        found = self.filesystem.get_file_info(FileSelector(self.path, allow_not_found=True, recursive=True))
+        with self._explained("list", ""):
+            found = self.filesystem.get_file_info(FileSelector(self.path, allow_not_found=True, recursive=True))
         return sorted(info.path[len(self.path) + 1 :] for info in found if info.is_file)
 
     def read(self, name: str) -> bytes:
-        with self.filesystem.open_input_stream(f"{self.path}/{name}", compression=None) as stream:
+        with (
+            self._explained("read", name),
+            self.filesystem.open_input_stream(f"{self.path}/{name}", compression=None) as stream,
+        ):
             return bytes(stream.read())
 
     def write(self, name: str, content: bytes) -> None:
-        try:
+        advice = " What was saved before is intact: mend this and run the same command again."
+        with self._explained("write", name, advice):
             if self.is_local:
                 _replace(Path(self.path, name), content)
             else:  # An object store publishes an upload only when it is complete.
                 with self.filesystem.open_output_stream(f"{self.path}/{name}", compression=None) as stream:
                     stream.write(content)
-        except OSError as error:
-            raise InputError(
-                f"Cannot write {self / name}: {error.strerror or error}. "
-                "What was saved before is intact: mend this and run the same command again."
-            ) from error
 
     def delete(self, name: str) -> None:
-        self.filesystem.delete_file(f"{self.path}/{name}")
+        with self._explained("delete", name):
+            self.filesystem.delete_file(f"{self.path}/{name}")
 
     def copy_to(self, target: Folder) -> None:
         for name in self.names():
-            target.write(name, self.read(name))
+            if not name.endswith(_PARTIAL):
+                target.write(name, self.read(name))
+
+    @contextmanager
+    def _explained(self, action: str, name: str, advice: str = "") -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            reason = str(error.strerror or error).rstrip(".")
+            raise InputError(f"Cannot {action} {self / name}: {reason}.{advice}") from error
 
 
 def _replace(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{_PARTIAL}")
     try:
         with partial.open("wb") as file:
             file.write(content)

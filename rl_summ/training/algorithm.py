@@ -90,9 +90,6 @@ class SummaryAlgorithm(Algorithm):
     def get_default_config(cls) -> SummaryConfig:
         return SummaryConfig()
 
-    def _setup_logdir(self) -> None:
-        """RLlib would leave an empty folder in ~/ray_results."""
-
     def setup(self, config: SummaryConfig) -> None:
         with learner_rendezvous(config.num_gpus_per_learner):
             super().setup(config)

@@ -51,11 +51,16 @@ class Progress:
         return progress
 
 
+class _DamagedError(Exception):
+    """Not an `InputError`: a file that only cannot be read just now must never be taken for damaged and deleted."""
+
+
 def _read(folder: Folder, name: str) -> Progress:
+    content = folder.read(name)
     try:
-        return Progress.from_bytes(folder.read(name))
+        return Progress.from_bytes(content)
     except (SafetensorError, ValueError, KeyError) as error:
-        raise InputError(f"{folder / name} is damaged ({error}).") from error
+        raise _DamagedError(f"{folder / name} is damaged ({error}).") from error
 
 
 class Checkpoints:
@@ -72,7 +77,7 @@ class Checkpoints:
         for name in reversed(self._names()):
             try:
                 return _read(self._unfinished, name)
-            except InputError as error:
+            except _DamagedError as error:
                 say(f"{error} Going back to the state before it.")
                 self._unfinished.delete(name)
         return Progress()
@@ -87,11 +92,12 @@ class Checkpoints:
             return None
         try:
             return _read(self._finished, name)
-        except InputError as error:
+        except _DamagedError as error:
             raise InputError(f"{error} Restore it, or delete it to train that stage again.") from error
 
     def finish(self, progress: Progress) -> None:
         result = Progress(progress.updates, best_score=progress.best_score, log=progress.log, best=progress.best)
         self._finished.write(f"{self._prefix}.safetensors", result.to_bytes())
-        for name in self._names():
-            self._unfinished.delete(name)
+        for name in self._unfinished.names():
+            if self._prefix in name:  # Also what a killed process had half written.
+                self._unfinished.delete(name)

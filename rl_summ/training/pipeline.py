@@ -152,6 +152,7 @@ class _Run:
     def stop_algorithm(self) -> None:
         if algorithm := self._algorithm:
             self._algorithm = None
+            algorithm.runners.stop()
             algorithm.stop()
 
 

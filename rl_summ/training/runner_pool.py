@@ -17,6 +17,7 @@ class RunnerPool:
     """Ray restarts a lost runner. Jobs carry their own seeds and weights, so a loss never changes a result."""
 
     def __init__(self, group: Any) -> None:
+        self._group = group
         self.local: LockstepRunner = group.local_env_runner
         self.actors = group.foreach_env_runner(
             lambda _: ray.get_runtime_context().current_actor, local_env_runner=False
@@ -31,6 +32,10 @@ class RunnerPool:
             return lambda: [getattr(self.local, method)(job) for job in jobs]
         started = [(job, *self._start(method, job)) for job in jobs]
         return lambda: [self._result(method, *entry) for entry in started]
+
+    def stop(self) -> None:
+        """At once. RLlib would wait for each runner to finish its jobs, or for a lost one to come back."""
+        self._group._worker_manager.clear()
 
     def _start(self, method: str, job: Job) -> tuple[Any, ray.ObjectRef]:
         while not (available := self._available()):

@@ -16,7 +16,6 @@ from ray.air.execution import FixedResourceManager
 from ray.tune.execution.tune_controller import TuneController
 from ray.tune.schedulers import ASHAScheduler
 
-from rl_summ.config import Resources
 from rl_summ.console import say
 from rl_summ.data.prepare import source_of
 from rl_summ.errors import InputError
@@ -54,7 +53,6 @@ def search(plan: Plan, out: Folder) -> Ledger:
         new = max(plan.trials - len(ledger.trials), 0)
         if again or new or ledger.ranked()[0].status == "stopped":
             with connected():
-                place(plan.config.resources)
                 _run_trials(ledger, out, again, new, plan.early_stopping)
                 # Only a finished trial has a model. A stopped one leads if its start was best or its better failed.
                 while (leader := ledger.ranked()[0]).status == "stopped":
@@ -71,7 +69,8 @@ def _run_trials(ledger: Ledger, out: Folder, again: Sequence[Trial], new: int, e
     config = ledger.plan.config
     for trial in again:
         trial.status, trial.error = "unfinished", None
-    at_once = trials_that_fit(config.resources)
+    at_once = min(trials_that_fit(config.resources), len(again) + new)
+    place(config.resources, at_once)
     say(f"Trials to run: {len(again) + new}, at most {at_once} at once.")
     trainable = tune.with_parameters(
         run_trial, common=config, out=str(out), working_folder=os.getcwd(), environment=_trial_environment()
@@ -84,7 +83,7 @@ def _run_trials(ledger: Ledger, out: Folder, again: Sequence[Trial], new: int, e
             callbacks=[_Recorder(ledger)],
             num_samples=len(again) + new,
             max_concurrent_trials=at_once,
-            resources_per_trial=_trial_resources(config.resources),
+            resources_per_trial=_trial_resources(),
             reuse_actors=True,
             raise_on_failed_trial=False,
             storage_path=scratch,
@@ -106,10 +105,9 @@ def asha_after(ledger: Ledger) -> ASHAScheduler | None:
     return scheduler
 
 
-def _trial_resources(resources: Resources) -> tune.PlacementGroupFactory:
+def _trial_resources() -> tune.PlacementGroupFactory:
     """No CPU, and this node, which has the prepared data and perhaps the only copy of the search's folder."""
-    own_gpu = 0 if resources.learners else resources.gpus_per_learner
-    return tune.PlacementGroupFactory([{f"node:{ray.util.get_node_ip_address()}": 0.001, "GPU": own_gpu}])
+    return tune.PlacementGroupFactory([{f"node:{ray.util.get_node_ip_address()}": 0.001}])
 
 
 def _trial_environment() -> dict[str, str]:

@@ -1,0 +1,112 @@
+"""The commands of docs/cluster.md, from `ray up` to `ray down`, on three hosts that share no folder.
+
+The tests share one cluster, and the last takes it down.
+"""
+
+import json
+import shlex
+from importlib.metadata import version
+
+import pytest
+from laptop import HOSTS, laptop_and_hosts, obstacle
+
+pytestmark = pytest.mark.cluster
+
+FILE = "cluster-own-machines.yaml"
+DASHBOARD = "http://127.0.0.1:8265"
+SUBMIT = f"ray job submit --address {DASHBOARD} --working-dir . --"
+TEXT = "The council met on Monday. It voted to repair the old bridge. Work starts in May and will take a year."
+# No `resources` setting: the defaults must keep work off the head.
+TINY = [
+    "word_vectors.size=16",
+    "word_vectors.epochs=1",
+    "manager.hidden_size=8",
+    "worker.hidden_size=8",
+    "worker.min_fluency=0",
+    "fluency_training.epochs=0",
+    "coherence_weight=0",
+    *(
+        f"{stage}.{setting}"
+        for stage in ("worker_pretraining", "manager_pretraining", "rl")
+        for setting in ("epochs=0.3", "min_updates=0", "batch_size=8", "validations=1")
+    ),
+]
+
+
+def bring_up(laptop):
+    laptop.run(f"sed -i -e 's/ssh_user: ubuntu/ssh_user: root/' -e 's/ray==[0-9.]*/ray=={version('ray')}/' {FILE}")
+    laptop.run(f"ray up --yes {FILE}")
+    laptop.run(f"setsid ray dashboard {FILE} >/tmp/tunnel.log 2>&1 &")
+    laptop.run("until (: </dev/tcp/127.0.0.1/8265) 2>/dev/null; do sleep 1; done", timeout=300)
+
+
+@pytest.fixture(scope="module")
+def laptop():
+    if reason := obstacle():
+        pytest.skip(f"make test-cluster {reason}")
+    with laptop_and_hosts() as machine:
+        bring_up(machine)
+        yield machine
+
+
+def listed(laptop, kind):
+    """Ray's own record of all nodes, actors or tasks."""
+    return json.loads(laptop.run(f"ray list {kind} --address {DASHBOARD} --format json --limit 9999 2>/dev/null").stdout)
+
+
+def hosts_by_name(laptop):
+    """Where each class of actor and each task has run."""
+    names = {address: name for name, address in HOSTS.items()}
+    hosts = {node["node_id"]: names[node["node_ip"]] for node in listed(laptop, "nodes")}
+    found = {}
+    for entry in listed(laptop, "actors") + listed(laptop, "tasks"):
+        found.setdefault(entry.get("class_name") or entry["name"], []).append(hosts.get(entry["node_id"]))
+    return found
+
+
+def fetch_and_summarize(laptop, run):
+    laptop.run(f"mkdir -p runs && ray rsync-down {FILE} '~/runs/{run}/' runs/{run}")
+    output = laptop.run(f"echo {shlex.quote(TEXT)} | python -m rl_summ summarize --json --model runs/{run}/model -")
+    return json.loads(output.stdout)
+
+
+def test_a_training_keeps_to_the_roles_and_its_model_works_on_the_laptop(laptop):
+    # Submitted at once, so it has to wait for the workers to join.
+    log = laptop.run(f"{SUBMIT} rl-summ train demo --out '~/runs/tiny' {' '.join(TINY)}").stdout
+    assert "The head neither samples nor learns" in log
+    assert "Runners: 1 on rollout-1. Learners: 1 on learner-1." in log
+    assert fetch_and_summarize(laptop, "tiny")["sentences"]
+
+    laptop.on("head", "test -d .cache/rl-summ/corpora")
+    for worker in ("rollout-1", "learner-1"):
+        laptop.on(worker, "test ! -e runs -a ! -e .cache/rl-summ/corpora")
+
+
+def test_a_search_keeps_to_the_roles_and_its_model_works_on_the_laptop(laptop):
+    search = "rl-summ tune tune_configs/marker_lambda.yaml --out '~/runs/search' trials=2"
+    assert "Best settings" in laptop.run(f"{SUBMIT} {search} {' '.join(TINY)}").stdout
+    assert fetch_and_summarize(laptop, "search")["sentences"]
+    assert len(laptop.run("ls -d runs/search/trials/*/model").stdout.split()) == 2
+
+    hosts = hosts_by_name(laptop)
+    assert set(hosts["LockstepRunner"]) == set(hosts["_apply"]) == {"rollout-1"}
+    (learners,) = (found for name, found in hosts.items() if name.endswith("WrappedExecutable"))
+    assert set(learners) == {"learner-1"}
+    assert len(learners) >= 2
+
+
+def test_a_run_folder_that_ray_would_delete_is_refused(laptop):
+    job = laptop.run(f"{SUBMIT} rl-summ train demo --out runs/lost", check=False)
+    assert job.returncode
+    assert "temporary working directory" in job.stdout
+
+
+def test_the_dashboard_needs_the_tunnel_and_the_token(laptop):
+    assert laptop.run(f": </dev/tcp/{HOSTS['head']}/8265", check=False).returncode
+    request = f"import urllib.request; urllib.request.urlopen('{DASHBOARD}/api/jobs/')"
+    assert "HTTP Error 401" in laptop.run(f'python -c "{request}"', check=False).stdout
+
+
+def test_ray_down_stops_the_head(laptop):
+    laptop.run(f"ray down --yes {FILE}")
+    assert laptop.run(f": </dev/tcp/{HOSTS['head']}/6379", check=False).returncode
