@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example, Sentence
-from rl_summ.data.features import TOKEN_FEATURES
+from rl_summ.data.features import MATCH_WEIGHTS, TOKEN_FEATURES
 from rl_summ.layers import MASKED, BiRNN, WordEmbedding, by_length, length_mask
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.worker import Exploration, Worker
@@ -18,8 +18,6 @@ from rl_summ.text.clauses import Cut
 from rl_summ.text.cuts import apply_cuts, combine, find_cuts
 
 _LEADING_SENTENCES = 3
-# A word raises F1 when its chance of matching is over half the F1 itself.
-_BREAK_EVEN = 0.2
 _SHARPNESS = 3.0
 
 
@@ -61,9 +59,8 @@ class Cutter(Worker):
     def _choice_log_probs(self, batch: Batch) -> Tensor:
         """[sentences, sets of cuts]"""
         tags = self._tags(batch)
-        # A word that matches without its neighbours is mostly a word that the summary has already.
-        chance = tags[..., :3].sigmoid() @ tags.new_tensor([0.2, 0.4, 0.4])
-        worth = (chance - _BREAK_EVEN) * batch["is_word"] + tags[..., 3]
+        chance = tags[..., :3].sigmoid() @ tags.new_tensor(MATCH_WEIGHTS)
+        worth = (chance - self._settings.break_even) * batch["is_word"] + tags[..., 3]
         scores = -_SHARPNESS * (batch["deleted"] * worth[:, None]).sum(-1)
         return scores.masked_fill(~length_mask(batch["choices"], scores.shape[1]), MASKED).log_softmax(1)
 

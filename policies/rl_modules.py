@@ -6,7 +6,7 @@ from ray.rllib.core.rl_module.multi_rl_module import MultiRLModule, MultiRLModul
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
-from torch import Tensor
+from torch import Tensor, nn
 
 from rl_summ.data.batch import Batch
 from rl_summ.policies.blueprint import Blueprint
@@ -22,8 +22,13 @@ class SupervisedModule(TorchRLModule):
         self.network = build_network(self.model_config["name"], self.model_config["blueprint"])
 
     def _forward_train(self, batch: Batch, **kwargs: Any) -> dict[str, Tensor]:
-        # Only a sampled batch has the sampler's log-probabilities.
-        return self._rescore(batch) if "log_probs" in batch else self.network.supervised_terms(batch)
+        if "log_probs" not in batch:  # Only a sampled batch has the sampler's.
+            return self.network.train().supervised_terms(batch)
+        # RLlib has just turned dropout on, which would make the learner's policy differ from the sampler's.
+        for module in self.network.eval().modules():
+            if isinstance(module, nn.RNNBase):
+                module.train()  # cuDNN has no backward pass otherwise.
+        return self._rescore(batch)
 
     def _rescore(self, batch: Batch) -> dict[str, Tensor]:
         raise NotImplementedError

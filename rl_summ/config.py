@@ -78,6 +78,8 @@ class Worker(Section):
     """Longest generated rewrite. Empty: follows the training summaries' sentences."""
     min_fluency: float = Field(0.75, ge=0, le=1)
     """The cutter considers only cuts that keep this share of the sentence's fluency score."""
+    break_even: float | None = Field(None, ge=0, le=1)
+    """The cutter deletes phrases whose words have less chance of matching the reference. Empty: follows the data."""
     transformer: str = "google-t5/t5-small"
     """The hub id or folder of the model, for `kind: seq2seq`."""
     prefix: str = ""

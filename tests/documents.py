@@ -41,7 +41,7 @@ def mixed_lengths():
 
 
 def settings(overrides=None, preset="hysum"):
-    facts = {"max_picks": 4, "rewrite_tokens": 12, "rouge_tokenizer": "ascii"}
+    facts = {"max_picks": 4, "rewrite_tokens": 12, "break_even": 0.2, "rouge_tokenizer": "ascii"}
     return fit_to_data(tiny_config(preset, overrides), facts)
 
 

@@ -37,7 +37,7 @@ def test_a_sound_cut_is_offered(sentence, expected):
     [
         "The old bridge will reopen to traffic, but not to lorries.",
         "The old bridge will reopen to traffic, but only if it passes.",
-        "The manager stole the money from the till, prosecutors claimed.",
+        "The bank manager stole all the money, prosecutors claimed.",
         'The mayor said: "The pier, which dates from 1911, was closed by the council."',
         "It is now the tallest wooden tower in Northby.",
         "The new rules on parking come after a long dispute.",

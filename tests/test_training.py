@@ -76,12 +76,13 @@ def write_toy_task(path):
 
 def test_the_manager_learns_when_to_copy_and_when_to_rewrite_through_a_remote_runner(run, tmp_path):
     rows = write_toy_task(tmp_path / "toy.jsonl")
-    # An untrained cutter cuts whatever it is sent, so only the manager can keep a sentence whole.
+    # This cutter cuts whatever it is sent, so only the manager can keep a sentence whole.
     untrained = {"worker_pretraining.epochs": 0, "fluency_training.epochs": 0, "rl.train_worker": False}
     folder = run(
         {
             **NO_COHERENCE,
             **untrained,
+            "worker.break_even": 1,
             "data.source": str(tmp_path / "toy.jsonl"),
             "resources.env_runners": 1,
             "manager.hidden_size": 16,
@@ -108,10 +109,15 @@ def test_one_seed_repeats_and_another_does_not(run, tiny_run):
 
 
 def test_hrl_changes_both_policies_and_nothing_else(reinforced):
-    changed, _ = reinforced()
+    changed, _ = reinforced({"rl.episodes": 4})
     assert {"manager.head.markers", "manager.head.history", "manager.critic.2.weight"} <= changed
     assert "worker.adjustment.weight" in changed
     assert not any(name.startswith(("manager.encoder", "coherence", "fluency")) for name in changed)
+
+
+def test_the_learner_reproduces_the_samplers_log_probabilities_despite_dropout(reinforced):
+    _, folder = reinforced({"rl.overlap": False, "rl.train_encoder": True, "worker.dropout": 0.5})
+    assert max(log_of(folder)[-1][f"{policy}/drift"] for policy in ("manager", "worker")) < 1e-5
 
 
 def test_ext_rl_leaves_the_worker_alone(reinforced):
@@ -135,7 +141,7 @@ def test_the_marker_variants_have_no_history(reinforced, scale):
 
 @pytest.mark.parametrize("actions, copy_rate", [("copy", 1), ("rewrite", 0)])
 def test_one_action_only(reinforced, actions, copy_rate):
-    _, folder = reinforced({"manager.actions": actions})
+    _, folder = reinforced({"manager.actions": actions, "worker.break_even": 1})
     assert log_of(folder)[-1]["copy_rate"] == copy_rate
     used = {s.action for summary in Summarizer.load(folder).summarize_many(ARTICLES) for s in summary.sentences}
     assert ("rewrite" in used) == (actions == "rewrite")
@@ -156,9 +162,9 @@ def test_without_rl_the_model_is_the_pretrained_one(run, tiny_run):
 @pytest.mark.parametrize("preset", ["hysum", "rnes", "hysum-paper", "rnes-paper", "hysum-bert"])
 def test_every_preset_trains_and_its_model_stands_alone(reinforced, tmp_path, preset):
     tiny_encoder(tmp_path / "encoder")
-    changed, folder = reinforced({"manager.transformer": str(tmp_path / "encoder")}, preset)
+    changed, folder = reinforced({"manager.transformer": str(tmp_path / "encoder"), "rl.overlap": False}, preset)
     assert any(name.startswith("manager.head") for name in changed)
-    assert log_of(folder)[-1]["manager/drift"] < (0.5 if "paper" not in preset else 1e-3)
+    assert log_of(folder)[-1]["manager/drift"] < 1e-4
     expected = Summarizer.load(folder).summarize_many(ARTICLES)
     moved = shutil.move(folder / "model", tmp_path / "moved")
     shutil.rmtree(folder)

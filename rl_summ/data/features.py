@@ -8,6 +8,8 @@ TOKEN_FEATURES = 16
 SENTENCE_FEATURES = 30
 OVERLAP_FEATURES = 4
 TOKEN_LABELS = 4
+MATCH_WEIGHTS = (0.2, 0.4, 0.4)
+"""Of a word's match and its two bigrams'. A word that matches alone is mostly one that the summary has already."""
 
 
 def document_features(

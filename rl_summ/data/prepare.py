@@ -17,6 +17,7 @@ from rl_summ.config import Data
 from rl_summ.console import progress
 from rl_summ.data.corpus import Corpus, to_arrow
 from rl_summ.data.example import encode_document
+from rl_summ.data.features import MATCH_WEIGHTS
 from rl_summ.data.labels import add_labels
 from rl_summ.data.sources import Row, Source, open_source
 from rl_summ.errors import InputError
@@ -34,6 +35,7 @@ _SHARD_ROWS = 250
 _SHARD_CHARS = 4_000_000
 _COUNTED_ROWS = 60_000
 _MEASURED_ROWS = 2_000
+_ORACLE_COUNTS = ("oracle_words", "matches", "matches_with_previous", "matches_with_next")
 
 
 def source_of(data: Data) -> Source:
@@ -80,8 +82,15 @@ def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | 
                 advance(len(shard))
         if not tally[split]:
             raise InputError(f"No text in the {split} split of {source.name} has any words.")
-    facts = {**tally, **_suitable_lengths(measured, tally["tokens"] / tally["sentences"])}
-    facts |= {"rouge_tokenizer": tokenizer, "skipped": source.skipped_report()}  # type: ignore[dict-item]
+    words, *matches = (tally.pop(name) for name in _ORACLE_COUNTS)
+    facts = {
+        **tally,
+        **_suitable_lengths(measured, tally["tokens"] / tally["sentences"]),
+        # A word raises F1 when its chance of matching is over half the F1 itself.
+        "break_even": round(float(np.dot(matches, MATCH_WEIGHTS)) / max(words, 1) / 2, 2),
+        "rouge_tokenizer": tokenizer,
+        "skipped": source.skipped_report(),
+    }
     (folder / "facts.json").write_text(json.dumps(facts))
     (folder / "vocabulary.json").write_bytes(vocabulary.to_json())
 
@@ -137,6 +146,8 @@ def _encode_shard(
         full = np.flatnonzero(example.lengths == data.max_tokens)
         counts["cut_sentences"] += sum(len(example.sentence(index).words) > data.max_tokens for index in full)
         counts.update(cut_documents=int(len(kept) < len(spans)), sentences=len(kept), tokens=len(example.tokens))
+        picked = np.concatenate([example.token_labels[example.token_range(index)] for index in example.path])
+        counts.update(dict(zip(_ORACLE_COUNTS, picked.sum(0).tolist())))
     return to_arrow(examples), counts
 
 

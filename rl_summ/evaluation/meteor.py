@@ -46,7 +46,7 @@ class Meteor:
 def running_meteor() -> Iterator[Meteor]:
     package = find_spec("pycocoevalcap")
     if package is None or not package.submodule_search_locations:
-        raise InputError("METEOR needs the optional extra: pip install 'rl-summ[meteor]'.")
+        raise InputError("METEOR needs the optional extra: in the checkout, run pip install '.[meteor]'.")
     if (java := shutil.which("java")) is None:
         raise InputError("METEOR needs Java, and there is no `java` on the PATH. Install a Java runtime, 8 or later.")
     jar = Path(next(iter(package.submodule_search_locations)), "meteor", "meteor-1.5.jar")

@@ -84,7 +84,7 @@ class SummaryConfig(AlgorithmConfig):
 
 
 class SummaryAlgorithm(Algorithm):
-    """Call `begin`, then `train` until `updates` reaches the stage's updates. Each call leaves its figures in `record`."""
+    """Call `begin`, then `train` until `updates` reaches the stage's. Each call leaves its figures in `record`."""
 
     @classmethod
     def get_default_config(cls) -> SummaryConfig:

@@ -48,11 +48,6 @@ class SummaryLearner(TorchLearner):
             rate = self._settings.rl.worker_learning_rate if is_reinforced_worker else stage.schedule.learning_rate
             parameters = [tensor for name, tensor in self._trained.items() if name.startswith(f"{network}.")]
             groups.append({"params": parameters, "lr": rate, "initial_lr": rate})
-            # Dropout in RL would make the learner's policy differ from the sampler's.
-            self.networks.by_name[network].train(stage.name != RL)
-            for module in self.networks.by_name[network].modules():
-                if isinstance(module, nn.RNNBase):
-                    module.train()  # cuDNN has no backward pass otherwise.
         self._optimizer = (torch.optim.Adam if stage.schedule.optimizer == "adam" else torch.optim.SGD)(
             groups, fused=True
         )

@@ -55,7 +55,7 @@ def plan(config: Config, documents: int, origin: str) -> list[Stage]:
     settings = config.model_dump(exclude={"init_from", "resources", "data"})
     shared = [origin, config.seed, settings["word_vectors"]]
     pretrained_manager = config.manager.model_dump(exclude={"actions", "history", "max_picks"})
-    pretrained_worker = config.worker.model_dump(exclude={"min_fluency"})
+    pretrained_worker = config.worker.model_dump(exclude={"min_fluency", "break_even"})
     policies = ("manager", "worker") if config.rewrites and config.rl.train_worker else ("manager",)
     candidates: list[tuple[bool, str, Schedule, object]] = [
         (config.has_coherence, "coherence", config.coherence_training, settings["coherence"]),

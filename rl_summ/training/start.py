@@ -70,7 +70,5 @@ def _inherit(parent: Networks, networks: Networks) -> Weights:
     if not fitting:
         raise InputError("init_from: no network of that model fits these settings. Use the sizes in its config.json.")
     if others := [name for name in networks.by_name if name not in fitting]:
-        say(
-            f"init_from gives the {', '.join(fitting)}. Starting afresh, for lack of one that fits: {', '.join(others)}."
-        )
+        say(f"init_from gives the {', '.join(fitting)}. It has no fitting {', '.join(others)}, which start afresh.")
     return parent.weights(parent.names_in(fitting))

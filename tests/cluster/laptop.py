@@ -63,6 +63,8 @@ def laptop_and_hosts():
     hosts = [f"{name}={address}" for name, address in HOSTS.items()]
     script = [Path(__file__).with_name("network.sh"), CHECKOUT, python, sysconfig.get_path("purelib"), LAPTOP_ADDRESS]
     command = [*_NAMESPACES, "bash", *script, *hosts]
-    with subprocess.Popen(command, env={"PATH": _SYSTEM_PATH}, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as network:
+    with subprocess.Popen(
+        command, env={"PATH": _SYSTEM_PATH}, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as network:
         assert network.stdout.readline() == b"ready\n", "network.sh failed; its messages are on standard error"
         yield Laptop(network.pid)

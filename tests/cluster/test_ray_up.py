@@ -51,7 +51,9 @@ def laptop():
 
 def listed(laptop, kind):
     """Ray's own record of all nodes, actors or tasks."""
-    return json.loads(laptop.run(f"ray list {kind} --address {DASHBOARD} --format json --limit 9999 2>/dev/null").stdout)
+    return json.loads(
+        laptop.run(f"ray list {kind} --address {DASHBOARD} --format json --limit 9999 2>/dev/null").stdout
+    )
 
 
 def hosts_by_name(laptop):
