@@ -12,7 +12,7 @@ from rl_summ.training.cluster import connected
 from rl_summ.training.pipeline import train
 
 BUDGET = (
-    "rl.epochs=0.075 rl.batch_size=16 rl.episodes=4 rl.keep=last rl.validations=1 validation_rows=200 "
+    "rl.epochs=0.075 rl.batch_size=16 rl.episodes=4 rl.keep=last rl.validations=1 rl.validation_rows=200 "
     "resources.env_runners=0"
 )
 GENERATOR = (

@@ -65,7 +65,7 @@ class _Bench:
         self.config = self.networks.config
         self.rules = Rules(self.config, len(corpus.vocabulary), corpus.rouge_tokenizer)
         self.pool = EnvPool(self.rules)
-        self.stage = plan(self.config, len(corpus.splits["train"]), "")[-1]
+        self.stage = plan(self.config, len(corpus.splits["train"]), "", {})[-1]
         self.order = Order(self.stage, corpus.splits["train"].sentence_counts)
         self.optimizer = torch.optim.Adam(
             [tensor for tensor in self.networks.tensors.values() if tensor.requires_grad], 1e-5, fused=True

@@ -210,6 +210,12 @@ class CopyOrRewrite(Episode):
             return self.article.reference.score([*self.texts[:pick], text, *self.texts[pick + 1 :]]) - self._score
         return self._best_match(pick, text)[0] - self._best_match(pick, self.texts[pick])[0]
 
+    def finish(self) -> None:
+        """Bigrams cross sentence ends, so putting the picks in order can change the score a little."""
+        if (order := self.final_order()) != sorted(order):
+            score = self.article.reference.score([self.texts[pick] for pick in order])
+            self.pay("rouge", score - self._score, self.pick_steps[-1])
+
     @property
     def order_is_final(self) -> bool:
         return self.done or self.config.decoding.order == "pick"

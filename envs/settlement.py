@@ -32,7 +32,8 @@ def _pay_coherence(episodes: Sequence[Episode]) -> None:
     for episode in episodes:
         order = episode.final_order()[:_COHERENT_SENTENCES]
         pairs = adjacent_pairs([episode.texts[pick] for pick in order])
-        due += [(episode, pick, pair) for pick, pair in zip(order, pairs)][episode.coherence_paid :]
+        makers = map(max, order, [0, *order])  # The later pick of a pair is the one that made it.
+        due += [(episode, pick, pair) for pick, pair in zip(makers, pairs)][episode.coherence_paid :]
         episode.coherence_paid = len(episode.texts)
     unknown = dict.fromkeys((e.article, pair) for e, _, pair in due if pair not in e.article.coherence_scores)
     if unknown:

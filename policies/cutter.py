@@ -28,6 +28,8 @@ class Cutter(Worker):
     negated; the empty set, which is always on offer, scores zero.
     """
 
+    may_copy = True
+
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         self._settings = settings = blueprint.config.worker

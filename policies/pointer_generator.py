@@ -17,7 +17,7 @@ from torch.nn import functional
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Sentence
 from rl_summ.data.features import TOKEN_FEATURES
-from rl_summ.layers import MASKED, BiRNN, WordEmbedding, length_mask
+from rl_summ.layers import MASKED, BiRNN, WordEmbedding, length_mask, recur
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.generating_worker import GeneratingWorker, longest
 from rl_summ.text.guards import publish_words
@@ -171,7 +171,7 @@ class PointerGenerator(GeneratingWorker):
         if inputs.shape[1] == 1:  # On a CPU `nn.LSTM` repacks its weights at every call, which dwarfs a single step.
             hidden, cell = torch.lstm_cell(inputs[:, 0], (hidden, cell), *self.decoder.parameters())
             return hidden[:, None], hidden, cell
-        outputs, (hidden, cell) = self.decoder(inputs, (hidden[None], cell[None]))
+        outputs, (hidden, cell) = recur(self.decoder, inputs, (hidden[None], cell[None]))
         return outputs, hidden[0], cell[0]
 
     def _copy_tokens(self, sentence: Sentence) -> dict[str, int]:

@@ -23,6 +23,9 @@ class Exploration(NamedTuple):
 class Worker(Network):
     """Rewrites sentences. Every text that it returns is fit to publish; one that is not becomes the source's own."""
 
+    may_copy = False
+    """Whether the source's own text is one of its choices, not the mark of a rewrite that failed."""
+
     def rewrite(self, sentences: Sequence[Sentence], beam_size: int) -> list[list[str]]:
         """At least one rewrite of each sentence, best first."""
         raise NotImplementedError

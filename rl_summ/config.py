@@ -53,6 +53,8 @@ class Manager(Section):
     """The hub id or folder of the encoder, for `words: transformer`."""
     finetune: bool = False
     """Train that encoder's own weights too."""
+    finetune_rate: PositiveFloat = 2e-5
+    """Their learning rate: that of the new layers would wreck them."""
     actions: Literal["both", "copy", "rewrite"] = "both"
     """What the manager may do with a sentence."""
     history: bool = True
@@ -119,6 +121,8 @@ class Schedule(Section):
     """Largest gradient norm of each network."""
     validations: PositiveInt = 2
     """Evenly spaced validations. The stage keeps the weights of the best."""
+    validation_rows: PositiveInt = 3000
+    """Documents that each validation reads."""
     cpu_bfloat16: bool = False
     """Mixed precision on a CPU that has bfloat16 instructions. A GPU always uses it."""
 
@@ -156,7 +160,7 @@ class Reinforcement(Schedule):
     worker_objective: Literal["sentence", "summary"] = "sentence"
     """Self-critic compares ROUGE against one reference sentence (eq. 18), or of the whole summary."""
     worker_samples: PositiveInt = 1
-    """Rewrites sampled for each sentence; a document's episodes take turns with them."""
+    """Rewrites sampled for each sentence, up to `episodes`: a document's episodes take turns with them."""
     overlap: bool = False
     """Sample the next batch during the update, with weights that are one update old."""
     select_by: Literal["mean", "rouge1", "rouge2", "rougeLsum"] = "mean"
@@ -201,7 +205,7 @@ class Resources(Section):
 class Config(Section):
     task: Literal["copy_or_rewrite", "take_or_skip"] = "copy_or_rewrite"
     """HySum's decision process, or RNES's."""
-    seed: NonNegativeInt = 0
+    seed: int = Field(0, ge=0, lt=2**32)
     """The same seed and resources repeat a run."""
     init_from: str | None = None
     """A run on the same data, whose matching stages are reused; or any other run or model, to fine-tune."""
@@ -215,8 +219,6 @@ class Config(Section):
     """HySum's β: how much of the worker's reward the manager earns."""
     rewards: dict[str, UserReward] = {}
     """Your own rewards, by the name to log them under."""
-    validation_rows: PositiveInt = 3000
-    """Validation documents that RL summarizes to choose its checkpoint."""
 
     data: Data = Data()
     word_vectors: WordVectors = WordVectors()

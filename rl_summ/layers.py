@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -70,7 +71,15 @@ class BiRNN(nn.Module):
         def reverse(values: Tensor) -> Tensor:
             return values.flatten(0, 1).index_select(0, mirror).view(rows, steps, -1)
 
-        return torch.cat([self.forwards(inputs)[0], reverse(self.backwards(reverse(inputs))[0])], -1)
+        return torch.cat([recur(self.forwards, inputs)[0], reverse(recur(self.backwards, reverse(inputs))[0])], -1)
+
+
+def recur(rnn: nn.RNNBase, inputs: Tensor, *state: Any) -> Any:
+    """On CUDA in float32: autocast may give cuDNN float16, in which gradients underflow without loss scaling."""
+    if not inputs.is_cuda:
+        return rnn(inputs, *state)
+    with torch.autocast("cuda", enabled=False):
+        return rnn(inputs.float(), *state)
 
 
 def by_length(layer: Callable[..., Tensor], lengths: Tensor, *inputs: Tensor, fill: float = 0) -> Tensor:

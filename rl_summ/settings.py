@@ -2,7 +2,7 @@
 
 import copy
 import difflib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +11,25 @@ from pydantic import ValidationError
 
 from rl_summ.config import Config
 from rl_summ.errors import InputError
+from rl_summ.idle_settings import NO_REWRITER, idle_settings
 from rl_summ.limits import MAX_SETTINGS_BYTES
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.yaml"))}
 
 _MAX_DEPTH = 8
-_WORKER_KEYS = ("worker.", "worker_pretraining.", "fluency.", "fluency_training.", "rl.worker_", "decoding.rerank")
-_POINTER_KEYS = ("manager.actions", "manager.history", "marker_scale", "worker_reward_weight", "rl.train_worker")
 
 
-def load_config(preset_or_file: str, overrides: Mapping[str, Any] | None = None) -> Config:
-    """A file may name a preset or another file to start from, as `base`."""
+def load_config(
+    preset_or_file: str, overrides: Mapping[str, Any] | None = None, warn: Callable[[str], None] = lambda _: None
+) -> Config:
+    """A file may name a preset or another file to start from, as `base`. `warn` hears of settings that do nothing."""
     base, own = _read_chain(preset_or_file, Path.cwd())
     chosen = {**own, **dict(flatten(overrides or {}))}
     config = validate(with_overrides(with_overrides({}, base), chosen))
-    _refuse_idle_settings(config, chosen)
+    for key, reason in _idle_choices(config, chosen):
+        if reason == NO_REWRITER:
+            raise InputError(f"{key} has no effect: {reason}.")
+        warn(f"Warning: {key} has no effect: {reason}.")
     return config
 
 
@@ -120,14 +124,14 @@ def _read_chain(name: str, folder: Path, depth: int = 0) -> tuple[dict[str, Any]
     return (base | settings, own) if name in PRESETS else (base, own | settings)
 
 
-def _refuse_idle_settings(config: Config, chosen: Mapping[str, Any]) -> None:
-    """A setting that could have no effect is a mistake, unless it only repeats a default or the `hysum` preset."""
-    idle = () if config.rewrites else _WORKER_KEYS + (_POINTER_KEYS if config.task == "take_or_skip" else ())
+def _idle_choices(config: Config, chosen: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each chosen key that does nothing, and why; unless it only repeats a default or the `hysum` preset."""
     harmless = [dict(flatten(Config().model_dump())), _read_chain("hysum", Path())[0]]
     values = dict(flatten(config.model_dump()))
     for key in chosen:
-        if key.startswith(idle) and all(values.get(key) != usual.get(key) for usual in harmless):
-            raise InputError(f"{key} has no effect: this model only extracts sentences, and has no rewriter.")
+        reason = next((why for keys, why in idle_settings(config) if key.startswith(keys)), None)
+        if reason and all(values.get(key) != usual.get(key) for usual in harmless):
+            yield key, reason
 
 
 class _Loader(yaml.SafeLoader):

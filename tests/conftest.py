@@ -20,7 +20,6 @@ TINY = {
         for stage in ("coherence_training", "fluency_training", "worker_pretraining", "manager_pretraining", "rl")
     },
     "worker.min_fluency": 0,
-    "rl.keep": "best",
     "resources": {"env_runners": 0},
 }
 

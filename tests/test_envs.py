@@ -35,11 +35,12 @@ def test_gymnasium_accepts_the_env(name):
     [
         ("CopyOrRewrite-v0", {"rewriter": lambda text: " ".join(text.split()[:6])}, (1 / 3, 1, 1)),
         ("CopyOrRewrite-v0", {}, (1 / 3, 1, 1)),
+        ("CopyOrRewrite-v0", {"settings": {"decoding.order": "pick"}}, (1 / 3, 1, 1)),
         ("TakeOrSkip-v0", {}, (0.4 / 3, 1 / 3, 0.5 / 3)),
     ],
 )
 def test_a_random_agents_rewards_sum_to_its_summarys_score(name, options, weights):
-    env = gymnasium.make(f"rl_summ.envs:{name}", settings={"decoding.order": "pick"}, **options)
+    env = gymnasium.make(f"rl_summ.envs:{name}", **options)
     env.action_space.seed(0)
     for seed in range(20):
         observation, about = env.reset(seed=seed)
@@ -99,7 +100,7 @@ def test_coherence_scores_the_final_text_in_its_final_order_in_one_batch():
     for action in [{"manager": 1}, {"manager": N}, {"manager": STOP}, {"worker": ("Fox.", "Fox.")}]:
         step_together(envs, [action] * 2)
     assert calls == [[(None, "Fox."), ("Fox.", "Blue bird sings.")] * 2]
-    assert np.subtract(*(env.episode.rewards for env in envs)) == pytest.approx([-0.5, 1, 0])
+    assert np.subtract(*(env.episode.rewards for env in envs)) == pytest.approx([0, 1 - 0.5, 0])
 
 
 @pytest.mark.parametrize("score, expected", [(0.4, [0.4] * 6 + [0, 0]), (0.9, [0.9, 0.9, 0.9, 0.3, 0, 0, 0, 0])])

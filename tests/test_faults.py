@@ -114,7 +114,11 @@ def test_a_remote_runner_holds_the_learners_weights_after_a_restore(config, unbr
 
 
 def test_a_warm_start_and_users_rewards_reach_a_remote_runner(tiny_run, tmp_path, monkeypatch):
-    source = "import os\n\ndef {}(summary, document, reference):\n    return {} * (os.getpid() != {})\n"
+    source = (
+        "from __future__ import annotations\nimport dataclasses, functools, os\n\n"
+        "@dataclasses.dataclass\nclass Unused:\n    field: int\n\n"
+        "@functools.cache\ndef {}(summary, document, reference):\n    return {} * (os.getpid() != {})\n"
+    )
     (tmp_path / "in_file.py").write_text(source.format("two", 2, os.getpid()))
     (tmp_path / "in_module.py").write_text(source.format("three", 3, os.getpid()))
     monkeypatch.chdir(tmp_path)
@@ -199,6 +203,24 @@ def test_changed_settings_and_data_are_named(config, stopped, tmp_path):
     (tmp_path / "fewer.jsonl").write_bytes(SAMPLE.split(b"\n", 1)[1])
     with pytest.raises(InputError, match=r"discount was 1\.0 and is now 0\.5; the data in .*fewer\.jsonl is not what"):
         train(config({"discount": 0.5, "data.source": str(tmp_path / "fewer.jsonl")}), Folder.at(stopped))
+
+
+def test_another_model_to_fine_tune_is_refused(config, tiny_run, stopped):
+    with pytest.raises(InputError, match="the model that init_from fine-tunes is not what it was"):
+        train(config({"init_from": str(tiny_run / "model")}), Folder.at(stopped))
+
+
+def test_a_rewards_file_may_move_but_not_change(config, tmp_path, capsys):
+    def with_reward(file, value):
+        (tmp_path / file).write_text(f"def reward(*_):\n    return {value}\n")
+        return config({"rewards.mine.function": f"{tmp_path / file}:reward"})
+
+    with pytest.raises(Stop):
+        watch(with_reward("here.py", 1), tmp_path / "run", stop_before(3))
+    with pytest.raises(InputError, match=r"the code of rewards\.mine is not what it was"):
+        watch(with_reward("here.py", 2), tmp_path / "run")
+    watch(with_reward("moved.py", 1), tmp_path / "run")
+    assert "Resuming rl after update 2." in capsys.readouterr().err
 
 
 def test_a_second_writer_is_refused(config, stopped):

@@ -7,9 +7,12 @@ from rl_summ.training.losses import discounted_returns, group_baseline, manager_
 from rl_summ.training.rollout import EnvPool, roll_out
 
 VARIANTS = [
-    ("hysum", {}),
+    ("hysum", {"worker.break_even": 0.5}),
     ("hysum", {"manager.history": False, "marker_scale": 100, "worker.kind": "pointer_generator"}),
-    ("hysum", {"manager.actions": "rewrite", "manager.words": "lstm", "manager.features": False}),
+    (
+        "hysum",
+        {"manager.actions": "rewrite", "manager.words": "lstm", "manager.features": False, "worker.break_even": 0.5},
+    ),
     ("rnes", {"manager.words": "cnn", "manager.context": "gru"}),
 ]
 
@@ -24,7 +27,13 @@ def test_returns_by_hand():
 
 def test_group_baseline_by_hand():
     rewards = torch.tensor([[[1.0, 1.0], [3.0, 1.0], [0.0, 6.0]]])
-    assert group_baseline(rewards).tolist() == [[[5, 4], [4, 1], [3, 3]]]
+    assert group_baseline(rewards, discounted_returns(rewards, 1)).tolist() == [[[5, 4], [4, 1], [3, 3]]]
+
+
+def test_identical_episodes_have_no_advantage_under_any_discount():
+    rewards = torch.tensor([1.0, 0.0, 4.0]).expand(1, 3, 3)
+    returns = discounted_returns(rewards, 0.5)
+    assert group_baseline(rewards, returns).tolist() == returns.tolist()
 
 
 @pytest.mark.parametrize("baseline, advantages", [("critic", [1.5, 1.0]), ("none", [2.0, 2.0])])
@@ -55,8 +64,17 @@ def test_the_learner_reproduces_the_samplers_log_probabilities(preset, overrides
     assert batch["log_probs"].min() < -0.5 and error.abs().max() < 1e-4
     if networks.worker:
         batch = networks.worker.tensors(join([part["worker"] for part in parts]))
-        assert batch["log_probs"].min() < -1e-3
+        assert batch["log_probs"].min() < -1e-3 and batch["log_probs"].std(1).max() > 0
         assert (networks.worker.log_probs(batch) - batch["log_probs"]).abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("preset, overrides", VARIANTS)
+def test_mixed_precision_stays_close_to_the_sampler(preset, overrides):
+    networks = random_networks(overrides, preset)
+    batch = networks.manager.tensors(sampled(networks, mixed_lengths())["manager"])
+    with torch.autocast("cpu", torch.bfloat16):
+        outputs = networks.manager.replay(batch)
+    assert 0 < (outputs["log_probs"] - batch["log_probs"])[batch["active"]].abs().mean() < 0.05
 
 
 @pytest.mark.parametrize("term, learns", [("policy_loss", False), ("critic_error", True)])
@@ -79,6 +97,18 @@ def test_one_sentence_beside_eighty_never_picks_padding_and_has_finite_gradients
         assert len(picked) == len(set(picked))
     manager_terms(networks.manager.replay(batch), batch, networks.config)["loss"].sum().backward()
     assert all(weight.grad.isfinite().all() for weight in networks.manager.head.parameters())
+
+
+def test_a_generated_rewrite_that_falls_back_to_the_copy_earns_nothing(monkeypatch):
+    networks = random_networks({"worker.kind": "pointer_generator", "manager.actions": "rewrite"})
+    explore = networks.worker.explore
+
+    def failing(sentences, samples, generator):
+        copies = [[sentence.text] * samples for sentence in sentences]
+        return explore(sentences, samples, generator)._replace(greedy=["Nothing."] * len(sentences), sampled=copies)
+
+    monkeypatch.setattr(networks.worker, "explore", failing)
+    assert sampled(networks, mixed_lengths())["worker"]["gains"].max() == 0
 
 
 def test_aligned_sentences_teach_the_worker_whatever_the_manager_picks():

@@ -83,7 +83,7 @@ def test_without_its_data_the_page_keeps_the_curves(run, tmp_path):
 
 
 def test_an_unfinished_run(run):
-    edit_settings(run, lambda settings: settings.update(validation_rows=2))
+    edit_settings(run, lambda settings: settings["rl"].update(validation_rows=2))
     shutil.rmtree(run / "model")
     report(str(run))
     assert "the scores are of the model before RL" in Page(run).text

@@ -13,6 +13,7 @@ from rl_summ.settings import PRESETS, load_config, parse_overrides
         ("hysum", "discount=2", "discount: Input should be less than or equal to 1"),
         ("hysum", "discount=nan", "discount"),
         ("hysum", "rl.episodes=1", "rl.episodes of 2 or more"),
+        ("hysum", "seed=20260101120000", "seed"),
         ("hysum", "discount", "KEY=VALUE"),
         ("rnes", "worker.kind=seq2seq", "worker.kind has no effect"),
         ("rnes", "marker_scale=100", "marker_scale has no effect"),
@@ -22,6 +23,12 @@ from rl_summ.settings import PRESETS, load_config, parse_overrides
 def test_a_mistake_is_named(preset, word, message):
     with pytest.raises(InputError, match=message):
         load_config(preset, parse_overrides([word]))
+
+
+def test_another_workers_setting_is_warned_of():
+    heard = []
+    load_config("hysum", {"worker.transformer": "mine", "worker.hidden_size": 5}, heard.append)
+    assert heard == ["Warning: worker.transformer has no effect: worker.kind is cutter."]
 
 
 def test_values_are_read_by_their_settings_type():

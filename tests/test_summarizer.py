@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from conftest import tiny_config
 from documents import SAMPLE, random_networks
 
@@ -70,6 +71,33 @@ def test_any_sentence_of_a_long_document_can_be_picked(summarizer, place):
     assert summarizer.summarize(" ".join(sentences)).text == sentences[place]
 
 
+def test_the_shortlist_of_a_long_document_keeps_what_matters(builtin):
+    rng = np.random.default_rng(0)
+    small_talk = [f"{word} was fine too." for word in rng.choice(["Lunch", "Tea", "Parking", "Seating", "Music"], 300)]
+    summary = builtin.summarize(" ".join([*small_talk[:240], ARTICLES[1], *small_talk[240:]]))
+    assert "ferry" in summary.text
+
+
+def test_a_word_limit_prefers_the_start_of_a_sentence_to_a_fragment(builtin):
+    assert builtin.summarize(f"{ARTICLES[1].split('. ')[0]}. Why?", max_words=9).text.startswith("A ferry carrying")
+
+
+def test_pick_order_only_reorders():
+    by_place, by_pick = (
+        Summarizer(random_networks({"decoding": {"order": order, "stop_bias": -50}})).summarize(ARTICLES[0]).sentences
+        for order in ("document", "pick")
+    )
+    assert by_pick != by_place == tuple(sorted(by_pick, key=lambda sentence: sentence.start))
+
+
+@pytest.mark.parametrize("rerank, different", [(False, 1), (True, 2)])
+def test_reranking_takes_a_later_beam_to_avoid_repetition(rerank, different):
+    networks = random_networks({"manager.actions": "rewrite", "decoding": {"rerank": rerank, "stop_bias": -50}})
+    networks.worker.rewrite = lambda sentences, _: [["The same words.", "Something else here."] for _ in sentences]
+    summary = Summarizer(networks).summarize(ARTICLES[0], max_sentences=2)
+    assert len({sentence.text for sentence in summary.sentences}) == different
+
+
 def test_a_summary_does_not_open_with_a_pronoun_that_points_nowhere(summarizer):
     text = "A nurse won the prize. " + " ".join(f"She thanked ward {number} for its help." for number in range(9))
     assert not points_back(summarizer.summarize(text, max_sentences=2).text)
@@ -107,8 +135,11 @@ def test_training_and_summarizing_read_a_text_alike():
     corpus = prepare(source_of(config.data), config.data)
     networks = random_networks()
     networks.blueprint = type(networks.blueprint)(networks.config, corpus.vocabulary)
+    raw = {row["id"]: row["article"] for row in SAMPLE}
     for stored in corpus.splits["train"].examples(range(5)):
-        live = Summarizer(networks)._read(stored.text)
+        live = Summarizer(networks)._read(raw[stored.id])
+        batches = [networks.manager.tensors(networks.manager.rows([example])) for example in (live, stored)]
+        assert torch.equal(*(networks.manager.head.salience(networks.manager.encode(each), each) for each in batches))
         for name in ("spans", "tokens", "token_features", "sentence_features", "overlap"):
             np.testing.assert_array_equal(getattr(live, name), getattr(stored, name))
 

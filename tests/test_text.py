@@ -88,6 +88,8 @@ def test_input_past_a_limit_is_refused(size):
 
 def test_reading_rules():
     assert all(map(is_page_furniture, ["READ: Ten ways to save", "By Staff Reporter", "Scroll down for video"]))
-    assert not any(map(is_page_furniture, ["By noon the river had burst its banks.", "Watch makers are hiring."]))
+    assert is_page_furniture("Watch the crowd react »")
+    prose = ["By Friday it was over.", "Watch makers are hiring.", "Go to Settings » Network.", "Il a dit « non »."]
+    assert not any(map(is_page_furniture, prose))
     assert all(map(points_back, ["He left.", '"They lied," she said.', "But it failed."]))
-    assert not any(map(points_back, ["Heat rose.", "It is rare for rivers to freeze.", "The mayor left."]))
+    assert not any(map(points_back, ["Heat rose.", "It is rare for rivers to freeze.", "IT staff left."]))

@@ -13,6 +13,7 @@ from tiny_models import tiny_encoder
 
 from rl_summ import InputError, Summarizer
 from rl_summ.storage import Folder
+from rl_summ.training.algorithm import SummaryAlgorithm
 from rl_summ.training.pipeline import train
 
 ARTICLES = [row["article"] for row in SAMPLE[:8]]
@@ -100,7 +101,8 @@ def test_the_log_has_what_is_needed_to_watch_a_run(tiny_run):
     watched = {"reward/rouge", "reward/worker", "reward/coherence", "copy_rate", "sentences", "words"}
     watched |= {"manager/entropy", "manager/critic_error", "validation/rouge1", "validation/coherence"}
     assert watched <= log_of(tiny_run)[-1].keys()
-    assert b"rl/validation/rouge1" in next((tiny_run / "tensorboard").iterdir()).read_bytes()
+    events = b"".join(path.read_bytes() for path in (tiny_run / "tensorboard").iterdir())
+    assert events.count(b"rl/validation/rouge1") == 2
 
 
 def test_one_seed_repeats_and_another_does_not(run, tiny_run):
@@ -152,6 +154,31 @@ def test_a_searched_setting_changes_rl_but_reuses_pretraining(reinforced, tiny_r
     _, folder = reinforced({key: value})
     assert log_of(folder, "manager") == log_of(tiny_run, "manager")  # Timings included.
     assert log_of(folder)[-1]["manager/policy_loss"] != log_of(tiny_run)[-1]["manager/policy_loss"]
+
+
+@pytest.mark.parametrize("keep, kept_update", [("best", 2), ("last", 4)])
+def test_validation_picks_the_weights_and_a_plateau_halves_the_rate(run, tiny_run, monkeypatch, keep, kept_update):
+    scores, weights, scales = iter([1, 0, 3, 2, 2]), {}, []
+
+    def scripted(algorithm, *_):
+        weights[algorithm.updates] = algorithm.trained_weights()
+        scales.append(algorithm.rate_scale)
+        return {"rouge2": (score := next(scores)), "mean": -score}
+
+    monkeypatch.setattr(SummaryAlgorithm, "validate", scripted)
+    rl = {"epochs": 0.4, "validations": 4, "decay": "plateau", "select_by": "rouge2", "keep": keep}
+    exported = weights_of(run({"init_from": str(tiny_run), "rl": rl}) / "model")
+    assert [update for update, each in weights.items() if not differing(each, exported)] == [kept_update]
+    assert scales == [1, 1, 0.5, 0.5, 0.25]
+
+
+def test_a_fine_tuned_encoder_moves_at_its_own_rate(run, tmp_path):
+    tiny_encoder(tmp_path / "encoder")
+    settings = {"manager": {"transformer": str(tmp_path / "encoder"), "actions": "copy"}, "rl.epochs": 0}
+    frozen = weights_of(run(settings, "hysum-bert", "frozen") / "model")
+    tuned = weights_of(run({**settings, "manager.finetune": True}, "hysum-bert") / "model")
+    moved = max(np.abs(tuned[name] - frozen[name]).max() for name in frozen if ".words.encoder." in name)
+    assert 1e-5 < moved < 1e-4  # Adam moves a weight by about its rate in each of three updates.
 
 
 def test_without_rl_the_model_is_the_pretrained_one(run, tiny_run):

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from rl_summ.cli.options import DataOption, OutOption, SettingsArgument, overrides_from, with_absolute_paths
+from rl_summ.console import say
 
 
 def train(
@@ -17,7 +18,7 @@ def train(
     from rl_summ.settings import load_config
     from rl_summ.storage import Folder
 
-    config = with_absolute_paths(load_config(preset, overrides_from(data, settings)))
+    config = with_absolute_paths(load_config(preset, overrides_from(data, settings), warn=say))
     folder = Folder.at(out)
 
     from rl_summ.training import pipeline

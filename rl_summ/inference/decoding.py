@@ -16,6 +16,8 @@ from rl_summ.text.readability import is_page_furniture, points_back
 from rl_summ.text.sentences import one_line
 
 _NO_LIMIT = 2**40
+_FRAGMENT_WORDS = 5
+"""Under a word limit, the start of a good sentence says more than a whole one that is shorter than this."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def decode(
     batch = manager.tensors(manager.rows(examples))
     rules = [_reading_rules(example, config.decoding.readable, max_words or _NO_LIMIT) for example in examples]
     allowed, needs_earlier, words = (torch.from_numpy(pad(arrays)) for arrays in zip(*rules))
-    # When no sentence fits the word limit, the best one is cut short.
+    # When nothing but fragments fits the word limit, the best one is cut short.
     words = words.clamp(max=max_words or _NO_LIMIT)
     max_picks = min(config.manager.max_picks or _NO_LIMIT, max_sentences or _NO_LIMIT)
     limits = Limits(allowed, needs_earlier, words, max_words or _NO_LIMIT, max_picks)
@@ -71,7 +73,8 @@ def _reading_rules(example: Example, readable: bool, max_words: int) -> tuple[np
     """`Limits`' arrays for one document. A rule that would leave nothing to pick is waived."""
     texts = example.sentence_texts
     words = np.array([len(text.split()) for text in texts])
-    allowed = words <= max_words if words.min() <= max_words else np.ones(len(texts), bool)
+    fits = words <= max_words
+    allowed = fits if (words[fits] >= _FRAGMENT_WORDS).any() else np.ones(len(texts), bool)
     needs_earlier = np.zeros(len(texts), bool)
     if readable:
         prose = allowed & [not is_page_furniture(text) for text in texts]

@@ -11,4 +11,4 @@ coherence_training: {epochs: 8, batch_size: 8, min_updates: 0}
 fluency_training: {epochs: 12, batch_size: 8, min_updates: 0}
 worker_pretraining: {epochs: 8, batch_size: 8, min_updates: 0}
 manager_pretraining: {epochs: 8, batch_size: 8, min_updates: 0}
-rl: {epochs: 6, batch_size: 8, min_updates: 0, validations: 2, keep: last}
+rl: {epochs: 6, batch_size: 8, min_updates: 0, validations: 2}

@@ -2,4 +2,5 @@
 #   rl-summ train hysum-bert --data SOURCE --out runs/hysum-bert
 base: hysum-paper
 manager: {words: transformer, context: transformer, transformer: google-bert/bert-base-cased}
+manager_pretraining: {validation_rows: 200} # the CPU runners validate
 rl: {train_encoder: false}

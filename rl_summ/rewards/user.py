@@ -1,11 +1,11 @@
 """Rewards that users bring."""
 
 import importlib
-import importlib.util
 import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from numbers import Real
 from pathlib import Path
 from types import ModuleType
@@ -17,14 +17,27 @@ from rl_summ.errors import InputError
 
 @dataclass(frozen=True)
 class RewardFunction:
+    """Holds a user's file as text, so that it reaches machines that lack the file, whatever the file defines."""
+
     name: str
-    function: Callable[[str, str, str], float]
     weight: float
+    attribute: str
+    location: str
+    """A file's path, or the name of an installed module."""
+    code: bytes | None
+    """The file's."""
+
+    def load(self) -> Callable[[str, str, str], float]:
+        try:
+            module = importlib.import_module(self.location) if self.code is None else _run(self.location, self.code)
+            return getattr(module, self.attribute)  # type: ignore[no-any-return]
+        except Exception as error:
+            raise _unloadable(self.name, f"{self.location}:{self.attribute}", error) from error
 
     def __call__(self, summary: str, example: Example) -> float:
-        where = f"The reward '{self.name}', on document {example.id},"
+        function, where = self.load(), f"The reward '{self.name}', on document {example.id},"
         try:
-            value = self.function(summary, example.text, example.summary)
+            value = function(summary, example.text, example.summary)
         except Exception as error:
             raise InputError(f"{where} raised {type(error).__name__}: {error}") from error
         if not isinstance(value, Real) or not math.isfinite(value):
@@ -35,19 +48,30 @@ class RewardFunction:
 def load_reward(name: str, setting: UserReward) -> RewardFunction:
     location, _, attribute = setting.function.rpartition(":")
     try:
-        function = getattr(_import(location), attribute)
-    except Exception as error:
-        raise InputError(f"rewards.{name}.function: cannot load {setting.function}: {error}") from error
-    return RewardFunction(name, function, setting.weight)
+        file = Path(location).absolute() if location.endswith(".py") else _file_in_working_folder(location)
+        code = file.read_bytes() if file else None
+    except OSError as error:
+        raise _unloadable(name, setting.function, error) from error
+    reward = RewardFunction(name, setting.weight, attribute, str(file or location), code)
+    reward.load()
+    return reward
 
 
-def _import(location: str) -> ModuleType:
-    if not location.endswith(".py"):
-        sys.path.append(str(Path.cwd()))
-        return importlib.import_module(location)
-    # Left out of sys.modules, so that it is pickled whole and reaches machines that lack the file.
-    spec = importlib.util.spec_from_file_location(f"rl_summ_reward_{Path(location).stem}", location)
-    assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+def _file_in_working_folder(module: str) -> Path | None:
+    """A lone module there is the user's own file. Packages, as they import their other parts, must be installed."""
+    sys.path.append(str(Path.cwd()))
+    file = Path.cwd() / f"{module}.py"
+    return file if file.is_file() else None
+
+
+@cache
+def _run(path: str, code: bytes) -> ModuleType:
+    module = ModuleType(f"rl_summ_reward_{Path(path).stem}")
+    module.__file__, sys.modules[module.__name__] = path, module
+    sys.path.append(str(Path(path).parent))  # As for a script.
+    exec(compile(code, path, "exec"), vars(module))
     return module
+
+
+def _unloadable(name: str, function: str, error: Exception) -> InputError:
+    return InputError(f"rewards.{name}.function: cannot load {function}: {error}")

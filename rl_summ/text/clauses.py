@@ -76,11 +76,13 @@ class Clauses:
         words, start = self.words, self.start
         if start:
             yield _span(0, start)
-        if words[start] in english.OPENERS and self.commas:
+        is_participle = words[start].endswith("ing") and words[start + 1] in english.AFTER_PARTICIPLE
+        if (words[start] in english.OPENERS or is_participle) and self.commas:
             # "In Paris, France, ..." ends at the second comma.
             comma = self.commas[len(self.commas) > 1 and self.commas[1] - self.commas[0] <= 2]
             loses_referent = words[comma + 1] in english.PRONOUNS and comma - start > 4
-            if words[comma + 1] not in english.AFTER_COMMA - {"a", "an"} and not loses_referent:
+            goes_on = words[comma + 1] in english.AFTER_COMMA - {"a", "an"} or words[comma + 1].endswith("ing")
+            if not (goes_on or loses_referent or _is_finite(words[comma + 1])):
                 yield _span(0, comma + 1)
         for index in self.outer[: start + 8]:
             if index > start and words[index] in english.PLAIN_REPORTING:
@@ -113,8 +115,8 @@ class Clauses:
         first, following = self.words[left + 1], self.words[right + 1]
         if first.isdigit():
             return right - left == 2 and len(first) < 3
-        if first in english.RELATIVES:
-            return True
+        if first in english.RELATIVES:  # After "where", a verb goes on with that clause or with a list.
+            return first != "where" or not _is_finite(following)
         if following in ("and", "or"):  # Probably a list.
             return False
         if not english.REPORTING.isdisjoint(self.words[left:right]) or _is_finite(first) != first.endswith("ed"):
@@ -211,6 +213,6 @@ class Clauses:
             elif word not in english.FILLERS:
                 continue
             is_bound = word not in english.FILLERS and words[start - 1] in english.BINDS_TIME
-            runs_on = words[stop] in ("'s", "-", "and", "or") or (words[stop] == "," and words[stop + 1].isdigit())
+            runs_on = words[stop] in english.AFTER_MODIFIER or (words[stop] == "," and words[stop + 1].isdigit())
             if start > self.main and not is_bound and not runs_on and words[start - 1] not in (",", "but"):
                 yield _span(start, stop)

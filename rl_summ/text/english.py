@@ -18,6 +18,7 @@ CONNECTIVES = _words("but and yet however meanwhile furthermore moreover additio
 OPENERS = _words("in on at after before during despite following although though last earlier speaking amid while")
 """Start an adverbial that the main clause can do without."""
 SUBORDINATORS = OPENERS | _words("when if unless as since because with for from by once to according under without")
+AFTER_PARTICIPLE = _words("a an the his her their its to on in at for with from about out up back some been")
 RELATIVES = _words("who which whose where whom")
 ASIDES = RELATIVES | _words(
     "aged from of including such along known pictured named called a an now then also both however meanwhile formerly"
@@ -55,7 +56,10 @@ INSTITUTIONS = _words(
 WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday yesterday")
 DAY_PARTS = _words("morning afternoon evening night")
 PERIODS = DAY_PARTS | _words("week month year weekend")
-BINDS_TIME = _words("since until till by of from for than to before after between and or the a as is was every next")
+BINDS_TIME = _words(
+    "since until till by of from for than to before after between and or the a as is was every next spent spend 's"
+)
+AFTER_MODIFIER = _words("'s - and or nights mornings afternoons evenings")
 FILLERS = _words("also currently")
 
 

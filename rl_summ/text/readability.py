@@ -6,15 +6,15 @@ _PAGE_FURNITURE = re.compile(
     r"""
     ^(?:read(?:\ more)?|watch|see\ also|related|more|opinion|photos?|video|editor\ ?'s\ note|published|updated)\ ?:
     | ^(?:scroll\ down|click\ here|last\ updated|e-mail\ to\ a\ friend|follow\ \S+\ on\ )
-    | ^by\ (?:\S+\ ){0,4}\S*$ | ^by\ \.
-    | contributed\ to\ this\ (?:report|story|article) | all\ rights\ reserved | »
+    | ^by\ (?:[^\s,]+\ ){0,4}[^\s,]*(?<![.!?])$ | ^by\ \.
+    | contributed\ to\ this\ (?:report|story|article) | all\ rights\ reserved | ^[^«]*»\W*$
     | \(\ ?(?:file|stock)\ (?:photo|image|picture)
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _POINTS_BACK = re.compile(
     r"""\W*(?:(?:but|and|yet|however|so|now)\W+)?
-    (?:he|she|they|his|her|their|these|those|it(?!\ ?(?:'s|is|was|has|may|might|seems|takes)\b))\b""",
+    (?:he|she|they|his|her|their|these|those|(?-i:[Ii]t)(?!\ ?(?:'s|is|was|has|may|might|seems|takes)\b))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -81,8 +81,20 @@ def _start(folder: str) -> None:
 
 def _quiet_init(**options: Any) -> None:
     # Ray's core logs an error about each restartable runner's arguments, which RLlib does keep alive.
-    with mock.patch.dict(os.environ, RAY_BACKEND_LOG_LEVEL=os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")):
+    level = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
+    with mock.patch.dict(os.environ, RAY_BACKEND_LOG_LEVEL=level), _without_standard_output():
         ray.init(logging_level="ERROR", log_to_driver=False, **options)
+
+
+@contextmanager
+def _without_standard_output() -> Iterator[None]:
+    """Ray's core announces its log level there, where our commands print their results."""
+    with open(os.dup(1), "wb") as original, open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 1)
 
 
 def _agents() -> list[int]:

@@ -1,5 +1,6 @@
 """The learner, for every stage that takes gradients."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -42,18 +43,23 @@ class SummaryLearner(TorchLearner):
         self._trained = {
             n: tensor for n, tensor in tensors.items() if tensor.requires_grad and not n.startswith(frozen)
         }
-        groups = []
-        for network in stage.networks:
-            is_reinforced_worker = stage.name == RL and network == "worker"
-            rate = self._settings.rl.worker_learning_rate if is_reinforced_worker else stage.schedule.learning_rate
-            parameters = [tensor for name, tensor in self._trained.items() if name.startswith(f"{network}.")]
-            groups.append({"params": parameters, "lr": rate, "initial_lr": rate})
+        grouped = defaultdict(list)
+        for name, tensor in self._trained.items():
+            grouped[name.partition(".")[0], self._rate_of(name)].append(tensor)
+        groups = [{"params": tensors, "lr": rate, "initial_lr": rate} for (_, rate), tensors in grouped.items()]
         self._optimizer = (torch.optim.Adam if stage.schedule.optimizer == "adam" else torch.optim.SGD)(
             groups, fused=True
         )
         for key, array in optimizer_state.items():
             name, _, entry = key.rpartition(".")
             self._optimizer.state[self._trained[name]][entry] = torch.tensor(array, device=self._device)
+
+    def _rate_of(self, name: str) -> float:
+        if name.startswith("manager.encoder.words.encoder."):
+            return float(self._settings.manager.finetune_rate)
+        if self._stage.name == RL and name.startswith("worker."):
+            return float(self._settings.rl.worker_learning_rate)
+        return self._stage.schedule.learning_rate
 
     def trained_weights(self) -> Weights:
         return self.networks.weights(self._trained)

@@ -14,14 +14,14 @@ def discounted_returns(rewards: Tensor, discount: float) -> Tensor:
     return rewards @ (discount ** delay.clamp(min=0) * (delay >= 0)).to(rewards.dtype)
 
 
-def group_baseline(rewards: Tensor) -> Tensor:
+def group_baseline(rewards: Tensor, returns: Tensor) -> Tensor:
     """What is left to earn at each step, if this episode ends as well as the document's other episodes do on average.
 
     Most of a return's spread is between documents, and depends on a reference that the critic cannot see.
     """
-    totals = rewards.sum(-1, keepdim=True)
-    others = (totals.sum(1, keepdim=True) - totals) / (rewards.shape[1] - 1)
-    return others - (rewards.cumsum(-1) - rewards)
+    earned = rewards.cumsum(-1) - rewards
+    outcomes = earned + returns
+    return (outcomes.sum(1, keepdim=True) - outcomes) / (rewards.shape[1] - 1) - earned
 
 
 def manager_terms(outputs: dict[str, Tensor], batch: Batch, config: Config) -> dict[str, Tensor]:
@@ -30,7 +30,7 @@ def manager_terms(outputs: dict[str, Tensor], batch: Batch, config: Config) -> d
     returns = discounted_returns(batch["rewards"], config.discount)
     baseline = outputs["values"] * (settings.baseline != "none")
     if settings.baseline == "group":
-        baseline = baseline + group_baseline(batch["rewards"])
+        baseline = baseline + group_baseline(batch["rewards"], returns)
     advantages = returns - baseline
 
     policy_loss = -(outputs["log_probs"] * advantages.detach() * active).sum((1, 2))

@@ -1,6 +1,5 @@
 """`train`: from a source to an exported model, through every stage that the settings need."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -9,7 +8,6 @@ from pathlib import Path
 import pyarrow as pa
 import ray
 import torch
-from ray import cloudpickle
 
 from rl_summ.cache import cache_lock, cached, key_of
 from rl_summ.config import Config
@@ -27,7 +25,7 @@ from rl_summ.storage import Folder
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.checkpoints import Checkpoints, Progress, Record
 from rl_summ.training.cluster import connected, parallel_map, place
-from rl_summ.training.run_folder import check_resumable, sole_writer, write_log, write_run
+from rl_summ.training.run_folder import check_resumable, check_same_start, sole_writer, write_log, write_run
 from rl_summ.training.stage_loop import run_stage
 from rl_summ.training.stages import RL, Stage, plan
 from rl_summ.training.start import find_start
@@ -44,7 +42,7 @@ def train(config: Config, out: Folder, shared: Folder | None = None, listener: L
     checkpoint, and may raise to stop the run.
     """
     source = source_of(config.data)
-    rewards = [_portable(load_reward(name, setting)) for name, setting in config.rewards.items()]
+    rewards = [load_reward(name, setting) for name, setting in config.rewards.items()]
     with sole_writer(out):
         check_resumable(out, config, source.fingerprint)
         with connected(), _plain_errors():
@@ -72,10 +70,13 @@ class _Run:
         say(describe(start.corpus))
         self._blueprint, self._config = start.networks.blueprint, start.networks.config
         self._rules = Rules(self._config, len(start.corpus.vocabulary), start.corpus.rouge_tokenizer, rewards)
-        self._stages = plan(self._config, len(start.corpus.splits["train"]), start.origin)
+        code = {reward.name: key_of(reward.attribute, repr(reward.code or reward.location)) for reward in rewards}
+        self._stages = plan(self._config, len(start.corpus.splits["train"]), start.origin, code)
         self._algorithm: SummaryAlgorithm | None = None
         self._log: list[Record] = []
-        write_run(out, config, data=source.fingerprint, fine_tuned=bool(start.inherited), corpus=start.corpus.facts)
+        parent = digest(start.inherited) if start.inherited else None
+        check_same_start(out, parent, code)
+        write_run(out, config, data=source.fingerprint, fine_tuned=parent, reward_code=code, corpus=start.corpus.facts)
 
     def finish(self) -> list[Record]:
         weights = self._start.first_weights(self._mapper)
@@ -154,14 +155,6 @@ class _Run:
             self._algorithm = None
             algorithm.runners.stop()
             algorithm.stop()
-
-
-def _portable(reward: RewardFunction) -> RewardFunction:
-    """Sends the function's module along with it: a runner's machine may not have the file."""
-    module = inspect.getmodule(reward.function)
-    if module and getattr(module, "__file__", None) and "site-packages" not in str(module.__file__):
-        cloudpickle.register_pickle_by_value(module)
-    return reward
 
 
 @contextmanager

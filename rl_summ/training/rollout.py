@@ -114,7 +114,7 @@ def _worker_turns(
     """Decodes each sentence that any episode wants rewritten, once and in one batch. `teaching` gives the gains."""
     wanted: dict[tuple[Article, int], list[int]] = {}  # Each sentence's row, and how often it has been asked for.
     requests: dict[ManagerWorkerEnv, list[tuple[int, int]]] = {}
-    samples = networks.config.rl.worker_samples
+    samples = min(networks.config.rl.worker_samples, networks.config.rl.episodes)
     for env in envs:
         for sentence, rewrite in zip(env.episode.sentences, env.episode.rewrites):
             if rewrite:
@@ -135,5 +135,8 @@ def _worker_turns(
         for (row, draw), gain in zip(requests.get(env, ()), env.worker_gains):
             gains[row, draw] += gain
             count[row] += 1
+    if not networks.worker.may_copy:  # Or it would learn to fail whenever the copy is better.
+        failed = [[text == sentence.text for text in texts] for sentence, texts in zip(sentences, sampled)]
+        gains[np.array(failed) & (gains > 0)] = 0
     rows |= {"gains": gains, "count": count}
     return {key: array[count > 0] for key, array in rows.items()} if count.any() else {}

@@ -6,7 +6,7 @@ import socket
 import struct
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from rl_summ.settings import flatten
 from rl_summ.storage import Folder
 from rl_summ.training.checkpoints import Record
 
+_EVENTS = "events.out.tfevents."
 _LEASE_FILE = "writer.json"
 _LEASE_SECONDS = 90
 _JOB_FOLDERS = "/runtime_resources/working_dir_files/"  # Where `ray job submit --working-dir` unpacks.
@@ -40,6 +41,17 @@ def check_resumable(folder: Folder, config: Config, fingerprint: str) -> None:
         raise InputError(
             f"{folder} holds another run: {'; '.join(changes)}. Choose another --out, with init_from to build on it."
         )
+
+
+def check_same_start(folder: Folder, parent: str | None, reward_code: Mapping[str, str]) -> None:
+    """What `init_from` and the rewards' settings name may move, but not change. `parent` hashes inherited weights."""
+    if run := read_run(folder):
+        changes = [
+            f"the code of rewards.{name}" for name, code in reward_code.items() if run["reward_code"][name] != code
+        ]
+        changes += ["the model that init_from fine-tunes"] * (run["fine_tuned"] != parent)
+        if changes:
+            raise InputError(f"{folder} holds another run: {changes[0]} is not what it was. Choose another --out.")
 
 
 def changed_settings(saved: dict[str, Any], saved_fingerprint: str, config: Config, fingerprint: str) -> list[str]:
@@ -63,7 +75,11 @@ def write_run(folder: Folder, config: Config, **about: Any) -> None:
 def write_log(folder: Folder, records: Sequence[Record]) -> None:
     """Rewritten whole: an object store cannot append, and a resumed run must drop what followed its checkpoint."""
     folder.write(LOG_FILE, "".join(json.dumps(record) + "\n" for record in records).encode())
-    folder.write("tensorboard/events.out.tfevents.0.rl-summ", _tensorboard_events(records))
+    # TensorBoard follows new files, not replaced ones. Each is named by the number of records up to its end.
+    events = folder / "tensorboard"
+    written = max((int(name.removeprefix(_EVENTS)) for name in events.names() if name.startswith(_EVENTS)), default=0)
+    if len(records) > written:
+        events.write(f"{_EVENTS}{len(records):010d}", _tensorboard_events(records[written:]))
 
 
 def _tensorboard_events(records: Sequence[Record]) -> bytes:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rl_summ.config import Config
 from rl_summ.errors import InputError
+from rl_summ.idle_settings import FLUENCY_KEYS, Idle, idle_settings
 
 _DEFINE_THE_SCORE = (
     "data.source",
@@ -11,7 +12,7 @@ _DEFINE_THE_SCORE = (
     "data.summary_column",
     "data.limit",
     "data.rouge_tokenizer",
-    "validation_rows",
+    "rl.validation_rows",
     "rl.select_by",
     "init_from",
 )
@@ -41,46 +42,15 @@ def check_searchable_when_fine_tuning(keys: Iterable[str]) -> None:
             )
 
 
-def _idle(config: Config) -> Iterator[tuple[tuple[str, ...], str]]:
-    """The beginnings of the keys that cannot change this config's ROUGE, and why."""
-    manager, worker = config.manager, config.worker
-    fluency = ("fluency.", "fluency_training.")
+def _idle(config: Config) -> Iterator[Idle]:
+    """Beside what does nothing at all, what does nothing to ROUGE."""
     yield ("resources.",), "resources change a run's speed"
     yield ("coherence_training.always",), "it only adds a measure"
-    if config.task == "take_or_skip":
-        pointer = ("manager.actions", "manager_pretraining.labels", "manager_pretraining.temperature")
-        yield (*pointer, "worker_reward_weight", "decoding.order"), "the task is take_or_skip"
-    elif not config.rewrites or (worker.kind == "cutter" and not config.decoding.rerank):
-        yield ("decoding.beam_size",), "nothing in this model is decoded with a beam"
-    if not config.rewrites:
-        rewriter = ("worker.", "worker_pretraining.", "rl.worker_", "rl.train_worker", "decoding.rerank")
-        yield (*rewriter, *fluency, "marker_scale", "manager.history"), "this model has no rewriter"
-    if manager.actions != "both":
-        yield ("manager.history",), f"manager.actions is {manager.actions}"
-    if manager.words != "transformer":
-        yield ("manager.transformer", "manager.finetune"), "manager.words is not transformer"
-    if config.manager_pretraining.labels != "greedy":
-        yield ("manager_pretraining.temperature",), "manager_pretraining.labels is not greedy"
+    yield from idle_settings(config)
     if not config.coherence_weight:
         yield ("coherence.", "coherence_training."), "coherence_weight is 0"
-    if not config.rl.train_worker:
-        yield ("rl.worker_",), "rl.train_worker is false"
-    generating = ("worker.decoder_size", "worker.output_words")
-    pretrained = ("worker.transformer", "worker.prefix")
-    of_other_workers = {
-        "cutter": (*generating, *pretrained, "worker.max_tokens"),
-        "pointer_generator": (*pretrained, *fluency, "worker.min_fluency"),
-        "seq2seq": (*generating, *fluency, "worker.min_fluency", "worker.hidden_size", "worker.features"),
-    }
-    yield of_other_workers[worker.kind], f"worker.kind is {worker.kind}"
-    skipped = {
-        "fluency_training": (*fluency, "worker.min_fluency"),
-        "worker_pretraining": ("worker_pretraining.", "worker.dropout"),
-        "manager_pretraining": ("manager_pretraining.", "manager.dropout"),
-    }
-    for stage, keys in skipped.items():
-        if not getattr(config, stage).epochs:
-            yield keys, f"{stage}.epochs is 0"
+    if config.worker.kind != "cutter":
+        yield FLUENCY_KEYS, f"worker.kind is {config.worker.kind}"
     for name, reward in config.rewards.items():
         if not reward.weight:
             yield (f"rewards.{name}.",), f"rewards.{name}.weight is 0"

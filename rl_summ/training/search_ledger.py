@@ -105,6 +105,8 @@ class Ledger:
 
     def _check_resumable(self, saved: dict[str, Any]) -> None:
         changes = changed_settings(saved["common_settings"], saved["data"], self.plan.config, self._fingerprint)
+        if saved["common_settings"]["init_from"] != self.plan.config.init_from:
+            changes.append(f"init_from was {saved['common_settings']['init_from']}")
         if saved["method"] != self.plan.method:
             changes.append(f"method was {saved['method']} and is now {self.plan.method}")
         changes += [

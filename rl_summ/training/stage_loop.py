@@ -12,7 +12,6 @@ from rl_summ.training.algorithm import SummaryAlgorithm
 from rl_summ.training.checkpoints import Checkpoints, Progress, Record
 from rl_summ.training.stages import RL, Stage
 
-_ROWS_FOR_A_LOSS = 3000
 _SHOWN = ("rouge1", "rouge2", "rougeLsum", "reward/total", "copy_rate", "sentences", "fluency", "coherence")
 
 
@@ -41,8 +40,7 @@ def run_stage(
                 advance(algorithm.updates - progress.updates, _headline(record))
                 progress.updates = algorithm.updates
             if validates := progress.updates in stage.validation_steps():
-                rows = config.validation_rows if stage.name == RL else _ROWS_FOR_A_LOSS
-                scores = algorithm.validate(splits["validation"], rows)
+                scores = algorithm.validate(splits["validation"], stage.schedule.validation_rows)
                 say(f"{stage.name} {progress.updates}/{stage.updates} validation  {_headline(scores)}")
                 score = scores[config.rl.select_by] if stage.name == RL else -scores.get("loss", 0)
                 _judge(progress, score, algorithm, halve=stage.schedule.decay == "plateau")

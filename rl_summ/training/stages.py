@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -50,9 +51,10 @@ class Stage:
         return int(np.random.SeedSequence([self.seed, *parts]).generate_state(1)[0])
 
 
-def plan(config: Config, documents: int, origin: str) -> list[Stage]:
-    """`origin` identifies the corpus and the starting weights."""
+def plan(config: Config, documents: int, origin: str, reward_code: Mapping[str, str]) -> list[Stage]:
+    """`origin` identifies the corpus and the starting weights, and `reward_code` each user's reward, wherever it is."""
     settings = config.model_dump(exclude={"init_from", "resources", "data"})
+    settings["rewards"] = {name: [reward_code[name], reward.weight] for name, reward in config.rewards.items()}
     shared = [origin, config.seed, settings["word_vectors"]]
     pretrained_manager = config.manager.model_dump(exclude={"actions", "history", "max_picks"})
     pretrained_worker = config.worker.model_dump(exclude={"min_fluency", "break_even"})

@@ -53,6 +53,9 @@ def find_start(config: Config, source: Source, mapper: Mapper) -> Start:
             donor = folder
         else:
             parent = load_model(config.init_from)
+            say(f"Fine-tuning the model in {config.init_from}, with its vocabulary.")
+            if config.marker_scale not in (1, parent.config.marker_scale):
+                raise InputError("marker_scale has no effect: the markers come from the model that init_from names.")
     files = fetch_files(config)
     corpus = prepare(source, config.data, mapper, parent and parent.blueprint.vocabulary)
     networks = Networks(Blueprint(fit_to_data(config, corpus.facts), corpus.vocabulary, files))

@@ -42,7 +42,8 @@ def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str
 
 def _open(settings: Mapping[str, Any], data: str | None) -> Source:
     own = settings["data"]
-    limit = min(settings["validation_rows"], own["limit"] or settings["validation_rows"])
+    rows = settings["rl"]["validation_rows"]
+    limit = min(rows, own["limit"] or rows)
     columns = {name: own[name] for name in ("text_column", "summary_column")}
     try:
         return open_source(data or own["source"], limit=limit, **columns)

@@ -1,0 +1,59 @@
+"""Sheets for a reader who must not know which system wrote what, from `rl-summ evaluate --predictions`.
+
+python -m benchmarks.blind sentences PREDICTIONS.jsonl DIR        100 rewrites among 50 copies
+python -m benchmarks.blind summaries PREDICTIONS.jsonl DIR DATA   two models' summaries of 50 articles
+
+Give the reader everything in DIR but key.json.
+"""
+
+import json
+import random
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from rl_summ.data.sources import open_source
+
+Prediction = dict[str, Any]
+
+
+def sentence_sheets(rows: list[Prediction], rng: random.Random) -> tuple[dict[str, list[str]], list[str]]:
+    """Grammar is judged first, without the sources, which would give the copies away."""
+    sentences = [sentence for row in rows for sentence in row["sentences"]]
+    drawn = [
+        sentence
+        for action, count in (("rewrite", 100), ("copy", 50))
+        for sentence in rng.sample([each for each in sentences if each["action"] == action], count)
+    ]
+    rng.shuffle(drawn)
+    sheets = {
+        "grammar": [each["text"] for each in drawn],
+        "meaning": [f"SOURCE: {each.get('source', each['text'])}\nOUTPUT: {each['text']}" for each in drawn],
+    }
+    return sheets, [each["action"] for each in drawn]
+
+
+def summary_sheets(rows: list[Prediction], rng: random.Random, data: str) -> tuple[dict[str, list[str]], list[str]]:
+    """Only articles whose two summaries differ. The key names the system shown as A."""
+    by_article = defaultdict(list)
+    for row in rows:
+        by_article[row["id"]].append(row)
+    differing = [pair for pair in by_article.values() if pair[0]["prediction"] != pair[1]["prediction"]]
+    print(f"The summaries differ for {len(differing):,} of {len(by_article):,} articles.")
+    pairs = [rng.sample(pair, 2) for pair in rng.sample(differing, 50)]
+    texts = {row.id: row.text for row in open_source(data).rows("validation")}
+    items = [f"ARTICLE: {texts[a['id']]}\n\nA:\n{a['prediction']}\n\nB:\n{b['prediction']}" for a, b in pairs]
+    return {"summaries": items}, [a["system"] for a, _ in pairs]
+
+
+if __name__ == "__main__":
+    kind, predictions, folder, *more = sys.argv[1:]
+    lines = Path(predictions).read_text(encoding="utf-8").splitlines()
+    make: Any = {"sentences": sentence_sheets, "summaries": summary_sheets}[kind]
+    made, key = make(list(map(json.loads, lines)), random.Random(0), *more)
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for name, entries in made.items():
+        numbered = (f"## {number}\n{entry}\n\n" for number, entry in enumerate(entries, 1))
+        Path(folder, f"{name}.txt").write_text("".join(numbered), encoding="utf-8")
+    Path(folder, "key.json").write_text(json.dumps(dict(enumerate(key, 1))))
