@@ -13,10 +13,11 @@ from rl_summ.training.pipeline import train
 
 BUDGET = (
     "rl.epochs=0.075 rl.batch_size=16 rl.episodes=4 rl.keep=last rl.validations=1 rl.validation_rows=200 "
-    "resources.env_runners=0"
+    "manager_pretraining.epochs=2 resources.env_runners=0"
 )
 GENERATOR = (
-    "worker.kind=pointer_generator worker.hidden_size=96 worker.decoder_size=128 worker_pretraining.learning_rate=0.002"
+    "worker.kind=pointer_generator worker.decoder_size=128 worker_pretraining.epochs=1 "
+    "worker_pretraining.learning_rate=0.002 worker_pretraining.validation_rows=500"
 )
 HYSUM = f"discount=0.95 {GENERATOR} rl.worker_objective=sentence rl.worker_samples=1 rl.worker_learning_rate=0.0001"
 EXT_RL = f"hysum {HYSUM} rl.train_worker=false"

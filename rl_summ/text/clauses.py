@@ -95,7 +95,10 @@ class Clauses:
                 break
 
     def asides(self) -> Iterator[Cut]:
-        yield from (_span(*bracket) for bracket in self.brackets if bracket[0] >= self.start)
+        for opened, closed in self.brackets:
+            is_score = "-" in self.words[opened:closed] and not any(map(str.isalpha, self.words[opened:closed]))
+            if opened >= self.start and not is_score:
+                yield _span(opened, closed)
         if len(self.dashes) == 2:
             yield _span(self.dashes[0], self.dashes[1] + 1)
         run: list[Span] = []
@@ -105,7 +108,9 @@ class Clauses:
             elif run:
                 whole = _span(run[0][0], run[-1][1] + 1)
                 # A comma stays where another clause follows the aside.
-                joins = self.words[run[-1][1] + 1] in english.AFTER_COMMA or self._is_attribution(run[-1][1])
+                following = self.words[run[-1][1] + 1]
+                is_attributed = self._is_attribution(run[-1][1]) and following not in english.REPORTING
+                joins = following in english.AFTER_COMMA or is_attributed
                 yield Cut(bits(run[0][0], run[-1][1]), whole.claimed) if joins else whole
                 if len(run) > 1:
                     yield from (Cut(bits(*aside), whole.claimed) for aside in run)
@@ -115,13 +120,15 @@ class Clauses:
         first, following = self.words[left + 1], self.words[right + 1]
         if first.isdigit():
             return right - left == 2 and len(first) < 3
-        if first in english.RELATIVES:  # After "where", a verb goes on with that clause or with a list.
-            return first != "where" or not _is_finite(following)
+        if first == "where":  # A verb would go on with that clause, or with a list.
+            return not _is_finite(following)
+        if first in english.RELATIVES:  # A short item after it belongs to it.
+            return _is_finite(following) or "," not in self.words[right + 2 : right + 5]
         if following in ("and", "or"):  # Probably a list.
             return False
         if not english.REPORTING.isdisjoint(self.words[left:right]) or _is_finite(first) != first.endswith("ed"):
             return False
-        return first in english.ASIDES or _is_finite(following)
+        return first in english.ASIDES or (_is_finite(following) and "and" not in self.words[left:right])
 
     def _is_attribution(self, comma: int) -> bool:
         rest = self.words[comma + 1 : self.size]
@@ -162,10 +169,13 @@ class Clauses:
         if self._is_limited(kept):
             return False
         if word == "as":
-            return (after in english.SUBJECTS or after in ("part", "the")) and "as" not in kept
+            opens_clause = after in english.SUBJECTS or (after == "the" and any(map(_is_finite, words[index:end])))
+            return (opens_clause or after == "part") and "as" not in kept
         if word in english.RELATIVES:
             return any(map(_is_finite, kept)) and before not in english.PREPOSITIONS
         if word in english.PREPOSITIONS:
+            if after in english.RELATIVES:
+                return False
             phrase = list(takewhile(lambda later: later not in english.CLAUSE_STARTS, words[index:end]))
             holds_verb = not english.FINITE_VERBS.isdisjoint(phrase) or (
                 any(map(_is_finite, phrase)) and not any(map(_is_finite, kept))

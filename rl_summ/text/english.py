@@ -37,7 +37,7 @@ NEEDS_MORE = _words(
     a an and or but that of to from until since know knew knows about is are was were be been being not up out place
     part role interest all nothing anything , -- put set made took left held found seen taken shot hit caught given
     due responsible ready keen famous known down off on in away back over along one some many those focus call calls
-    it him her them so well much"""
+    it him her them so well much : paid repaid"""
 )
 """A sentence that stops right after one of these is unfinished."""
 _SCOPED = _words("first only most least best worst more less than")
