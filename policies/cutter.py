@@ -33,6 +33,8 @@ class Cutter(Worker):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         self._settings = settings = blueprint.config.worker
+        assert settings.break_even is not None
+        self._break_even = settings.break_even
         size, hidden = blueprint.config.word_vectors.size, settings.hidden_size
         self._judges: list[FluencyModel] = []  # In a list, so that its weights are not the worker's.
         self.embedding = WordEmbedding(len(blueprint.vocabulary), size)
@@ -62,7 +64,7 @@ class Cutter(Worker):
         """[sentences, sets of cuts]"""
         tags = self._tags(batch)
         chance = tags[..., :3].sigmoid() @ tags.new_tensor(MATCH_WEIGHTS)
-        worth = (chance - self._settings.break_even) * batch["is_word"] + tags[..., 3]
+        worth = (chance - self._break_even) * batch["is_word"] + tags[..., 3]
         scores = -_SHARPNESS * (batch["deleted"] * worth[:, None]).sum(-1)
         return scores.masked_fill(~length_mask(batch["choices"], scores.shape[1]), MASKED).log_softmax(1)
 

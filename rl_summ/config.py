@@ -21,9 +21,9 @@ class Data(Section):
     """Empty: found by its usual names."""
     limit: PositiveInt | None = None
     """Rows to read from each split."""
-    max_sentences: int = Field(100, ge=8, le=1000)
+    max_sentences: int = Field(default=100, ge=8, le=1000)
     """Sentences that the manager reads at once. Training cuts longer documents; summarizing reads them in windows."""
-    max_tokens: int = Field(100, ge=8, le=1000)
+    max_tokens: int = Field(default=100, ge=8, le=1000)
     """Tokens of a sentence that the networks read. Copies and rewards use the whole sentence."""
     vocabulary_size: int = Field(12_000, ge=32)
     """The most frequent words get their own embedding."""
@@ -45,9 +45,9 @@ class Manager(Section):
     """What relates a document's sentences to each other."""
     features: bool = True
     """Also read position, repetition and overlap features, and learn which words reach the reference."""
-    hidden_size: int = Field(64, ge=4, multiple_of=2)
+    hidden_size: int = Field(default=64, ge=4, multiple_of=2)
     """Units of each recurrent direction and of the attention. A sentence vector is twice as wide."""
-    dropout: float = Field(0.2, ge=0, lt=1)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
     """In pretraining only."""
     transformer: str = "google-bert/bert-base-cased"
     """The hub id or folder of the encoder, for `words: transformer`."""
@@ -59,7 +59,7 @@ class Manager(Section):
     """What the manager may do with a sentence."""
     history: bool = True
     """Show the manager how much it has copied and rewritten so far (HySum eqs. 8 to 11)."""
-    max_picks: int | None = Field(None, ge=1, le=100)
+    max_picks: int | None = Field(default=None, ge=1, le=100)
     """Most sentences in a summary. Empty: follows the training summaries' length."""
 
 
@@ -74,13 +74,13 @@ class Worker(Section):
     """Words that the pointer-generator can write without copying."""
     features: bool = True
     """Also read the tokens' repetition and position features."""
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
     """In pretraining only."""
-    max_tokens: int | None = Field(None, ge=2, le=1000)
+    max_tokens: int | None = Field(default=None, ge=2, le=1000)
     """Longest generated rewrite. Empty: follows the training summaries' sentences."""
-    min_fluency: float = Field(0.75, ge=0, le=1)
+    min_fluency: float = Field(default=0.75, ge=0, le=1)
     """The cutter considers only cuts that keep this share of the sentence's fluency score."""
-    break_even: float | None = Field(None, ge=0, le=1)
+    break_even: float | None = Field(default=None, ge=0, le=1)
     """The cutter deletes phrases whose words have less chance of matching the reference. Empty: follows the data."""
     transformer: str = "google-t5/t5-small"
     """The hub id or folder of the model, for `kind: seq2seq`."""
@@ -194,7 +194,7 @@ class Resources(Section):
     """Rollout workers, one CPU each. 0: sample in the main process."""
     learners: NonNegativeInt = 0
     """Data-parallel learners. 0: learn in the main process."""
-    gpus_per_learner: float = Field(0, ge=0, le=1)
+    gpus_per_learner: float = Field(default=0, ge=0, le=1)
     """1, or a fraction to share a GPU."""
     cpus_per_learner: PositiveInt = 1
     """Also the learner's threads."""
@@ -205,11 +205,11 @@ class Resources(Section):
 class Config(Section):
     task: Literal["copy_or_rewrite", "take_or_skip"] = "copy_or_rewrite"
     """HySum's decision process, or RNES's."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     """The same seed and resources repeat a run."""
     init_from: str | None = None
     """A run on the same data, whose matching stages are reused; or any other run or model, to fine-tune."""
-    discount: float = Field(1, gt=0, le=1)
+    discount: float = Field(default=1, gt=0, le=1)
     """HySum's λ, RNES's γ."""
     coherence_weight: NonNegativeFloat = 0
     """RNES's λ. Above 0, a coherence model is trained first."""

@@ -50,8 +50,9 @@ class WordEmbedding(nn.Embedding):
 
     def start_from(self, word_vectors: np.ndarray) -> None:
         if word_vectors.shape == self.weight.shape:
-            known = word_vectors.any(1)
-            self.weight.data[known] = torch.tensor(word_vectors[known])
+            vectors = torch.tensor(word_vectors)
+            known = vectors.any(1)
+            self.weight.data[known] = vectors[known]
 
 
 class BiRNN(nn.Module):

@@ -206,21 +206,24 @@ def test_changed_settings_and_data_are_named(config, stopped, tmp_path):
 
 
 def test_another_model_to_fine_tune_is_refused(config, tiny_run, stopped):
-    with pytest.raises(InputError, match="the model that init_from fine-tunes is not what it was"):
+    with pytest.raises(InputError, match="init_from gave it other first weights"):
         train(config({"init_from": str(tiny_run / "model")}), Folder.at(stopped))
 
 
-def test_a_rewards_file_may_move_but_not_change(config, tmp_path, capsys):
+def test_a_moved_reward_resumes_and_an_edited_one_does_not(config, tmp_path, capsys):
     def with_reward(file, value):
         (tmp_path / file).write_text(f"def reward(*_):\n    return {value}\n")
         return config({"rewards.mine.function": f"{tmp_path / file}:reward"})
 
     with pytest.raises(Stop):
         watch(with_reward("here.py", 1), tmp_path / "run", stop_before(3))
-    with pytest.raises(InputError, match=r"the code of rewards\.mine is not what it was"):
-        watch(with_reward("here.py", 2), tmp_path / "run")
-    watch(with_reward("moved.py", 1), tmp_path / "run")
-    assert "Resuming rl after update 2." in capsys.readouterr().err
+    with pytest.raises(Stop):
+        watch(with_reward("here.py", 2), tmp_path / "run", stop_before(2))
+    assert "rewards.mine has changed, so RL starts again" in capsys.readouterr().err
+    watch(with_reward("moved.py", 2), tmp_path / "run")
+    assert "Resuming rl after update 1." in capsys.readouterr().err
+    with pytest.raises(InputError, match=r"holds a model of another rewards\.mine"):
+        watch(with_reward("here.py", 3), tmp_path / "run")
 
 
 def test_a_second_writer_is_refused(config, stopped):

@@ -92,7 +92,7 @@ def test_each_shipped_file_opens_with_its_command_and_loads(path):
         ("search: {rl.select_by: [rouge1, rouge2]}", [], "would not be comparable"),
         ("search: {resources.env_runners: [1, 2]}", [], "no effect"),
         ("base: rnes\nsearch: {marker_scale: [1, 10]}", [], "no effect: this model has no rewriter"),
-        ("base: rnes\nsearch: {worker_reward_weight: [0, 1]}", [], "no effect: the task is take_or_skip"),
+        ("base: rnes\nsearch: {worker_reward_weight: [0, 1]}", [], "no effect: this model has no rewriter"),
         ("search: {marker_scale: [1, 10]}", ["manager.actions=copy"], "no effect"),
         ("search: {coherence.embedding_size: [8, 16]}", [], "no effect: coherence_weight is 0"),
         ("search: {worker.decoder_size: [8, 16]}", [], "no effect: worker.kind is cutter"),

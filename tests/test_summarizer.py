@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -72,10 +73,14 @@ def test_any_sentence_of_a_long_document_can_be_picked(summarizer, place):
 
 
 def test_the_shortlist_of_a_long_document_keeps_what_matters(builtin):
-    rng = np.random.default_rng(0)
-    small_talk = [f"{word} was fine too." for word in rng.choice(["Lunch", "Tea", "Parking", "Seating", "Music"], 300)]
-    summary = builtin.summarize(" ".join([*small_talk[:240], ARTICLES[1], *small_talk[240:]]))
-    assert "ferry" in summary.text
+    text = "\n\n".join(ARTICLES)
+    spans = split_sentences(text)
+    wanted = set(pairwise(" ".join(row["summary"] for row in SAMPLE).split()))
+
+    def worth(some):
+        return np.mean([len(wanted.intersection(pairwise(text[start:end].split()))) for start, end in some])
+
+    assert worth(builtin._shortlist(text, spans)) > 1.2 * worth(spans)
 
 
 def test_a_word_limit_prefers_the_start_of_a_sentence_to_a_fragment(builtin):
@@ -84,10 +89,12 @@ def test_a_word_limit_prefers_the_start_of_a_sentence_to_a_fragment(builtin):
 
 def test_pick_order_only_reorders():
     by_place, by_pick = (
-        Summarizer(random_networks({"decoding": {"order": order, "stop_bias": -50}})).summarize(ARTICLES[0]).sentences
+        Summarizer(random_networks({"decoding": {"order": order, "stop_bias": -50}})).summarize_many(ARTICLES)
         for order in ("document", "pick")
     )
-    assert by_pick != by_place == tuple(sorted(by_pick, key=lambda sentence: sentence.start))
+    assert by_pick != by_place
+    for ordered, picked in zip(by_place, by_pick):
+        assert list(ordered.sentences) == sorted(picked.sentences, key=lambda sentence: sentence.start)
 
 
 @pytest.mark.parametrize("rerank, different", [(False, 1), (True, 2)])

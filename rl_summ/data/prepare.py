@@ -143,7 +143,7 @@ def _encode_shard(
         example = encode_document(row.id, row.text[: kept[-1][1]], kept, vocabulary, data.max_tokens)
         add_labels(example, "\n".join(map(one_line, summary_sentences(row.summary))), tokenizer)
         examples.append(example)
-        full = np.flatnonzero(example.lengths == data.max_tokens)
+        full = np.flatnonzero(example.lengths == data.max_tokens).tolist()
         counts["cut_sentences"] += sum(len(example.sentence(index).words) > data.max_tokens for index in full)
         counts.update(cut_documents=int(len(kept) < len(spans)), sentences=len(kept), tokens=len(example.tokens))
         picked = np.concatenate([example.token_labels[example.token_range(index)] for index in example.path])

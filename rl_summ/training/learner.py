@@ -90,7 +90,7 @@ class SummaryLearner(TorchLearner):
             outputs = self.module.forward_train({name: dict(rows) for name, rows in batch.items()})
         losses = self.compute_losses(fwd_out=outputs, batch=batch)
         self.module.foreach_module(lambda _, module: module.zero_grad())
-        sum(losses.values()).backward()
+        torch.stack(list(losses.values())).sum().backward()
         for group in self._optimizer.param_groups:
             nn.utils.clip_grad_norm_(group["params"], self._stage.schedule.clip, error_if_nonfinite=True)
         self._optimizer.step()

@@ -96,8 +96,8 @@ class _Run:
             return result
         pooled = Checkpoints(self._shared, stage) if self._shared and stage.name != RL else None
         with cache_lock(stage.key) if pooled else nullcontext():
-            donor = self._start.donor and Checkpoints(self._start.donor, stage)
-            if result := (donor and donor.result()) or (pooled and pooled.result()):
+            lent = Checkpoints(self._start.donor, stage).result() if self._start.donor else None
+            if result := lent or (pooled.result() if pooled else None):
                 say(f"Reusing the {stage.name} stage.")
             else:
                 result = self._train(stage, weights, pooled or own)

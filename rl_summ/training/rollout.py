@@ -79,7 +79,7 @@ def _manager_turns(
     steps = []
     while turns:
         going = list(turns)
-        mask = np.zeros((len(envs), len(env_actions)), bool)
+        mask: np.ndarray = np.zeros((len(envs), len(env_actions)), bool)
         mask[:, 0] = True
         mask[going] = np.array([observation["action_mask"] for observation in turns.values()])[:, env_actions]
         active = np.zeros(len(envs), bool)

@@ -44,14 +44,18 @@ def check_resumable(folder: Folder, config: Config, fingerprint: str) -> None:
 
 
 def check_same_start(folder: Folder, parent: str | None, reward_code: Mapping[str, str]) -> None:
-    """What `init_from` and the rewards' settings name may move, but not change. `parent` hashes inherited weights."""
-    if run := read_run(folder):
-        changes = [
-            f"the code of rewards.{name}" for name, code in reward_code.items() if run["reward_code"][name] != code
-        ]
-        changes += ["the model that init_from fine-tunes"] * (run["fine_tuned"] != parent)
-        if changes:
-            raise InputError(f"{folder} holds another run: {changes[0]} is not what it was. Choose another --out.")
+    """`init_from` and the rewards' files may move, so their content is compared. `parent` hashes inherited weights."""
+    if (run := read_run(folder)) is None:
+        return
+    if run["fine_tuned"] != parent:
+        raise InputError(f"{folder} holds another run: init_from gave it other first weights. Choose another --out.")
+    if edited := [name for name, code in reward_code.items() if run["reward_code"][name] != code]:
+        if folder.has("model"):
+            raise InputError(f"{folder} holds a model of another rewards.{edited[0]}. Choose another --out.")
+        say(f"The code of rewards.{edited[0]} has changed, so RL starts again.")
+        for name in folder.names():
+            if name.startswith(("checkpoints/rl-", "tensorboard/")):
+                folder.delete(name)
 
 
 def changed_settings(saved: dict[str, Any], saved_fingerprint: str, config: Config, fingerprint: str) -> list[str]:

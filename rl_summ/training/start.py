@@ -57,7 +57,7 @@ def find_start(config: Config, source: Source, mapper: Mapper) -> Start:
             if config.marker_scale not in (1, parent.config.marker_scale):
                 raise InputError("marker_scale has no effect: the markers come from the model that init_from names.")
     files = fetch_files(config)
-    corpus = prepare(source, config.data, mapper, parent and parent.blueprint.vocabulary)
+    corpus = prepare(source, config.data, mapper, parent.blueprint.vocabulary if parent else None)
     networks = Networks(Blueprint(fit_to_data(config, corpus.facts), corpus.vocabulary, files))
     inherited = _inherit(parent, networks) if parent else {}
     return Start(corpus, networks, key_of(corpus.key, digest(inherited)), donor, inherited)
