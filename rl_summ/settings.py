@@ -53,7 +53,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if len(content) > MAX_SETTINGS_BYTES:
         raise InputError(f"{path} is larger than a settings file may be ({MAX_SETTINGS_BYTES:,} bytes).")
-    settings = _parse_yaml(content, str(path)) or {}
+    settings = _parse_yaml(content, str(path))
     if not isinstance(settings, dict):
         raise InputError(f"{path} must hold settings as `key: value` lines.")
     return settings
@@ -114,12 +114,15 @@ def fit_to_data(config: Config, facts: Mapping[str, Any]) -> Config:
 
 def _read_chain(name: str, folder: Path, depth: int = 0) -> tuple[dict[str, Any], dict[str, Any]]:
     """Flat settings: those that come from presets, and those that the user wrote."""
+    name = name.lower() if name.lower() in PRESETS else name
     path = PRESETS.get(name) or folder / Path(name).expanduser()
     if not path.is_file():
         raise InputError(f"{name} is neither a settings file nor a preset ({', '.join(PRESETS)}).")
     if depth > _MAX_DEPTH:
         raise InputError(f"{name}: its `base` files form a loop.")
-    settings = dict(flatten(read_yaml(path)))
+    sections = {key for key, default in Config().model_dump().items() if isinstance(default, dict)}
+    # A section whose lines are all commented out reads as null.
+    settings = {key: value for key, value in flatten(read_yaml(path)) if value is not None or key not in sections}
     base, own = _read_chain(str(settings.pop("base")), path.parent, depth + 1) if "base" in settings else ({}, {})
     return (base | settings, own) if name in PRESETS else (base, own | settings)
 

@@ -64,6 +64,13 @@ def test_json_lines_stream_from_standard_input():
             )
 
 
+def test_a_refused_document_is_named_after_the_summaries_before_it(cli, tmp_path):
+    (tmp_path / "rows.csv").write_text(f"id,text\nfirst,It rained.\nsecond,{'word ' * 30_000}\n")
+    status, out, err = cli("summarize", "rows.csv")
+    assert (status, out) == (2, "It rained.\n")
+    assert "Document second: A sentence has" in err
+
+
 def test_escapes_and_markup_stay_text_on_the_terminal(cli, tmp_path):
     (tmp_path / "note.txt").write_text("The [bold]pump[/bold] \x1b[2Jfailed\x07.")
     assert cli("summarize", "note.txt", "--marks")[1] == "[copy 0:34] The [bold]pump[/bold] \\x1b[2Jfailed\\x07.\n"

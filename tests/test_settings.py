@@ -40,7 +40,7 @@ def test_values_are_read_by_their_settings_type():
 
 def test_a_file_builds_on_its_base_however_it_was_saved(tmp_path):
     path = tmp_path / "mine.yaml"
-    path.write_bytes("base: rnes\r\nrl:\r\n  learning_rate: 1e-5\r\n".encode("utf-8-sig"))
+    path.write_bytes("base: RNES\r\ndata:\r\n  # limit: 5\r\nrl:\r\n  learning_rate: 1e-5\r\n".encode("utf-8-sig"))
     assert load_config(str(path)) == load_config("rnes", {"rl.learning_rate": 1e-5})
 
 
@@ -50,6 +50,7 @@ def test_a_file_builds_on_its_base_however_it_was_saved(tmp_path):
         ("seed: 1\nseed: 2", "seed is given twice"),
         ("a: &a [1]\nb: [*a, *a]", "aliases"),
         ("- a list", "key: value"),
+        ("", "key: value"),
         ("base: mine.yaml", "loop"),
         ("rl: {", "not valid YAML"),
         ("#" * (MAX_SETTINGS_BYTES + 1), "larger than"),

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
+from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,12 +15,10 @@ import typer
 from rl_summ.cli.options import JsonOption
 from rl_summ.console import printable
 from rl_summ.errors import InputError
+from rl_summ.iterables import document_batches
 
 if TYPE_CHECKING:
     from rl_summ.inference.decoding import Summary
-
-_BATCH_DOCUMENTS = 256
-_BATCH_CHARS = 2_000_000
 
 
 def summarize(
@@ -36,32 +36,27 @@ def summarize(
     from rl_summ import Summarizer
     from rl_summ.data.sources import read_documents
 
-    summarizer = Summarizer.load(model)
+    summarize_many = partial(Summarizer.load(model).summarize_many, max_sentences=max_sentences, max_words=max_words)
     separator = ""
-    for batch in _batches(read_documents(files or ["-"], text_column)):
-        ids, texts = zip(*batch)
-        for id, summary in zip(ids, summarizer.summarize_many(texts, max_sentences=max_sentences, max_words=max_words)):
+    for batch in document_batches(read_documents(files or ["-"], text_column), itemgetter(1)):
+        for id, summary in _summaries(batch, summarize_many):
             print(_as_json(id, summary) if as_json else separator + printable(_as_text(summary, marks)))
             separator = "\n"
         sys.stdout.flush()
 
 
-def _batches(documents: Iterable[tuple[str, str]]) -> Iterator[list[tuple[str, str]]]:
-    batch: list[tuple[str, str]] = []
-    characters = 0
+def _summaries(
+    batch: list[tuple[str, str]], summarize_many: Callable[[Iterable[str]], list[Summary]]
+) -> Iterator[tuple[str, Summary]]:
+    """A refused document is named, after the summaries of those before it."""
+    ids, texts = zip(*batch)
     try:
-        for document in documents:
-            batch.append(document)
-            characters += len(document[1])
-            if len(batch) == _BATCH_DOCUMENTS or characters > _BATCH_CHARS:
-                yield batch
-                batch, characters = [], 0
-    except InputError:
-        if batch:  # The documents before a bad one still get their summaries.
-            yield batch
-        raise
-    if batch:
-        yield batch
+        yield from zip(ids, summarize_many(texts))
+    except InputError as error:
+        if len(batch) == 1:
+            raise InputError(f"Document {ids[0]}: {error}") from None
+        for document in batch:
+            yield from _summaries([document], summarize_many)
 
 
 def _as_json(id: str, summary: Summary) -> str:

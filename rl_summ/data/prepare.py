@@ -21,6 +21,7 @@ from rl_summ.data.features import MATCH_WEIGHTS
 from rl_summ.data.labels import add_labels
 from rl_summ.data.sources import Row, Source, open_source
 from rl_summ.errors import InputError
+from rl_summ.iterables import document_batches
 from rl_summ.text.sentences import one_line, split_sentences, summary_sentences
 from rl_summ.text.stems import RougeTokenizer, choose_tokenizer
 from rl_summ.text.tokens import tokenize
@@ -31,8 +32,6 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 _LAYOUT = 1
 """Part of the cache key: raise it when the same input would be prepared differently."""
-_SHARD_ROWS = 250
-_SHARD_CHARS = 4_000_000
 _COUNTED_ROWS = 60_000
 _MEASURED_ROWS = 2_000
 _ORACLE_COUNTS = ("oracle_words", "matches", "matches_with_previous", "matches_with_next")
@@ -96,16 +95,7 @@ def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | 
 
 
 def _shards(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    shard: list[Row] = []
-    characters = 0
-    for row in rows:
-        shard.append(row)
-        characters += len(row.text)
-        if len(shard) == _SHARD_ROWS or characters > _SHARD_CHARS:
-            yield shard
-            shard, characters = [], 0
-    if shard:
-        yield shard
+    return document_batches(rows, lambda row: row.text)
 
 
 def _count_vocabulary(source: Source, size: int, mapper: Mapper) -> Vocabulary:

@@ -1,12 +1,12 @@
 """Models beside the baselines, in one pass over a split."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from statistics import median_low
 from typing import Any
 
 from rl_summ.console import progress
-from rl_summ.data.sources import Row, Source
+from rl_summ.data.sources import Source
 from rl_summ.errors import InputError
 from rl_summ.evaluation.documents import Document
 from rl_summ.evaluation.measures import Output, fluency_sums, measure
@@ -14,14 +14,13 @@ from rl_summ.evaluation.meteor import Meteor
 from rl_summ.evaluation.metrics import signature
 from rl_summ.evaluation.systems import Models, lead, oracle
 from rl_summ.evaluation.tally import Bootstrap, Tally
+from rl_summ.iterables import document_batches
 from rl_summ.policies.networks import Networks
 from rl_summ.rewards.coherence import CoherenceModel
 from rl_summ.text.sentences import summary_sentences
 from rl_summ.text.stems import choose_tokenizer
 
 _MEASURED_ROWS = 2_000
-_BATCH_DOCUMENTS = 256
-_BATCH_CHARS = 4_000_000
 
 
 def compare(
@@ -41,7 +40,7 @@ def compare(
     comparison = _Comparison(references, models, coherence, meteor)
     scored = wordless = 0
     with progress("evaluate", source.size(split)) as advance:
-        for rows in _batches(source.rows(split)):
+        for rows in document_batches(source.rows(split), lambda row: row.text):
             documents = [document for document in map(Document.of, rows) if document.spans]
             for name, output in comparison.add(documents) if documents else []:
                 if on_output:
@@ -121,16 +120,3 @@ class _Comparison:
             "systems": systems,
             "differences": [bootstrap.difference(*pair) for pair in pairs],
         }
-
-
-def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
-    batch: list[Row] = []
-    characters = 0
-    for row in rows:
-        batch.append(row)
-        characters += len(row.text)
-        if len(batch) == _BATCH_DOCUMENTS or characters > _BATCH_CHARS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch

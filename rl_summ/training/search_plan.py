@@ -57,7 +57,7 @@ class Plan:
 def load_plan(file: str, overrides: Mapping[str, Any]) -> Plan:
     path = Path(file).expanduser()
     written, given = read_yaml(path), dict(overrides)
-    if "base" in written and str(written["base"]) not in PRESETS:
+    if "base" in written and str(written["base"]).lower() not in PRESETS:
         written["base"] = path.parent / Path(str(written["base"])).expanduser()
     if not isinstance(section := written.pop("search", {}), dict):
         raise InputError(f"{file}: `search` must give each setting its range, as in `discount: {{uniform: [0.9, 1]}}`.")
