@@ -50,6 +50,24 @@ def test_a_cut_that_would_mislead_is_not(sentence):
     assert rewrites(sentence) == [sentence]
 
 
+@pytest.mark.parametrize(
+    "sentence, needed",
+    [
+        ("The captain scored twice but it was the keeper who won the cheers.", "who won"),
+        ("The young captain is keeping his feet firmly on the ground.", "on the ground"),
+        ("Most of the club's runners have a taste for loud music.", "for loud music"),
+        ("While tales of storms, floods and fires are true, the island is thriving.", "While tales"),
+        ("The mayor revealed that her deputy sings well, but admitted that she cannot.", "The mayor revealed"),
+        ("According to a rival's notes, the captain will start the final.", "According to"),
+        ("The warning covers all beaches, including Northby, Sandwick and the islands.", "including Northby"),
+        ("The club's young keeper has until 6 pm Tuesday to answer the charge.", "Tuesday"),
+        ("The farmer has offered a reward to any man who finds the bull.", "who finds"),
+    ],
+)
+def test_a_part_that_the_rest_depends_on_is_kept(sentence, needed):
+    assert all(needed in text for text in rewrites(sentence))
+
+
 def test_every_rewrite_of_the_sample_only_deletes_and_keeps_its_negations_and_its_ending():
     sentences = [row["article"][start:end] for row in SAMPLE for start, end in split_sentences(row["article"])]
     pairs = [(tokenize(sentence), tokenize(text)) for sentence in sentences for text in rewrites(sentence)[1:]]

@@ -33,6 +33,14 @@ def _is_plain_attribution(words: Sequence[str]) -> bool:
     return bool(reports) and reports <= english.PLAIN_REPORTING and not english.INSTITUTIONS.isdisjoint(words)
 
 
+def _must_stay(opening: Sequence[str]) -> bool:
+    """It names the source of a claim, or it is a clause whose verb is yet to come."""
+    if opening[0] == "according":
+        return not _is_plain_attribution(opening)
+    has_verb = any(_is_finite(word) or word.endswith("ing") for word in opening)
+    return opening[0] in ("while", "although", "though") and not has_verb
+
+
 class Clauses:
     """A sentence's outer structure: what stands outside quotes and brackets."""
 
@@ -82,7 +90,7 @@ class Clauses:
             comma = self.commas[len(self.commas) > 1 and self.commas[1] - self.commas[0] <= 2]
             loses_referent = words[comma + 1] in english.PRONOUNS and comma - start > 4
             goes_on = words[comma + 1] in english.AFTER_COMMA - {"a", "an"} or words[comma + 1].endswith("ing")
-            if not (goes_on or loses_referent or _is_finite(words[comma + 1])):
+            if not (goes_on or loses_referent or _is_finite(words[comma + 1]) or _must_stay(words[start:comma])):
                 yield _span(0, comma + 1)
         for index in self.outer[: start + 8]:
             if index > start and words[index] in english.PLAIN_REPORTING:
@@ -90,14 +98,16 @@ class Clauses:
                 rest += words[rest] == "that"
                 is_clause = words[rest - 1] == "that" or words[index] in ("said", "say", "says")
                 continues = words[rest] in english.PRONOUNS | english.SUBORDINATORS or not words[rest].isalnum()
-                if is_clause and not continues and _is_plain_attribution(words[start:rest]):
+                shares_subject = any(a in ("and", "but") and _is_finite(b) for a, b in pairwise(words[rest:]))
+                if is_clause and not (continues or shares_subject) and _is_plain_attribution(words[start:rest]):
                     yield _span(0, rest)
                 break
 
     def asides(self) -> Iterator[Cut]:
         for opened, closed in self.brackets:
             is_score = "-" in self.words[opened:closed] and not any(map(str.isalpha, self.words[opened:closed]))
-            if opened >= self.start and not is_score:
+            parts_sentences = self.words[closed] in english.SUBJECTS | english.ARTICLES
+            if opened >= self.start and not (is_score or parts_sentences):
                 yield _span(opened, closed)
         if len(self.dashes) == 2:
             yield _span(self.dashes[0], self.dashes[1] + 1)
@@ -122,8 +132,8 @@ class Clauses:
             return right - left == 2 and len(first) < 3
         if first == "where":  # A verb would go on with that clause, or with a list.
             return not _is_finite(following)
-        if first in english.RELATIVES:  # A short item after it belongs to it.
-            return _is_finite(following) or "," not in self.words[right + 2 : right + 5]
+        if first in english.RELATIVES or first == "including":  # A short item after it belongs to it.
+            return _is_finite(following) or {",", "and"}.isdisjoint(self.words[right + 2 : right + 5])
         if following in ("and", "or"):  # Probably a list.
             return False
         if not english.REPORTING.isdisjoint(self.words[left:right]) or _is_finite(first) != first.endswith("ed"):
@@ -172,9 +182,11 @@ class Clauses:
             opens_clause = after in english.SUBJECTS or (after == "the" and any(map(_is_finite, words[index:end])))
             return (opens_clause or after == "part") and "as" not in kept
         if word in english.RELATIVES:
-            return any(map(_is_finite, kept)) and before not in english.PREPOSITIONS
+            is_cleft = not {("it", "was"), ("it", "is")}.isdisjoint(pairwise(kept))
+            return any(map(_is_finite, kept)) and before not in english.PREPOSITIONS and not is_cleft
         if word in english.PREPOSITIONS:
-            if after in english.RELATIVES:
+            completes_noun = words[index - 2] in ("a", "an") and word not in english.PLACES
+            if after in english.RELATIVES or before.endswith("ly") or completes_noun:
                 return False
             phrase = list(takewhile(lambda later: later not in english.CLAUSE_STARTS, words[index:end]))
             holds_verb = not english.FINITE_VERBS.isdisjoint(phrase) or (
@@ -196,6 +208,8 @@ class Clauses:
             if words[index] not in english.PLACES or index <= self.main or before in english.NEEDS_MORE:
                 continue
             if before.endswith(("ed", "ing", "-")) or self._is_limited(words[self.main : index]):
+                continue
+            if words[index + 1] in english.PRONOUNS:  # Seldom a place: "in his eyes".
                 continue
             for stop in range(index + 2, min(index + 8, self.size - 1)):
                 word = words[stop]

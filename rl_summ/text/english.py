@@ -8,6 +8,7 @@ def _words(text: str) -> frozenset[str]:
 PRONOUNS = _words("he she they it his her their its him them")
 AUXILIARIES = _words("is are was were has have had will would can could may might must should does did")
 SUBJECTS = _words("he she they it")
+ARTICLES = _words("a an the")
 FINITE_VERBS = AUXILIARIES | _words(
     """said says told took made gave got went came left lost won met fell saw sent spent found became began broke
     brought built bought caught held hit kept led paid put ran set shot sold stood struck threw wrote faces believes
@@ -40,9 +41,9 @@ NEEDS_MORE = _words(
     it him her them so well much : paid repaid"""
 )
 """A sentence that stops right after one of these is unfinished."""
-_SCOPED = _words("first only most least best worst more less than")
+_SCOPED = _words("first only any most least best worst more less than")
 _NOT_SUPERLATIVES = _words("test west rest guest chest arrest protest contest request interest forest suggest latest")
-HEDGES = _words("if unless until except allegedly alleged reportedly apparently supposedly whether")
+HEDGES = _words("if unless until except allegedly alleged reportedly apparently supposedly whether seems seemed")
 REPORTING = _words(
     """said says say told reported reports announced confirmed revealed reveals found shows show showed according
     claimed claims claim warned warns heard believe believes suggests suggest wrote writes added emerged argued"""
@@ -57,7 +58,8 @@ WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday yest
 DAY_PARTS = _words("morning afternoon evening night")
 PERIODS = DAY_PARTS | _words("week month year weekend")
 BINDS_TIME = _words(
-    "since until till by of from for than to before after between and or the a as is was every next spent spend 's"
+    """since until till by of from for than to before after between and or the a as is was every next spent spend 's
+    am pm noon midnight"""
 )
 AFTER_MODIFIER = _words("'s - and or nights mornings afternoons evenings")
 FILLERS = _words("also currently")
