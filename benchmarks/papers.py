@@ -13,7 +13,7 @@ from rl_summ.training.pipeline import train
 
 BUDGET = (
     "rl.epochs=0.075 rl.batch_size=16 rl.episodes=4 rl.keep=last rl.validations=1 rl.validation_rows=200 "
-    "manager_pretraining.epochs=2 resources.env_runners=0"
+    "resources.env_runners=0"
 )
 GENERATOR = (
     "worker.kind=pointer_generator worker.decoder_size=128 worker_pretraining.epochs=1 "

@@ -25,7 +25,7 @@ class Data(Section):
     """Sentences that the manager reads at once. Training cuts longer documents; summarizing reads them in windows."""
     max_tokens: int = Field(default=100, ge=8, le=1000)
     """Tokens of a sentence that the networks read. Copies and rewards use the whole sentence."""
-    vocabulary_size: int = Field(12_000, ge=32)
+    vocabulary_size: int = Field(default=12_000, ge=32)
     """The most frequent words get their own embedding."""
     rouge_tokenizer: Literal["auto", "ascii", "unicode"] = "auto"
     """`ascii` is rouge-score's, with stemming. `auto` takes `unicode` when summaries are in another script."""

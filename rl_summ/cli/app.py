@@ -1,5 +1,6 @@
 """The `rl-summ` command. Each verb imports what it needs only when it runs, so that the quick ones start quickly."""
 
+import os
 import sys
 
 import typer
@@ -26,6 +27,8 @@ for command in (train, tune, summarize, evaluate, score, report, presets):
 
 
 def main() -> None:
+    # The networks are small: more threads gain little, and on a busy machine they spin while waiting for each other.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="rl-summ")

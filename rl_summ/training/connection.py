@@ -7,6 +7,7 @@ import secrets
 import shutil
 import socket
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen
@@ -27,6 +28,7 @@ _LONGEST_TEMPORARY_FOLDER = 20
 def connected() -> Iterator[None]:
     """Joins the cluster in RAY_ADDRESS, which `ray job submit` sets, or starts a Ray that stays on this machine."""
     logging.getLogger("ray.rllib").setLevel(logging.ERROR)  # It warns before it reads its own `log_level`.
+    warnings.filterwarnings("ignore", ".*Overriding environment rllib-")  # Each algorithm after a process's first.
     if ray.is_initialized():
         yield
     elif address := os.environ.get("RAY_ADDRESS"):
@@ -82,19 +84,19 @@ def _start(folder: str) -> None:
 def _quiet_init(**options: Any) -> None:
     # Ray's core logs an error about each restartable runner's arguments, which RLlib does keep alive.
     level = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
-    with mock.patch.dict(os.environ, RAY_BACKEND_LOG_LEVEL=level), _without_standard_output():
+    with mock.patch.dict(os.environ, RAY_BACKEND_LOG_LEVEL=level), _without_standard_error():
         ray.init(logging_level="ERROR", log_to_driver=False, **options)
 
 
 @contextmanager
-def _without_standard_output() -> Iterator[None]:
-    """Ray's core announces its log level there, where our commands print their results."""
-    with open(os.dup(1), "wb") as original, open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
+def _without_standard_error() -> Iterator[None]:
+    """Ray's core announces its log level there. A start that fails raises."""
+    with open(os.dup(2), "wb") as original, open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
         try:
             yield
         finally:
-            os.dup2(original.fileno(), 1)
+            os.dup2(original.fileno(), 2)
 
 
 def _agents() -> list[int]:
