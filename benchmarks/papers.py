@@ -16,7 +16,7 @@ BUDGET = (
     "resources.env_runners=0"
 )
 GENERATOR = (
-    "worker.kind=pointer_generator worker.decoder_size=128 worker_pretraining.epochs=1 "
+    "worker.kind=pointer_generator worker.decoder_size=128 worker_pretraining.epochs=0.5 "
     "worker_pretraining.learning_rate=0.002 worker_pretraining.validation_rows=500"
 )
 HYSUM = f"discount=0.95 {GENERATOR} rl.worker_objective=sentence rl.worker_samples=1 rl.worker_learning_rate=0.0001"

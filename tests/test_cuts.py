@@ -62,6 +62,9 @@ def test_a_cut_that_would_mislead_is_not(sentence):
         ("The warning covers all beaches, including Northby, Sandwick and the islands.", "including Northby"),
         ("The club's young keeper has until 6 pm Tuesday to answer the charge.", "Tuesday"),
         ("The farmer has offered a reward to any man who finds the bull.", "who finds"),
+        ("The club won, but after a close game against Northby, the coach wants more.", "coach"),
+        ("On Monday the singer showed what her friend, Ann, would wear to the opening of the fair.", "the singer"),
+        ("The show ends a long year in which he has stepped out of the shadow.", "in which"),
     ],
 )
 def test_a_part_that_the_rest_depends_on_is_kept(sentence, needed):

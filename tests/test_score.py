@@ -90,7 +90,7 @@ def test_published_outputs(scores):
 
 def test_meteor_names_the_missing_extra(table, monkeypatch):
     monkeypatch.setattr(meteor, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"rl-summ\[meteor\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[meteor\]"):
         score(table(("a", "a")), meteor=True)
 
 

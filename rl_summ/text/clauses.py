@@ -90,7 +90,9 @@ class Clauses:
             comma = self.commas[len(self.commas) > 1 and self.commas[1] - self.commas[0] <= 2]
             loses_referent = words[comma + 1] in english.PRONOUNS and comma - start > 4
             goes_on = words[comma + 1] in english.AFTER_COMMA - {"a", "an"} or words[comma + 1].endswith("ing")
-            if not (goes_on or loses_referent or _is_finite(words[comma + 1]) or _must_stay(words[start:comma])):
+            # A verb after this comma, or after a single aside, has its subject in the opening.
+            holds_subject = any(_is_finite(words[each + 1]) for each in self.commas[self.commas.index(comma) :][:2])
+            if not (goes_on or loses_referent or holds_subject or _must_stay(words[start:comma])):
                 yield _span(0, comma + 1)
         for index in self.outer[: start + 8]:
             if index > start and words[index] in english.PLAIN_REPORTING:
@@ -165,6 +167,8 @@ class Clauses:
     def _can_stop_before(self, index: int, end: int) -> bool:
         words = self.words
         before, word, after = words[index - 1], words[index], words[index + 1]
+        if any(a == "but" and b in english.ADJUNCTS for a, b in pairwise(words[self.main : index])):
+            return False  # "but after ..." still awaits its clause.
         if word == ",":
             in_list = after == "and" and any(self.main <= comma < index <= comma + 5 for comma in self.commas)
             return (after in english.AFTER_COMMA or after.endswith("ing")) and not in_list
@@ -209,7 +213,7 @@ class Clauses:
                 continue
             if before.endswith(("ed", "ing", "-")) or self._is_limited(words[self.main : index]):
                 continue
-            if words[index + 1] in english.PRONOUNS:  # Seldom a place: "in his eyes".
+            if words[index + 1] in english.PRONOUNS | english.RELATIVES:  # No place: "in his eyes", "in which".
                 continue
             for stop in range(index + 2, min(index + 8, self.size - 1)):
                 word = words[stop]

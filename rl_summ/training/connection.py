@@ -32,8 +32,8 @@ def connected() -> Iterator[None]:
     if ray.is_initialized():
         yield
     elif address := os.environ.get("RAY_ADDRESS"):
+        _join(address)
         try:
-            _join(address)
             yield
         finally:
             ray.shutdown()

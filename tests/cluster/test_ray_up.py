@@ -1,4 +1,4 @@
-"""The commands of docs/cluster.md, from `ray up` to `ray down`, on three hosts that share no folder.
+"""The README's commands, from `ray up` to `ray down`, on three hosts that share no folder.
 
 The tests share one cluster, and the last takes it down.
 """
