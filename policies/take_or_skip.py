@@ -67,9 +67,12 @@ class TakeOrSkipHead(Head):
         can_open = limits.open_to(walk.selection.picked[:, :1])[:, 0]
         is_last_chance = can_open & (can_open.flip(1).cumsum(1).flip(1) == 1)
         bias = encodings.new_tensor([self.config.decoding.stop_bias, 0])
+        most_picks = self.config.manager.max_picks or encodings.shape[1]
         for step in range(encodings.shape[1]):
             picked = walk.selection.picked
-            log_probs = (walk.logits() + bias).log_softmax(-1) * (batch["lengths"][:, step, None, None] > 0)
+            # An episode ends with its document or its last allowed pick, and later steps cost nothing.
+            is_running = (batch["lengths"][:, step, None] > 0) & (picked.sum(-1) < most_picks)
+            log_probs = (walk.logits() + bias).log_softmax(-1) * is_running[..., None]
             may_skip = picked.any(-1) | ~is_last_chance[:, step, None]
             allowed = torch.stack([may_skip, limits.open_to(picked)[..., step]], -1)
             scores, best = (scores[..., None] + log_probs.masked_fill(~allowed, -torch.inf)).flatten(1).topk(beams)
