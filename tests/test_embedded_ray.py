@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 import pytest
+from watching import heed_ctrl_c
 
 pytestmark = pytest.mark.slow
 
@@ -78,7 +79,8 @@ def test_training_stays_on_loopback_and_is_quiet(user, tmp_path):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])
 def test_nothing_outlives_the_main_process(user, ending):
-    with subprocess.Popen([*NO_NETWORK, *PROBE], env=user, cwd=user["HOME"], stdout=subprocess.PIPE) as probe:
+    options = {"env": user, "cwd": user["HOME"], "stdout": subprocess.PIPE, "preexec_fn": heed_ctrl_c}
+    with subprocess.Popen([*NO_NETWORK, *PROBE], **options) as probe:
         try:
             assert probe.stdout.readline()
             assert len(processes_of(user)) > 3

@@ -31,21 +31,27 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_it_trains_the_demo_and_summarizes(repository, tmp_path, origin):
-    source = f"git+{repository.as_uri()}"
-    if origin == "wheel":
-        run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, repository)  # By way of the sdist.
-        source = next(tmp_path.glob("*.whl"))
-        assert {name.split("/")[0] for name in zipfile.ZipFile(source).namelist() if "dist-info" not in name} == {
-            "rl_summ"
-        }
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, repository)  # By way of the sdist.
+    return next(folder.glob("*.whl"))
+
+
+def test_a_git_url_installs_the_files_of_the_wheel_under_one_name(repository, wheel, tmp_path):
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--no-compile"]
+    run(*pip, "--target", tmp_path, f"git+{repository.as_uri()}")
+    installed = {str(path.relative_to(tmp_path)) for path in (tmp_path / "rl_summ").rglob("*") if path.is_file()}
+    assert installed == {name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name}
+
+
+def test_the_wheel_trains_the_demo_and_summarizes(wheel, tmp_path):
     # A new environment that borrows this one's dependencies; a path line does not bring its editable install along.
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
     (next(tmp_path.glob("venv/lib/*/site-packages")) / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     python, command = tmp_path / "venv/bin/python", tmp_path / "venv/bin/rl-summ"
     here = {"cwd": tmp_path, "env": {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}}
-    run(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", source, **here)
+    run(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", wheel, **here)
     (tmp_path / "envs.py").write_text("raise SystemExit('the wrong envs')")
 
     assert str(tmp_path) in run(python, "-c", "import rl_summ.envs; print(rl_summ.envs.__file__)", **here)

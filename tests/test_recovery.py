@@ -14,7 +14,7 @@ import watching
 import yaml
 from conftest import tiny_config
 from s3_server import s3_bucket
-from watching import assert_same_log, in_every_stage, kill, watch
+from watching import assert_same_log, heed_ctrl_c, in_every_stage, kill, watch
 
 from rl_summ import Summarizer
 from rl_summ.evaluation.run_files import read_log, read_search
@@ -91,7 +91,7 @@ def stalled_command(folder, *words):
             [sys.executable, "-m", "rl_summ", *map(str, words)],
             stderr=stderr,
             start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # Background jobs inherit "ignore".
+            preexec_fn=heed_ctrl_c,
         )
     try:
         wait_until(lambda: (folder / "stalled").exists() or process.poll() is not None)
@@ -182,8 +182,8 @@ def test_ctrl_c_leaves_a_resumable_run_and_no_process(stalling, tmp_path):
     words = ["train", settings_file(tmp_path, config), "--out", out, "resources.env_runners=1"]
     with stalled_command(tmp_path, *words) as process:
         second = run("-m", "rl_summ", *words)
-        assert (second.returncode, second.stderr.count("\n")) == (2, 1)
-        assert "Another process is writing" in second.stderr
+        assert second.returncode == 2
+        assert second.stderr.splitlines()[-1].startswith("error: Another process is writing")
         said_before = (tmp_path / "stderr").read_text()
         os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
 

@@ -94,6 +94,11 @@ def kill(pid=None):
     os.kill(pid or os.getpid(), signal.SIGKILL)
 
 
+def heed_ctrl_c():
+    """For a child process: background jobs inherit "ignore"."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def main():
     """Dies halfway through writing that checkpoint. If it lives, it prints its stages' last weights' digests."""
     from rl_summ.cli.app import app
