@@ -24,11 +24,12 @@ EXT_RL = f"hysum {HYSUM} rl.train_worker=false"
 HRL = f"{HYSUM} worker_reward_weight=0.9"
 # BERT on a CPU affords only a few rows, so it keeps the worker that the other rows pretrained.
 BERT = (
-    "init_from={out}/hrl/pretrained data.limit=200 data.max_sentences=24 word_vectors.size=64 word_vectors.epochs=0 "
-    "manager.features=true manager.hidden_size=64 worker.output_words=4000 worker.features=true "
+    "init_from={out}/hrl/pretrained data.limit=100 data.max_sentences=12 word_vectors.size=64 word_vectors.epochs=0 "
+    "manager.features=true manager.hidden_size=64 "
+    "worker.hidden_size=96 worker.output_words=4000 worker.features=true "
     "fluency_training.epochs=0 worker_pretraining.epochs=0 manager_pretraining.epochs=1 "
     "manager_pretraining.batch_size=4 manager_pretraining.validations=1 manager_pretraining.labels=greedy "
-    "manager_pretraining.cpu_bfloat16=true rl.epochs=4 rl.baseline=group"
+    "manager_pretraining.validation_rows=20 manager_pretraining.cpu_bfloat16=true rl.epochs=6 rl.baseline=group"
 )
 ROWS = {
     "no-rl": f"hysum {HYSUM} rl.epochs=0",

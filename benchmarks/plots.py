@@ -38,6 +38,7 @@ def search(folder: Folder) -> Figure:
             fill = "full" if trial["status"] == "finished" else "none"
             axes.plot(trial["settings"][key], score, "o", color="C0", fillstyle=fill)
         axes.set(xlabel=key, xscale="log" if key == "marker_scale" else "linear")
+    figure.axes[1].locator_params("x", nbins=5)
     figure.axes[0].set_ylabel("Mean of ROUGE-1, -2 and -L")
     return figure
 
