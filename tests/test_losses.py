@@ -58,6 +58,8 @@ def test_self_critic_by_hand():
 @pytest.mark.parametrize("preset, overrides", VARIANTS)
 def test_the_learner_reproduces_the_samplers_log_probabilities(preset, overrides):
     networks, examples = random_networks(overrides, preset), mixed_lengths()
+    for tensor in networks.worker.parameters() if networks.worker else ():
+        tensor.data *= 0.3  # A worker that is sure of itself would draw one rewrite every time.
     parts = [sampled(networks, examples[:3]), sampled(networks, examples[3:])]
     batch = networks.manager.tensors(join([part["manager"] for part in parts]))
     error = (networks.manager.replay(batch)["log_probs"] - batch["log_probs"])[batch["active"]]
