@@ -6,7 +6,9 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, partial
+from operator import call
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -27,12 +29,14 @@ from rl_summ.settings import changed, load_config
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.cluster import place
 from rl_summ.training.losses import manager_terms, worker_terms
-from rl_summ.training.rollout import EnvPool, roll_out
-from rl_summ.training.stages import Order, plan
+from rl_summ.training.rollout import EnvPool, Rollout, roll_out
+from rl_summ.training.runner import Job, LockstepRunner
+from rl_summ.training.stages import RL, Order, plan
 from rl_summ.training.start import find_start
 
 _SCORER = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
 _FULL_CORPUS = 287_113
+_SHORT_REPEATS = 7  # Turns of a few seconds vary the most.
 
 
 class _PlainReference:
@@ -57,8 +61,7 @@ class _PlainReference:
 
 class _Bench:
     def __init__(self, source: Source) -> None:
-        settings = {"init_from": "builtin", "rl": {"epochs": 100, "overlap": False}}
-        self.start = find_start(load_config("hysum", settings), source, map)
+        self.start = find_start(load_config("hysum", {"init_from": "builtin", "rl.epochs": 100}), source, map)
         self.networks, corpus = self.start.networks, self.start.corpus
         self.weights = self.start.first_weights(map)
         self.networks.load(self.weights)
@@ -77,8 +80,10 @@ class _Bench:
             self.documents = corpus.splits["train"].with_encodings(Path(folder, "vectors"))
 
     @contextmanager
-    def algorithm(self, runners: int, documents: Split | None = None) -> Iterator[SummaryAlgorithm]:
-        config = changed(self.config, {"resources.env_runners": runners})
+    def algorithm(
+        self, runners: int, documents: Split | None = None, overlap: bool = False
+    ) -> Iterator[SummaryAlgorithm]:
+        config = changed(self.config, {"resources.env_runners": runners, "rl.overlap": overlap})
         blueprint = type(self.networks.blueprint)(config, self.networks.blueprint.vocabulary)
         algorithm = SummaryConfig.of(blueprint, self.rules, place(config.resources)).build_algo()
         algorithm.begin(self.stage, documents or self.documents, self.weights, {}, 0)
@@ -126,9 +131,8 @@ def episodes(source: Source) -> Iterator[Row]:
             return total
 
         through_rllib()
-        ours, bare, research = in_turns(
-            rate, through_rllib, lambda: sum(map(bench.bare_update, bench.batches(updates))), research_style
-        )
+        turns = (through_rllib, lambda: sum(map(bench.bare_update, bench.batches(updates))), research_style)
+        ours, bare, research = in_turns(rate, *turns, repeats=_SHORT_REPEATS)
     yield Row("RL through RLlib", "the same batches in a bare loop", "episodes/s", ours, bare, "0.9×")
     yield Row("The same", "one article at a time, `rouge-score` rewards", "episodes/s", ours, research, "5×")
 
@@ -179,27 +183,47 @@ def rewards(source: Source) -> Iterator[Row]:
 
 def runners(source: Source) -> Iterator[Row]:
     bench = _bench(source)
-    with bench.algorithm(2) as algorithm:
+    steps, size = range(bench.stage.iteration_end(0)), bench.config.rl.batch_size
+    jobs = ray.put([Job(RL, bench.documents.rows(bench.order[step]), step) for step in steps])
+    with bench.algorithm(2, overlap=True) as algorithm:
         actors = algorithm.runners.actors
 
-        def sample(used: int) -> int:
+        def sampling(used: int, batch_size: int) -> float:
+            stage = replace(bench.stage, schedule=bench.stage.schedule.model_copy(update={"batch_size": batch_size}))
+            algorithm.begin(stage, bench.documents, bench.weights, {}, 0)
             algorithm.runners.actors = actors[:used]
-            rollouts = [rollout for step in range(16) for rollout in algorithm._request(step)()]
-            return sum(rollout.totals["episodes"] for rollout in rollouts)
+            return rate(lambda: sum(map(_episodes_in, algorithm.sampled(steps))))
 
-        sample(2)
-        rates = in_turns(rate, partial(sample, 2), partial(sample, 1))
-    yield Row("Sampling with two runners", "one runner", "episodes/s", *rates, "1.7×")
+        def left_alone(used: int) -> float:
+            return rate(lambda: sum(ray.get([actor.apply.remote(_sample_all, jobs) for actor in actors[:used]])))
+
+        turns = [partial(sampling, 2, 2 * size), partial(sampling, 1, size), partial(sampling, 2, size)]
+        turns += [partial(left_alone, 2), partial(left_alone, 1)]
+        in_turns(call, *turns, repeats=1)
+        doubled, one, halved, *alone = in_turns(call, *turns, repeats=_SHORT_REPEATS)
+    yield Row(f"Sampling with two runners, {size} articles each", "one runner", "episodes/s", doubled, one, "1.7×")
+    yield Row(f"The same, {size // 2} articles each", "one runner", "episodes/s", halved, one, "1.7×")
+    yield Row("This machine's ceiling: two runners with no traffic", "one", "episodes/s", *alone, "")
+
+
+def _episodes_in(rollouts: Iterable[Rollout]) -> int:
+    return sum(rollout.totals["episodes"] for rollout in rollouts)
+
+
+def _sample_all(runner: LockstepRunner, jobs: list[Job]) -> int:
+    return _episodes_in(map(runner.sample, jobs))
 
 
 def iteration(source: Source) -> Iterator[str]:
     """The parts of one update, and from them a projection for the whole corpus."""
     bench = _bench(source)
-    size = bench.config.rl.batch_size
+    size, records = bench.config.rl.batch_size, []
     with bench.algorithm(0) as algorithm:
-        algorithm.train(), algorithm.train()
-        sampling, update = (algorithm.record[f"seconds/{part}"] for part in ("sampling", "update"))
+        for _ in range(_SHORT_REPEATS):
+            algorithm.train()
+            records.append(algorithm.record)
         weights = algorithm.trained_weights()
+    sampling, update = (statistics.median(r[f"seconds/{part}"] for r in records) for part in ("sampling", "update"))
     alone = statistics.mean(
         seconds(partial(roll_out, bench.networks, bench.pool, batch[:1], 0)) for batch in bench.batches(20)
     )

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import psutil
 
-from benchmarks.timing import Row
+from benchmarks.timing import Row, in_turns
 
 
 def time_and_memory(command: list[str], cache: str) -> tuple[float, float]:
@@ -28,16 +28,17 @@ def time_and_memory(command: list[str], cache: str) -> tuple[float, float]:
 
 def more_rows(data: str, rows: int) -> Iterator[Row]:
     stages = ("fluency_training", "worker_pretraining", "manager_pretraining", "rl")
-    results = []
-    for limit in (10 * rows, rows):
+
+    def training(limit: int) -> tuple[float, float]:
         with tempfile.TemporaryDirectory() as folder:
             command = [sys.executable, "-m", "rl_summ", "train", "hysum", "--data", data, "--out", f"{folder}/run"]
             settings = [f"data.limit={limit}", *(f"{stage}.min_updates=0" for stage in stages)]
-            results.append(time_and_memory(command + settings, folder))
-    (long, large), (short, small) = results
+            return time_and_memory(command + settings, folder)
+
+    (long, large), (short, small) = (zip(*each) for each in in_turns(training, 10 * rows, rows))
     what, beside = f"Preparing and training on {10 * rows:,} rows", f"{rows:,} rows"
-    yield Row(what, beside, "s", [long], [short], "at most 11×")
-    yield Row("The same, private memory", beside, "GB", [large], [small], "at most 1.5×")
+    yield Row(what, beside, "s", long, short, "at most 11×")
+    yield Row("The same, private memory", beside, "GB", large, small, "at most 1.5×")
 
 
 if __name__ == "__main__":

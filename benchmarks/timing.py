@@ -2,24 +2,27 @@
 
 import statistics
 import time
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 REPEATS = 3
+
+Work = TypeVar("Work")
+Figure = TypeVar("Figure")
 
 
 class Row(NamedTuple):
     what: str
     beside: str
     unit: str
-    ours: list[float]
-    theirs: list[float]
+    ours: Sequence[float]
+    theirs: Sequence[float]
     target: str
 
     def __str__(self) -> str:
         ratios = [ours / theirs for ours, theirs in zip(self.ours, self.theirs)]
         ours, theirs, ratio = map(_figure, map(statistics.median, (self.ours, self.theirs, ratios)))
-        spread = f"{_figure(min(ratios))} to {_figure(max(ratios))}" if len(ratios) > 1 else "one run"
+        spread = f"{_figure(min(ratios))} to {_figure(max(ratios))}"
         return (
             f"| {self.what} | {self.beside} | {ours} / {theirs} {self.unit} | **{ratio}×** ({spread}) | {self.target} |"
         )
@@ -41,6 +44,6 @@ def rate(work: Callable[[], int]) -> float:
     return work() / (time.perf_counter() - started)
 
 
-def in_turns(measure: Callable[..., float], *works: Callable[[], object]) -> list[list[float]]:
-    rounds = [[measure(work) for work in works] for _ in range(REPEATS)]
+def in_turns(measure: Callable[[Work], Figure], *works: Work, repeats: int = REPEATS) -> list[list[Figure]]:
+    rounds = [[measure(work) for work in works] for _ in range(repeats)]
     return [list(each) for each in zip(*rounds)]

@@ -57,12 +57,12 @@ class Cutter(Worker):
         states = self.rnn(inputs, lengths)
         return torch.cat([self.matches(states), self.adjustment(states)], -1).float()
 
-    def _tags(self, batch: Batch) -> Tensor:
-        return by_length(self._tag, batch["lengths"], batch["tokens"], batch["features"])
+    def _tags(self, batch: Batch, lengths: Tensor) -> Tensor:
+        return by_length(self._tag, lengths, batch["tokens"], batch["features"])
 
     def _choice_log_probs(self, batch: Batch) -> Tensor:
         """[sentences, sets of cuts]"""
-        tags = self._tags(batch)
+        tags = self._tags(batch, batch["lengths"].where(batch["choices"] > 1, 1))  # No choice, so nothing to read.
         chance = tags[..., :3].sigmoid() @ tags.new_tensor(MATCH_WEIGHTS)
         worth = (chance - self._break_even) * batch["is_word"] + tags[..., 3]
         scores = -_SHARPNESS * (batch["deleted"] * worth[:, None]).sum(-1)
@@ -132,7 +132,8 @@ class Cutter(Worker):
 
     def supervised_terms(self, batch: Batch) -> dict[str, Tensor]:
         labels = batch["labels"].float()
-        errors = F.binary_cross_entropy_with_logits(self._tags(batch)[..., :3], labels[..., 1:], reduction="none")
+        matches = self._tags(batch, batch["lengths"])[..., :3]
+        errors = F.binary_cross_entropy_with_logits(matches, labels[..., 1:], reduction="none")
         return {"loss": (errors.mean(-1) * labels[..., 0]).sum(1)}
 
 

@@ -123,6 +123,24 @@ class _Walk:
         self._state = pointer.lstm(pointer.first_input.expand(documents * episodes, -1))
         self._copied_and_rewritten = encodings.new_zeros(documents, episodes, 2, dtype=torch.float32)
         self.selection = Selection(batch, episodes, settings.features)
+        self._regroup(torch.arange(documents, device=encodings.device)[:, None].expand(-1, episodes))
+
+    def _regroup(self, paths: Tensor) -> None:
+        """Episodes with one path so far have one state, so only the first of each attends: about a third of them."""
+        distinct, self._group = paths.unique(return_inverse=True)
+        episodes = torch.arange(paths.numel(), device=paths.device)
+        self._leaders = distinct.scatter_reduce(0, self._group.flatten(), episodes, "amin", include_self=False)
+
+    def _of_leaders(self, values: Tensor) -> Tensor:
+        return values.flatten(0, 1).index_select(0, self._leaders)
+
+    def _mixed(self, keys: Tensor, query: Tensor) -> Tensor:
+        """[leaders, actions, hidden]"""
+        return keys.index_select(0, self._leaders // query.shape[1]).add_(self._of_leaders(query)[:, None])
+
+    def _scores(self, layer: nn.Linear, mixed: Tensor) -> Tensor:
+        """[documents, episodes, actions]"""
+        return F.embedding(self._group, layer(mixed.tanh_())[..., 0])
 
     @property
     def _hidden(self) -> Tensor:
@@ -133,16 +151,16 @@ class _Walk:
         pointer = self._pointer
         glimpse_history, pointer_history = (self._copied_and_rewritten @ pointer.history).chunk(2, -1)
         query = pointer.glimpse_query(self._hidden) + glimpse_history
-        scores = pointer.glimpse_score((self._glimpse_keys[:, None] + query[:, :, None]).tanh_())[..., 0]
+        scores = self._scores(pointer.glimpse_score, self._mixed(self._glimpse_keys, query))
         glimpse = scores.masked_fill(self._is_padding, MASKED).softmax(-1) @ self._glimpse_keys
         query = pointer.pointer_query(glimpse) + pointer_history
         if self._features:
             query = query + pointer.state_query(torch.cat([self._hidden, self.selection.totals()], -1))
-        mixed = self._pointer_keys[:, None] + query[:, :, None]
+        mixed = self._mixed(self._pointer_keys, query)
         if self._features:
-            relations = F.pad(self.selection.relations().repeat_interleave(self._versions, 2), (0, 0, 1, 0))
-            mixed = mixed + pointer.relation_key(relations)
-        return pointer.pointer_score(mixed.tanh_())[..., 0]
+            relations = self._of_leaders(self.selection.relations()).repeat_interleave(self._versions, 1)
+            mixed += pointer.relation_key(F.pad(relations, (0, 0, 1, 0)))
+        return self._scores(pointer.pointer_score, mixed)
 
     def critic_input(self) -> Tensor:
         return torch.cat([self._hidden, self._document, self.selection.totals()], -1)
@@ -151,6 +169,8 @@ class _Walk:
         chosen = self._options.gather(1, actions[..., None].expand(-1, -1, self._options.shape[2]))
         self._state = self._pointer.lstm(chosen.flatten(0, 1), self._state)
         self.selection.add((actions - 1).clamp(min=0) // self._versions, actions > 0)
+        # Nothing reads the logits of an episode that has stopped, so all such share path 0.
+        self._regroup((self._group * self._options.shape[1] + actions) * (actions > 0))
         if self._has_history:  # Eqs. 8 and 9.
             shares = log_probs[..., 1:].exp().unflatten(-1, (-1, 2)).sum(-2)
             self._copied_and_rewritten = self._copied_and_rewritten + shares

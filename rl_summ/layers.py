@@ -92,8 +92,10 @@ def by_length(layer: Callable[..., Tensor], lengths: Tensor, *inputs: Tensor, fi
     if lengths.device.type != "cpu" or rows <= _GROUP_ROWS // 2:
         return layer(*inputs, lengths)
     order = lengths.argsort(descending=True, stable=True)
+    filled = _resized(order, -(-rows // 16) * 16, 0, int(order[-1]))
     outputs = []
-    for group in _resized(order, -(-rows // 16) * 16, 0, int(order[-1])).split(_GROUP_ROWS):
+    # The longest rows differ most, so they go in smaller groups.
+    for group in filled.tensor_split([16, *range(_GROUP_ROWS, len(filled), _GROUP_ROWS)]):
         width = max(-(-int(lengths[group].max()) // 4) * 4, 4)
         output = layer(*(_resized(values.index_select(0, group), width, 1) for values in inputs), lengths[group])
         outputs.append(_resized(output, steps, 1, fill))

@@ -3,6 +3,8 @@ import torch
 from documents import mixed_lengths, prepared, random_networks, rules_of, settings
 
 from rl_summ.data.batch import join
+from rl_summ.training import rollout
+from rl_summ.training.algorithm import learner_batch
 from rl_summ.training.losses import discounted_returns, group_baseline, manager_terms, worker_terms
 from rl_summ.training.rollout import EnvPool, roll_out
 
@@ -113,7 +115,51 @@ def test_a_generated_rewrite_that_falls_back_to_the_copy_earns_nothing(monkeypat
     assert sampled(networks, mixed_lengths())["worker"]["gains"].max() == 0
 
 
-def test_aligned_sentences_teach_the_worker_whatever_the_manager_picks():
+def gradients(network, loss):
+    network.zero_grad()
+    loss.backward()
+    return {name: weight.grad for name, weight in network.named_parameters()}
+
+
+def test_episodes_that_share_a_path_replay_as_each_does_alone():
+    networks = random_networks({"rl.episodes": 24, "rl.entropy_weight": 0.1, "rl.baseline": "critic"})
+    manager = networks.manager
+    manager.head.history.data.normal_()
+    batch = manager.tensors(sampled(networks, mixed_lengths())["manager"])
+    assert all(1 < len(actions[:, 0].unique()) < 24 for actions in batch["actions"][1:])
+    assert batch["active"][..., -1].any() and not batch["active"][..., -1].all()
+
+    def loss(episodes):
+        part = batch | {key: batch[key][:, episodes] for key in ("actions", "action_masks", "active", "rewards")}
+        part["log_probs"] = batch["log_probs"][:, episodes]
+        return manager_terms(manager.replay(part), part, networks.config)["loss"].mean() / 24
+
+    together, alone = loss(slice(None)), sum(loss([episode]) for episode in range(24))
+    torch.testing.assert_close(together, alone)
+    torch.testing.assert_close(gradients(manager, together), gradients(manager, alone))
+
+
+def test_the_worker_learns_the_same_without_the_sentences_whose_samples_tie(monkeypatch):
+    networks = random_networks({"worker.break_even": 0.5})
+    for tensor in networks.worker.parameters():
+        tensor.data *= 0.3
+
+    def update():
+        parts = [sampled(networks, examples) for examples in (mixed_lengths()[:3], mixed_lengths()[3:])]
+        batch = networks.worker.tensors(dict(learner_batch(parts, 1)["worker"]))
+        losses = worker_terms({"log_probs": networks.worker.log_probs(batch)}, batch)["loss"]
+        return len(losses), gradients(networks.worker, (losses * batch["weight"]).sum())
+
+    few, tuned = update()
+    monkeypatch.setattr(rollout, "_with_gradient", lambda rows: rows)
+    many, plain = update()
+    assert few < many and plain["adjustment.weight"].abs().max() > 1e-4
+    torch.testing.assert_close(tuned, plain, atol=1e-7, rtol=1e-4)
+
+
+def test_aligned_sentences_teach_the_worker_whatever_the_manager_picks(monkeypatch):
+    monkeypatch.setattr(rollout, "_with_gradient", lambda rows: rows)
     networks, examples = random_networks({"rl.worker_sentences": "aligned"}), mixed_lengths()
     expected = [int(example.lengths[index]) for example in examples for index, _ in example.rewrite_pairs()]
-    assert sorted(sampled(networks, examples)["worker"]["lengths"].tolist()) == sorted(expected)
+    rows = sampled(networks, examples)["worker"]
+    assert sorted(rows["lengths"][rows["count"] > 0].tolist()) == sorted(expected)

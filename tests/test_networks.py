@@ -29,6 +29,18 @@ def test_birnn_in_length_groups_equals_a_packed_bidirectional_layer(cell):
     torch.testing.assert_close(by_length(fast, lengths, inputs) * length_mask(lengths, 9)[..., None], expected)
 
 
+def test_the_cutter_loses_nothing_by_not_reading_sentences_without_a_choice(monkeypatch):
+    cutter = random_networks({"worker.break_even": 0.5}).worker
+    sentences = [example.sentence(index) for example in mixed_lengths() for index in range(len(example))]
+    batch = cutter.tensors(cutter._offer(sentences)[1])
+    assert 0.2 < (batch["choices"] == 1).float().mean() < 0.8
+    tuned = cutter._choice_log_probs(batch)
+    monkeypatch.setattr(
+        cutter, "_tags", lambda batch, _: cutter._tag(*map(batch.get, ("tokens", "features", "lengths")))
+    )
+    torch.testing.assert_close(tuned, cutter._choice_log_probs(batch))
+
+
 def test_the_word_cnn_equals_convolving_before_the_mean():
     layer, lengths = CnnWords(5, 4), [9, 1, 4, 7]
     words = torch.randn(sum(lengths), 5)

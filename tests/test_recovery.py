@@ -127,15 +127,28 @@ def test_kills_in_every_stage_give_the_weights_of_an_unbroken_run(embedded_ray, 
     assert not list((out / "checkpoints").iterdir())
 
 
+def test_steps_queued_on_a_runner_that_is_lost_give_what_sampling_in_turn_does(tiny_run, tmp_path, capsys):
+    settings = {"init_from": str(tiny_run), "rl.epochs": 0.5, "rl.overlap": True}
+
+    def kill_the_runner(watched, _, update):
+        if update == 0:
+            kill(ray.get(watched.algorithm.runners.actors[0].apply.remote(lambda _: os.getpid())))
+
+    in_turn = watch(tiny_config("demo", settings), tmp_path / "in_turn")
+    queued = watch(tiny_config("demo", settings | {"resources.env_runners": 1}), tmp_path / "queued", kill_the_runner)
+    assert queued.digests() == in_turn.digests()
+    assert capsys.readouterr().err.count("A rollout worker was lost") == 1
+
+
 def test_two_runners_share_the_documents_and_a_killed_one_changes_nothing(tiny_run, tmp_path, monkeypatch, capsys):
     settings = {"init_from": str(tiny_run), "rl.epochs": 1, "rl.validations": 2, "resources.env_runners": 2}
     config, start, sampled = tiny_config("demo", settings), RunnerPool._start, {}
 
     def recorded_start(pool, method, job):
-        actor, result = start(pool, method, job)
+        attempt = start(pool, method, job)
         if method == "sample":
-            sampled.setdefault(actor, []).extend(job.documents["id"].to_pylist())
-        return actor, result
+            sampled.setdefault(attempt.actor, []).extend(job.documents["id"].to_pylist())
+        return attempt
 
     with monkeypatch.context() as patches:
         patches.setattr(RunnerPool, "_start", recorded_start)

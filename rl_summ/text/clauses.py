@@ -8,6 +8,12 @@ from rl_summ.text import english
 from rl_summ.text.guards import NEGATIONS
 from rl_summ.text.sentences import Span
 
+_CONTINUATIONS = english.PRONOUNS | english.SUBORDINATORS
+_SENTENCE_STARTS = english.SUBJECTS | english.ARTICLES
+_NO_PLACES = english.PRONOUNS | english.RELATIVES  # "in his eyes", "in which"
+_AFTER_PLACE = english.ADJUNCTS | english.AUXILIARIES | english.WEEKDAYS | {"on"}
+_OTHER_PHRASES = english.PHRASE_STARTS | {"that", "to"}
+
 
 class Cut(NamedTuple):
     deleted: int
@@ -99,7 +105,7 @@ class Clauses:
                 rest = index + 1 + (words[index + 1] in english.WEEKDAYS)
                 rest += words[rest] == "that"
                 is_clause = words[rest - 1] == "that" or words[index] in ("said", "say", "says")
-                continues = words[rest] in english.PRONOUNS | english.SUBORDINATORS or not words[rest].isalnum()
+                continues = words[rest] in _CONTINUATIONS or not words[rest].isalnum()
                 shares_subject = any(a in ("and", "but") and _is_finite(b) for a, b in pairwise(words[rest:]))
                 if is_clause and not (continues or shares_subject) and _is_plain_attribution(words[start:rest]):
                     yield _span(0, rest)
@@ -108,7 +114,7 @@ class Clauses:
     def asides(self) -> Iterator[Cut]:
         for opened, closed in self.brackets:
             is_score = "-" in self.words[opened:closed] and not any(map(str.isalpha, self.words[opened:closed]))
-            parts_sentences = self.words[closed] in english.SUBJECTS | english.ARTICLES
+            parts_sentences = self.words[closed] in _SENTENCE_STARTS
             if opened >= self.start and not (is_score or parts_sentences):
                 yield _span(opened, closed)
         if len(self.dashes) == 2:
@@ -160,15 +166,16 @@ class Clauses:
         # A verb right after a comma belongs to the subject before it, so the sentence cannot end earlier.
         resumed = [comma + 1 for comma in self.commas if comma < end and _is_finite(words[comma + 1])]
         earliest = max([self.main + 4, *resumed, self.dashes[1] + 2 if len(self.dashes) > 1 else 0])
+        # "but after ..." still awaits its clause, so the sentence cannot end later.
+        awaiting = (i + 2 for i in range(self.main, end) if words[i] == "but" and words[i + 1] in english.ADJUNCTS)
+        latest = min([end - 1, *awaiting])
         for index in self.outer:
-            if earliest <= index < end - 1 and self._can_stop_before(index, end):
+            if earliest <= index < latest and self._can_stop_before(index, end):
                 yield Cut(bits(index, end) | closing_quote, bits(index, end))
 
     def _can_stop_before(self, index: int, end: int) -> bool:
         words = self.words
         before, word, after = words[index - 1], words[index], words[index + 1]
-        if any(a == "but" and b in english.ADJUNCTS for a, b in pairwise(words[self.main : index])):
-            return False  # "but after ..." still awaits its clause.
         if word == ",":
             in_list = after == "and" and any(self.main <= comma < index <= comma + 5 for comma in self.commas)
             return (after in english.AFTER_COMMA or after.endswith("ing")) and not in_list
@@ -213,19 +220,15 @@ class Clauses:
                 continue
             if before.endswith(("ed", "ing", "-")) or self._is_limited(words[self.main : index]):
                 continue
-            if words[index + 1] in english.PRONOUNS | english.RELATIVES:  # No place: "in his eyes", "in which".
+            if words[index + 1] in _NO_PLACES:
                 continue
             for stop in range(index + 2, min(index + 8, self.size - 1)):
                 word = words[stop]
-                if word in english.ADJUNCTS or word in english.AUXILIARIES or word in english.WEEKDAYS | {"on"}:
+                if word in _AFTER_PLACE:
                     if words[stop - 1] not in english.NEEDS_MORE:
                         yield _span(index, stop)
                     break
-                if (
-                    not words[stop - 1].isalnum()
-                    or not word.isalnum()
-                    or word in english.PHRASE_STARTS | {"that", "to"}
-                ):
+                if not words[stop - 1].isalnum() or not word.isalnum() or word in _OTHER_PHRASES:
                     break
 
     def adverbs(self) -> Iterator[Cut]:

@@ -4,7 +4,7 @@ The rules only propose: they never cut into a quotation or drop a negation or a 
 A set of tokens is an integer with one bit for each.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from rl_summ.text import english
 from rl_summ.text.clauses import Clauses, Cut, bits
@@ -20,9 +20,9 @@ _NEVER_DROPPED = NEGATIONS | english.HEDGES
 
 def find_cuts(words: list[str]) -> list[Cut]:
     sentence = Clauses(words)
-    protected = _bits_of(word in _NEVER_DROPPED for word in words)
-    content = _content(words)
     proposals = (*sentence.openings(), *sentence.asides(), *sentence.endings(), *sentence.adverbs(), *sentence.places())
+    protected = sum(1 << index for index, word in enumerate(words) if word in _NEVER_DROPPED)
+    content = _content(words)
     allowed = [cut for cut in proposals if not cut.deleted & protected and _leaves_enough(content, cut.deleted)]
     return list(dict.fromkeys(allowed))[:_MAX_CUTS]
 
@@ -62,12 +62,8 @@ def apply_cuts(text: str, spans: list[Span], deleted: int) -> str:
     return result
 
 
-def _bits_of(flags: Iterator[bool]) -> int:
-    return sum(1 << index for index, flag in enumerate(flags) if flag)
-
-
 def _content(words: list[str]) -> int:
-    return _bits_of(word[0].isalnum() for word in words)
+    return sum(1 << index for index, word in enumerate(words) if word[0].isalnum())
 
 
 def _leaves_enough(content: int, deleted: int) -> bool:

@@ -96,6 +96,7 @@ class SummaryAlgorithm(Algorithm):
         self.runners = RunnerPool(self.env_runner_group)
         self._settings = self.config.blueprint.config
         self._versions = itertools.count()
+        self._seconds: Counter[str] = Counter()
         runner_hosts = self.env_runner_group.foreach_env_runner(_host_name, local_env_runner=False)
         say(describe_hosts(runner_hosts, self.on_learners(_host_name) if config.num_learners else []))
 
@@ -109,8 +110,7 @@ class SummaryAlgorithm(Algorithm):
         self.updates = updates
         self.rate_scale = 1.0
         self.on_learners(partial(SummaryLearner.begin, stage=stage, weights=weights, optimizer_state=optimizer_state))
-        self._start = self._snapshot(weights)
-        self._latest = self._snapshot({})
+        self._start = self._latest = self._snapshot(weights)
 
     def on_learners(self, call: Callable[[SummaryLearner], Any], first_only: bool = False) -> list[Any]:
         results = self.learner_group.foreach_learner(
@@ -129,16 +129,10 @@ class SummaryAlgorithm(Algorithm):
 
     def training_step(self) -> None:
         steps = range(self.updates, self._stage.iteration_end(self.updates))
-        # Supervised rows need no weights, so making the next ones early costs nothing.
-        overlap = self._stage.name != RL or self._settings.rl.overlap
         terms: Counter[str] = Counter()
         totals: Counter[str] = Counter()
-        self._seconds: Counter[str] = Counter()
-        upcoming = None
-        for step in steps:
-            with self._timed("sampling"):
-                rollouts = (upcoming or self._request(step))()
-                upcoming = self._request(step + 1) if overlap and step + 1 in steps else None
+        self._seconds.clear()
+        for step, rollouts in zip(steps, self.sampled(steps)):
             for rollout in rollouts:
                 totals.update(rollout.totals)
             terms.update(self._update(step, rollouts))
@@ -146,6 +140,18 @@ class SummaryAlgorithm(Algorithm):
         self.record = {name: total / len(steps) for name, total in terms.items()} | _episode_means(totals)
         self.record |= {f"seconds/{part}": seconds / len(steps) for part, seconds in self._seconds.items()}
         self.metrics.log_dict({name.replace("/", "_"): value for name, value in self.record.items()}, window=1)
+
+    def sampled(self, steps: range) -> Iterator[list[Rollout]]:
+        """With overlap, a step is queued before the last is awaited, so a runner waits for no other's share."""
+        # Supervised rows need no weights, so making the next ones early costs nothing.
+        overlap = self._stage.name != RL or self._settings.rl.overlap
+        upcoming = None
+        for step in steps:
+            with self._timed("sampling"):
+                wait = upcoming or self._request(step)
+                upcoming = self._request(step + 1) if overlap and step + 1 in steps else None
+                rollouts = wait()
+            yield rollouts
 
     def _request(self, step: int) -> Callable[[], list[Rollout]]:
         indices = self._order[step]
@@ -189,7 +195,7 @@ class SummaryAlgorithm(Algorithm):
             yield from filter(None, self.on_learners(partial(_own_call, calls)))
 
     def _snapshot(self, weights: Weights) -> Snapshot:
-        return Snapshot(next(self._versions), ray.put(weights) if self.runners.actors and weights else weights)
+        return Snapshot(next(self._versions), ray.put(weights) if self.runners.actors else weights)
 
     @contextmanager
     def _timed(self, part: str) -> Iterator[None]:

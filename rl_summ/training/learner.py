@@ -15,7 +15,7 @@ from rl_summ.iterables import chunks
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
 from rl_summ.training.losses import manager_terms, worker_terms
-from rl_summ.training.memory import keep_freed_memory
+from rl_summ.training.memory import avoid_memory_stalls
 from rl_summ.training.stages import RL, Stage
 
 _ENCODED_TOGETHER = 32
@@ -28,7 +28,7 @@ class SummaryLearner(TorchLearner):
         self._settings = self.config.blueprint.config
         if self.config.num_learners:
             torch.set_num_threads(self._settings.resources.cpus_per_learner)
-        keep_freed_memory()
+        avoid_memory_stalls()
         super().build()
         self.networks = networks_of(self.module, self.config.blueprint)
 

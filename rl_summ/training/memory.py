@@ -1,13 +1,18 @@
-"""Keeps the allocator from handing each update's tensors back to the system."""
+"""Keeps the allocator and the garbage collector from stalling a process that samples or learns."""
 
 import ctypes
+import gc
 import platform
+from functools import cache
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def keep_freed_memory() -> None:
-    """By default glibc unmaps large blocks when they are freed, and the next update faults every page in again."""
+@cache  # A second freeze would keep the previous training's networks for ever.
+def avoid_memory_stalls() -> None:
+    # Otherwise each full collection walks all that torch and Ray imported, which takes longer than an update.
+    gc.freeze()
+    # By default glibc unmaps large blocks when they are freed, and the next update faults every page in again.
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)

@@ -138,5 +138,12 @@ def _worker_turns(
     if not networks.worker.may_copy:  # Or it would learn to fail whenever the copy is better.
         failed = [[text == sentence.text for text in texts] for sentence, texts in zip(sentences, sampled)]
         gains[np.array(failed) & (gains > 0)] = 0
-    rows |= {"gains": gains, "count": count}
-    return {key: array[count > 0] for key, array in rows.items()} if count.any() else {}
+    return _with_gradient(rows | {"gains": gains, "count": count}) if count.any() else {}
+
+
+def _with_gradient(rows: Rows) -> Rows:
+    """Most sentences' samples all tie with the greedy rewrite. The rest take over their count, which keeps the mean."""
+    kept = np.any(rows["gains"], axis=1)
+    kept[rows["count"].argmax()] = True  # The optimizer takes its step even if all tie.
+    total, rows = rows["count"].sum(), {key: array[kept] for key, array in rows.items()}
+    return rows | {"count": rows["count"] * (total / rows["count"].sum())}

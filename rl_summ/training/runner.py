@@ -13,7 +13,7 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from rl_summ.data.corpus import from_arrow
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
-from rl_summ.training.memory import keep_freed_memory
+from rl_summ.training.memory import avoid_memory_stalls
 from rl_summ.training.rollout import EnvPool, Rollout, roll_out
 from rl_summ.training.stages import RL
 from rl_summ.training.validation import Sums, summary_sums, supervised_sums
@@ -33,7 +33,7 @@ class Job:
     documents: pa.RecordBatch
     seed: int
     snapshots: tuple[Snapshot, ...] = ()
-    """To apply in order: all weights as the stage began, then the latest of those that it trains."""
+    """To apply in order: all weights as the stage began, then the latest. Jobs may come in any order."""
 
 
 class LockstepRunner(MultiAgentEnvRunner):
@@ -43,7 +43,7 @@ class LockstepRunner(MultiAgentEnvRunner):
         super().__init__(config=config, **kwargs)
         if self.worker_index:
             torch.set_num_threads(config.num_cpus_per_env_runner)
-        keep_freed_memory()
+        avoid_memory_stalls()
         self.networks = networks_of(self.module, config.blueprint)
         rules = config.env_config["rules"]
         if self.networks.coherence and config.blueprint.config.coherence_weight:

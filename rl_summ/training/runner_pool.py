@@ -1,8 +1,9 @@
 """Hands jobs to the rollout workers, and to another when one is lost."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
 from ray.exceptions import RayActorError
@@ -11,6 +12,13 @@ from rl_summ.console import say
 from rl_summ.training.runner import Job, LockstepRunner
 
 _RETRY_SECONDS = 1.0
+
+
+class _Attempt(NamedTuple):
+    actor: Any
+    result: ray.ObjectRef
+    losses: int
+    """How often that runner had been lost before."""
 
 
 class RunnerPool:
@@ -24,35 +32,37 @@ class RunnerPool:
         )
         self._pings: dict[Any, ray.ObjectRef] = {}
         """Of the lost runners."""
+        self._losses: Counter[Any] = Counter()
         self._turn = 0
 
     def submit(self, method: str, jobs: Iterable[Job]) -> Callable[[], list[Any]]:
         """Starts the jobs, and returns a function that waits for their results."""
         if not self.actors:
             return lambda: [getattr(self.local, method)(job) for job in jobs]
-        started = [(job, *self._start(method, job)) for job in jobs]
+        started = [(job, self._start(method, job)) for job in jobs]
         return lambda: [self._result(method, *entry) for entry in started]
 
     def stop(self) -> None:
         """At once. RLlib would wait for each runner to finish its jobs, or for a lost one to come back."""
         self._group._worker_manager.clear()
 
-    def _start(self, method: str, job: Job) -> tuple[Any, ray.ObjectRef]:
+    def _start(self, method: str, job: Job) -> _Attempt:
         while not (available := self._available()):
             time.sleep(_RETRY_SECONDS)
         self._turn += 1
         actor = available[self._turn % len(available)]
-        return actor, getattr(actor, method).remote(job)
+        return _Attempt(actor, getattr(actor, method).remote(job), self._losses[actor])
 
-    def _result(self, method: str, job: Job, actor: Any, result: ray.ObjectRef) -> Any:
+    def _result(self, method: str, job: Job, attempt: _Attempt) -> Any:
         while True:
             try:
-                return ray.get(result)
+                return ray.get(attempt.result)
             except (RayActorError, ray.exceptions.ObjectLostError):
-                if actor not in self._pings:
+                if attempt.losses == self._losses[attempt.actor]:  # One loss fails all the jobs in its queue.
                     say("A rollout worker was lost. Ray is replacing it; its work is being done again.")
-                    self._pings[actor] = actor.ping.remote()
-                actor, result = self._start(method, job)
+                    self._losses[attempt.actor] += 1
+                    self._pings[attempt.actor] = attempt.actor.ping.remote()
+                attempt = self._start(method, job)
 
     def _available(self) -> Sequence[Any]:
         for actor, ping in list(self._pings.items()):
