@@ -1,3 +1,7 @@
+import shutil
+import subprocess
+import sys
+
 import pytest
 from documents import prepared
 from hypothesis import given, settings
@@ -5,6 +9,7 @@ from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
 from rl_summ.errors import InputError
+from rl_summ.rewards import rouge_kernels
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
 from rl_summ.text.stems import choose_tokenizer
 
@@ -57,3 +62,12 @@ def test_labels_of_a_document_worked_by_hand():
 
 def test_alignment_never_reuses_a_sentence():
     assert prepared("Red fox runs far. Red hen.", "Red fox\nRed fox runs").aligned.tolist() == [0, 1]
+
+
+def test_the_kernels_work_where_nothing_can_be_written(tmp_path):
+    shutil.copy(rouge_kernels.__file__, tmp_path)
+    (tmp_path / "__pycache__").touch()  # A file in a folder's place stops root too.
+    code = "import numpy, rouge_kernels; print(rouge_kernels.index_reference(numpy.array([0, 1, 0]), 2)[1])"
+    home = {"HOME": str(tmp_path / "__pycache__")}
+    result = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=home, capture_output=True, check=False)
+    assert (result.stdout, result.stderr) == (b"[2 1 1 1]\n", b"")

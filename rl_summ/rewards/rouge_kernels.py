@@ -7,13 +7,24 @@ A summary's state is one array: four totals, then how often it holds each word a
 positions lie on the union of longest common subsequences, then how many of those positions each word has.
 """
 
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 LENGTH, LAST, UNIGRAM_HITS, BIGRAM_HITS, LCS_HITS, TOTALS = range(6)
 
 
-@njit(cache=True)
+def _compiled(function: Callable[..., Any]) -> Any:
+    kernel = njit(function)
+    with suppress(RuntimeError):  # Neither the install nor the home can be written, so each process compiles.
+        kernel.enable_caching()
+    return kernel
+
+
+@_compiled
 def index_reference(words: np.ndarray, kinds: int) -> tuple[np.ndarray, np.ndarray]:
     pairs = np.full((kinds, kinds), -1, np.int16)
     counts = np.zeros(kinds + len(words), np.int32)
@@ -28,7 +39,7 @@ def index_reference(words: np.ndarray, kinds: int) -> tuple[np.ndarray, np.ndarr
     return pairs, counts[:used]
 
 
-@njit(cache=True)
+@_compiled
 def lcs_positions(words: np.ndarray, ends: np.ndarray, candidate: np.ndarray) -> np.ndarray:
     """Reference positions on a longest common subsequence with each reference sentence; ties go as in rouge-score."""
     positions = np.empty(len(words), np.int32)
@@ -55,7 +66,7 @@ def lcs_positions(words: np.ndarray, ends: np.ndarray, candidate: np.ndarray) ->
     return positions[:found]
 
 
-@njit(cache=True)
+@_compiled
 def add_sentence(
     words: np.ndarray,
     pairs: np.ndarray,
@@ -91,7 +102,7 @@ def add_sentence(
     return 2 * word_hits / max(both, 1) + 2 * weights[1] * state[BIGRAM_HITS] / max(both - 2, 1)
 
 
-@njit(cache=True)
+@_compiled
 def sentence_scores(
     words: np.ndarray,
     ends: np.ndarray,
