@@ -1,8 +1,10 @@
 """The whole pipeline on real Ray: every preset and variant, and a task that must be learnt."""
 
+import gc
 import json
 import random
 import shutil
+import weakref
 
 import numpy as np
 import pytest
@@ -221,3 +223,11 @@ def test_skipped_and_cut_rows_are_reported(run, tmp_path, capsys):
     said = capsys.readouterr().err
     assert "rows.jsonl:1" in said and "rows.jsonl:2" in said and "1 rows whose text has no words" in said
     assert "start of 1 documents (data.max_sentences) and of 1 sentences" in said
+
+
+def test_a_finished_training_frees_its_algorithm(run, tiny_run, monkeypatch):
+    built, setup = [], SummaryAlgorithm.setup
+    monkeypatch.setattr(SummaryAlgorithm, "setup", lambda self, to: built.append(weakref.ref(self)) or setup(self, to))
+    run({"init_from": str(tiny_run), "rl.learning_rate": 2e-4})
+    gc.collect()
+    assert [algorithm() for algorithm in built] == [None]

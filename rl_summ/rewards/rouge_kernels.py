@@ -8,7 +8,6 @@ positions lie on the union of longest common subsequences, then how many of thos
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,10 @@ LENGTH, LAST, UNIGRAM_HITS, BIGRAM_HITS, LCS_HITS, TOTALS = range(6)
 
 
 def _compiled(function: Callable[..., Any]) -> Any:
-    kernel = njit(function)
-    with suppress(RuntimeError):  # Neither the install nor the home can be written, so each process compiles.
-        kernel.enable_caching()
-    return kernel
+    try:
+        return njit(function, cache=True)
+    except RuntimeError:  # Neither the install nor the home can be written, so each process compiles.
+        return njit(function)
 
 
 @_compiled

@@ -22,8 +22,6 @@ from rl_summ.errors import InputError
 _LOOPBACK = "127.0.0.1"
 # A socket's path may have 103 bytes on macOS, and Ray's own part of it takes the rest.
 _LONGEST_TEMPORARY_FOLDER = 20
-# Ray's 100 KB would send each job and result through the raylet, which has no core of its own on a laptop.
-_SYSTEM_CONFIG = {"max_direct_call_object_size": 4 << 20}
 
 
 @contextmanager
@@ -85,7 +83,8 @@ def _start(folder: str) -> None:
             include_dashboard=False,
             _node_ip_address=_LOOPBACK,
             _temp_dir=folder,
-            _system_config=_SYSTEM_CONFIG,
+            # Ray's 100 KB would send each job and result through the raylet, which has no core of its own on a laptop.
+            _system_config={"max_direct_call_object_size": 4 << 20},
         )
 
 

@@ -3,13 +3,12 @@
 import ctypes
 import gc
 import platform
-from functools import cache
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-@cache  # A second freeze would keep the previous training's networks for ever.
 def avoid_memory_stalls() -> None:
+    """A process that outlives the training must call `gc.unfreeze` after it."""
     # Otherwise each full collection walks all that torch and Ray imported, which takes longer than an update.
     gc.freeze()
     # By default glibc unmaps large blocks when they are freed, and the next update faults every page in again.

@@ -1,5 +1,6 @@
 """`train`: from a source to an exported model, through every stage that the settings need."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
@@ -151,6 +152,7 @@ class _Run:
         return self._algorithm
 
     def stop_algorithm(self) -> None:
+        gc.unfreeze()  # See `avoid_memory_stalls`.
         if algorithm := self._algorithm:
             self._algorithm = None
             algorithm.runners.stop()
