@@ -208,7 +208,7 @@ class Config(Section):
     seed: int = Field(default=0, ge=0, lt=2**32)
     """The same seed and resources repeat a run."""
     init_from: str | None = None
-    """A run on the same data, whose matching stages are reused; or any other run or model, to fine-tune."""
+    """A run from scratch on the same data, to reuse its matching stages; or any other run or model, to fine-tune."""
     discount: float = Field(default=1, gt=0, le=1)
     """HySum's λ, RNES's γ."""
     coherence_weight: NonNegativeFloat = 0
