@@ -5,6 +5,7 @@ import json
 import random
 import shutil
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -225,9 +226,10 @@ def test_skipped_and_cut_rows_are_reported(run, tmp_path, capsys):
     assert "start of 1 documents (data.max_sentences) and of 1 sentences" in said
 
 
-def test_a_finished_training_frees_its_algorithm(run, tiny_run, monkeypatch):
-    built, setup = [], SummaryAlgorithm.setup
-    monkeypatch.setattr(SummaryAlgorithm, "setup", lambda self, to: built.append(weakref.ref(self)) or setup(self, to))
+def test_the_callers_cycles_are_collected_after_a_training(run, tiny_run):
+    cycle = SimpleNamespace(payload=np.zeros(1))
+    cycle.itself, payload = cycle, weakref.ref(cycle.payload)
     run({"init_from": str(tiny_run), "rl.learning_rate": 2e-4})
+    del cycle
     gc.collect()
-    assert [algorithm() for algorithm in built] == [None]
+    assert payload() is None
