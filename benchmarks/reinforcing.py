@@ -4,7 +4,7 @@ import pickle
 import statistics
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -20,7 +20,6 @@ import torch
 from rouge_score.rouge_scorer import RougeScorer
 
 from benchmarks.timing import REPEATS, Row, in_turns, rate, seconds
-from rl_summ.data.corpus import Split
 from rl_summ.data.example import Example
 from rl_summ.data.sources import Source
 from rl_summ.envs.episode import Rules
@@ -70,27 +69,30 @@ class _Bench:
         self.pool = EnvPool(self.rules)
         self.stage = plan(self.config, len(corpus.splits["train"]), "", {})[-1]
         self.order = Order(self.stage, corpus.splits["train"].sentence_counts)
-        self.optimizer = torch.optim.Adam(
-            [tensor for tensor in self.networks.tensors.values() if tensor.requires_grad], 1e-5, fused=True
-        )
-        with self.algorithm(0, corpus.splits["train"]) as algorithm, tempfile.TemporaryDirectory() as folder:
+        with self.algorithm(0) as algorithm, tempfile.TemporaryDirectory() as folder:
             with pa.ipc.new_file(Path(folder, "vectors"), pa.schema({"encodings": pa.binary()})) as writer:
                 for shard in algorithm.encode(corpus.splits["train"], self.weights):
                     writer.write_batch(shard)
             self.documents = corpus.splits["train"].with_encodings(Path(folder, "vectors"))
 
     @contextmanager
-    def algorithm(
-        self, runners: int, documents: Split | None = None, overlap: bool = False
-    ) -> Iterator[SummaryAlgorithm]:
+    def algorithm(self, runners: int, overlap: bool = False) -> Iterator[SummaryAlgorithm]:
         config = changed(self.config, {"resources.env_runners": runners, "rl.overlap": overlap})
         blueprint = type(self.networks.blueprint)(config, self.networks.blueprint.vocabulary)
         algorithm = SummaryConfig.of(blueprint, self.rules, place(config.resources)).build_algo()
-        algorithm.begin(self.stage, documents or self.documents, self.weights, {}, 0)
         try:
             yield algorithm
         finally:
             algorithm.stop()
+
+    def restart(self, algorithm: SummaryAlgorithm) -> None:
+        """Puts it and the bare loop back at the first update: an episode's cost depends on the weights."""
+        algorithm.begin(self.stage, self.documents, self.weights, {}, 0)
+        self.networks.load(self.weights)
+        rl, networks = self.config.rl, self.networks.by_name
+        rates = {"manager": rl.learning_rate, "worker": rl.worker_learning_rate}
+        groups = [{"params": networks[name].parameters(), "lr": each} for name, each in rates.items()]
+        self.optimizer = torch.optim.Adam(groups, fused=True)
 
     def batches(self, updates: int) -> list[list[Example]]:
         return [self.documents.examples(self.order[step]) for step in range(updates)]
@@ -106,7 +108,8 @@ class _Bench:
             loss += worker_terms({"log_probs": worker.log_probs(batch)}, batch)["loss"].sum() / batch["count"].sum()
         self.optimizer.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.optimizer.param_groups[0]["params"], self.config.rl.clip)
+        for group in self.optimizer.param_groups:
+            torch.nn.utils.clip_grad_norm_(group["params"], self.config.rl.clip)
         self.optimizer.step()
         return len(examples) * self.config.rl.episodes
 
@@ -126,13 +129,17 @@ def episodes(source: Source) -> Iterator[Row]:
     with bench.algorithm(0) as algorithm:
 
         def through_rllib() -> int:
-            algorithm.updates = 0
             algorithm.train()
             return total
 
-        through_rllib()
+        def rate_from_the_start(work: Callable[[], int]) -> float:
+            bench.restart(algorithm)
+            return rate(work)
+
+        rate_from_the_start(through_rllib)
         turns = (through_rllib, lambda: sum(map(bench.bare_update, bench.batches(updates))), research_style)
-        ours, bare, research = in_turns(rate, *turns, repeats=_SHORT_REPEATS)
+        ours, bare, research = in_turns(rate_from_the_start, *turns, repeats=_SHORT_REPEATS)
+    bench.networks.load(bench.weights)
     yield Row("RL through RLlib", "the same batches in a bare loop", "episodes/s", ours, bare, "0.9×")
     yield Row("The same", "one article at a time, `rouge-score` rewards", "episodes/s", ours, research, "5×")
 
@@ -201,8 +208,8 @@ def runners(source: Source) -> Iterator[Row]:
         turns += [partial(left_alone, 2), partial(left_alone, 1)]
         in_turns(call, *turns, repeats=1)
         doubled, one, halved, *alone = in_turns(call, *turns, repeats=_SHORT_REPEATS)
-    yield Row(f"Sampling with two runners, {size} articles each", "one runner", "episodes/s", doubled, one, "1.7×")
-    yield Row(f"The same, {size // 2} articles each", "one runner", "episodes/s", halved, one, "1.7×")
+    yield Row("Sampling with two runners, half the batch each", "one runner", "episodes/s", halved, one, "1.7×")
+    yield Row("The same, with the batch doubled", "one runner", "episodes/s", doubled, one, "1.7×")
     yield Row("This machine's ceiling: two runners with no traffic", "one", "episodes/s", *alone, "")
 
 
@@ -220,6 +227,7 @@ def iteration(source: Source) -> Iterator[str]:
     size, records = bench.config.rl.batch_size, []
     with bench.algorithm(0) as algorithm:
         for _ in range(_SHORT_REPEATS):
+            bench.restart(algorithm)
             algorithm.train()
             records.append(algorithm.record)
         weights = algorithm.trained_weights()
