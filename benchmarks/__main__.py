@@ -8,8 +8,8 @@ from functools import partial
 os.environ.update(OMP_NUM_THREADS="1", RAYON_NUM_THREADS="1")  # Read when torch and numpy are imported.
 
 from benchmarks import reinforcing, scaling, summarizing
-from rl_summ.data.sources import open_source
-from rl_summ.training.cluster import connected
+from rl_summ.cluster.connection import connected
+from rl_summ.io.sources import open_source
 
 WITHOUT_RAY = [summarizing.throughput, summarizing.scoring, summarizing.start_up, summarizing.long_documents]
 WITH_RAY = [reinforcing.episodes, reinforcing.rewards, reinforcing.runners, reinforcing.iteration]

@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from rl_summ.data.sources import open_source
+from rl_summ.io.sources import open_source
 
 Prediction = dict[str, Any]
 

@@ -6,9 +6,9 @@ Each row is `rl-summ train PRESET` with the settings below. Rows share their pre
 import argparse
 
 from rl_summ.cli.options import with_absolute_paths
-from rl_summ.settings import load_config, parse_overrides
-from rl_summ.storage import Folder
-from rl_summ.training.cluster import connected
+from rl_summ.cluster.connection import connected
+from rl_summ.config.loading import load_config, parse_overrides
+from rl_summ.io.storage import Folder
 from rl_summ.training.pipeline import train
 
 BUDGET = (

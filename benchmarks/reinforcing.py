@@ -20,13 +20,13 @@ import torch
 from rouge_score.rouge_scorer import RougeScorer
 
 from benchmarks.timing import REPEATS, Row, in_turns, rate, seconds
+from rl_summ.cluster.placement import place
+from rl_summ.config.loading import changed, load_config
 from rl_summ.data.example import Example
-from rl_summ.data.sources import Source
 from rl_summ.envs.episode import Rules
+from rl_summ.io.sources import Source
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
-from rl_summ.settings import changed, load_config
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
-from rl_summ.training.cluster import place
 from rl_summ.training.losses import manager_terms, worker_terms
 from rl_summ.training.rollout import EnvPool, Rollout, roll_out
 from rl_summ.training.runner import Job, LockstepRunner

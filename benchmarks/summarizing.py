@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from benchmarks.timing import Row, in_turns, rate, seconds
 from rl_summ import Summarizer
-from rl_summ.data.sources import Source
+from rl_summ.io.sources import Source
 from rl_summ.text.sentences import split_sentences
 
 _ROUGE_SCORE = """

@@ -9,12 +9,12 @@ from typing import ClassVar
 import numpy as np
 from gymnasium import spaces
 
-from rl_summ.config import Config
+from rl_summ.config.schema import Config
 from rl_summ.data.example import Example
-from rl_summ.data.features import SENTENCE_FEATURES
 from rl_summ.rewards.coherence import Pair
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, RNES_WEIGHTS, Reference
 from rl_summ.rewards.user import RewardFunction
+from rl_summ.text.features import SENTENCE_FEATURES
 from rl_summ.text.stems import RougeTokenizer
 
 Observation = dict[str, np.ndarray]

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from gymnasium import spaces
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
+from rl_summ.common.limits import MAX_SENTENCE_CHARS
+from rl_summ.envs.deferred_rewards import pay_deferred
 from rl_summ.envs.episode import CopyOrRewrite, Rules
-from rl_summ.envs.settlement import settle
-from rl_summ.limits import MAX_SENTENCE_CHARS
 
 MANAGER, WORKER = "manager", "worker"
 ByAgent = dict[str, Any]
@@ -76,5 +76,5 @@ def step_together(envs: Sequence[ManagerWorkerEnv], actions: Sequence[ByAgent]) 
     """Steps each env, with one call of the coherence model for them all."""
     for env, action in zip(envs, actions):
         env._act(action)
-    settle([env.episode for env in envs])
+    pay_deferred([env.episode for env in envs])
     return [env._outcome() for env in envs]

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 import gymnasium
 
+from rl_summ.common.errors import InputError
+from rl_summ.config.loading import fit_to_data, validate, with_overrides
 from rl_summ.data.prepare import prepare, source_of
+from rl_summ.envs.deferred_rewards import pay_deferred, summary_of
 from rl_summ.envs.episode import Article, Observation, Rules
-from rl_summ.envs.settlement import settle, summary_of
-from rl_summ.errors import InputError
 from rl_summ.rewards.coherence import Pair
 from rl_summ.rewards.user import load_reward
-from rl_summ.settings import fit_to_data, validate, with_overrides
 from rl_summ.text.cuts import apply_cuts, find_cuts
 from rl_summ.text.sentences import one_line
 from rl_summ.text.tokens import token_spans, tokenize
@@ -68,7 +68,7 @@ class _SummaryEnv(gymnasium.Env[Observation, int]):
         allowed = episode.act(int(action))
         if (sentence := episode.awaited) is not None:
             episode.supply(one_line(self._rewriter(episode.article.example.sentence(sentence).text)))
-        settle([episode])
+        pay_deferred([episode])
         info = {"summary": summary_of(episode), "reward_terms": dict(episode.terms), "invalid_action": not allowed}
         return self._observe(), episode.collect(), episode.done, False, info
 

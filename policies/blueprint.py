@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from rl_summ.config import Config
+from rl_summ.config.schema import Config
 from rl_summ.text.vocabulary import Vocabulary
 
 

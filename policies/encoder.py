@@ -9,10 +9,10 @@ from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
-from rl_summ.data.features import SENTENCE_FEATURES, TOKEN_FEATURES
-from rl_summ.layers import BiRNN, WordEmbedding, length_mask
 from rl_summ.policies.blueprint import Blueprint
+from rl_summ.policies.layers import BiRNN, WordEmbedding, length_mask
 from rl_summ.policies.words import BagWords, CnnWords, Layout, LstmWords, TokenMatcher
+from rl_summ.text.features import SENTENCE_FEATURES, TOKEN_FEATURES
 
 _WORD_LEVELS = {"bag": BagWords, "lstm": LstmWords, "cnn": CnnWords}
 _POSITIONS = 100

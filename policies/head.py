@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import Example
-from rl_summ.layers import MASKED
+from rl_summ.policies.layers import MASKED
 
 PICK_FEATURES = 13
 STATE_FEATURES = 3
@@ -77,7 +77,7 @@ class Selection:
         return torch.stack([count / 3, (self._lengths * self.picked).sum(-1) / 60, (count == 0).float()], -1)
 
 
-class Walk(Protocol):
+class DecoderState(Protocol):
     """A head's state along [documents, episodes]. Action 0 stops or skips, so it also pads an episode."""
 
     def logits(self) -> Tensor:
@@ -94,7 +94,7 @@ class Head(nn.Module):
 
     critic_size: int
 
-    def walk(self, encodings: Tensor, batch: Batch, episodes: int) -> Walk:
+    def start(self, encodings: Tensor, batch: Batch, episodes: int) -> DecoderState:
         raise NotImplementedError
 
     def env_actions(self, sentences: int, env_sentences: int) -> np.ndarray:

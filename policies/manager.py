@@ -9,10 +9,10 @@ from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
-from rl_summ.layers import Network
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.encoder import Encoder
 from rl_summ.policies.head import masked_log_softmax
+from rl_summ.policies.layers import Network
 from rl_summ.policies.pointer import Pointer
 from rl_summ.policies.take_or_skip import TakeOrSkipHead
 
@@ -48,12 +48,12 @@ class Manager(Network):
     def replay(self, batch: Batch) -> dict[str, Tensor]:
         """Follows sampled episodes. `log_probs`, `entropy` and `values` are [documents, episodes, steps]."""
         actions = batch["actions"].long()
-        walk = self.head.walk(self.encode(batch), batch, actions.shape[1])
+        decoder = self.head.start(self.encode(batch), batch, actions.shape[1])
         states, distributions = [], []
         for step in range(actions.shape[2]):
-            distributions.append(masked_log_softmax(walk.logits(), batch["action_masks"][:, :, step]))
-            states.append(walk.critic_input().detach())
-            walk.advance(actions[:, :, step], distributions[-1])
+            distributions.append(masked_log_softmax(decoder.logits(), batch["action_masks"][:, :, step]))
+            states.append(decoder.critic_input().detach())
+            decoder.advance(actions[:, :, step], distributions[-1])
         log_probs = torch.stack(distributions, 2)
         return {
             "log_probs": log_probs.gather(-1, actions[..., None])[..., 0],

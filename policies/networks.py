@@ -6,18 +6,19 @@ import hashlib
 import zlib
 from collections.abc import Iterable, Mapping
 from itertools import chain
+from pkgutil import resolve_name
 
 import numpy as np
 import torch
 
-from rl_summ.config import Config
-from rl_summ.layers import Network
+from rl_summ.config.schema import Config
+from rl_summ.config.workers import WORKERS
 from rl_summ.policies.blueprint import Blueprint
-from rl_summ.policies.cutter import Cutter
+from rl_summ.policies.coherence import CoherenceModel
+from rl_summ.policies.fluency import FluencyModel
+from rl_summ.policies.layers import Network
 from rl_summ.policies.manager import Manager
-from rl_summ.policies.worker import Worker
-from rl_summ.rewards.coherence import CoherenceModel
-from rl_summ.rewards.fluency import FluencyModel
+from rl_summ.policies.workers.base import Worker
 
 Weights = dict[str, np.ndarray]
 """By names such as `manager.head.stop`."""
@@ -53,15 +54,8 @@ def build_network(name: str, blueprint: Blueprint) -> Network:
 
 
 def _build_worker(blueprint: Blueprint) -> Worker:
-    if blueprint.config.worker.kind == "pointer_generator":
-        from rl_summ.policies.pointer_generator import PointerGenerator
-
-        return PointerGenerator(blueprint)
-    if blueprint.config.worker.kind == "seq2seq":
-        from rl_summ.policies.seq2seq import Seq2Seq
-
-        return Seq2Seq(blueprint)
-    return Cutter(blueprint)
+    location = WORKERS[blueprint.config.worker.kind].location
+    return resolve_name(f"rl_summ.policies.workers.{location}")(blueprint)  # type: ignore[no-any-return]
 
 
 class Networks:
@@ -74,7 +68,7 @@ class Networks:
         self.blueprint, self.config = blueprint, blueprint.config
         self.by_name = by_name or {name: build_network(name, blueprint) for name in network_names(self.config)}
         vars(self).update(self.by_name)
-        if isinstance(self.worker, Cutter) and self.fluency is not None:
+        if self.worker is not None and self.fluency is not None:
             self.worker.consult(self.fluency)
         self.tensors: dict[str, torch.Tensor] = {}
         for name, network in self.by_name.items():

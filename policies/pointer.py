@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from rl_summ.config import Config
+from rl_summ.config.schema import Config
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
-from rl_summ.layers import MASKED
 from rl_summ.policies.head import PICK_FEATURES, STATE_FEATURES, Head, Limits, Pick, Selection, masked_log_softmax
+from rl_summ.policies.layers import MASKED
 
 _COPY_MARKER_NORM = 0.05
 
@@ -43,9 +43,9 @@ class Pointer(Head):
         self.markers = nn.Parameter(_COPY_MARKER_NORM * scales * F.normalize(torch.randn(2, size)))
         self.history = nn.Parameter(torch.zeros(2, 2 * hidden))
 
-    def walk(self, encodings: Tensor, batch: Batch, episodes: int) -> _Walk:
+    def start(self, encodings: Tensor, batch: Batch, episodes: int) -> _DecoderState:
         markers = self.markers[[int(rewrite) for rewrite in self.versions]]
-        return _Walk(self, encodings, batch, episodes, markers)
+        return _DecoderState(self, encodings, batch, episodes, markers)
 
     def env_actions(self, sentences: int, env_sentences: int) -> np.ndarray:
         picks = np.arange(sentences)[:, None] + env_sentences * np.array(self.versions)
@@ -71,27 +71,27 @@ class Pointer(Head):
         return np.append(example.path + 1, 0), weights / weights.sum(1, keepdims=True)
 
     def label_loss(self, encodings: Tensor, batch: Batch) -> Tensor:
-        walk = _Walk(self, encodings, batch, 1, markers=torch.zeros_like(self.markers[:1]))
+        decoder = _DecoderState(self, encodings, batch, 1, markers=torch.zeros_like(self.markers[:1]))
         loss = torch.zeros(len(encodings), device=encodings.device)
         for step, target in enumerate(batch["targets"].unbind(1)):
-            free = (batch["lengths"] > 0) & ~walk.selection.picked[:, 0]
-            log_probs = masked_log_softmax(walk.logits(), F.pad(free, (1, 0), value=step > 0)[:, None])
+            free = (batch["lengths"] > 0) & ~decoder.selection.picked[:, 0]
+            log_probs = masked_log_softmax(decoder.logits(), F.pad(free, (1, 0), value=step > 0)[:, None])
             loss = loss - (target * log_probs[:, 0]).sum(1)
-            walk.advance(batch["path"][:, step, None].long(), log_probs)
+            decoder.advance(batch["path"][:, step, None].long(), log_probs)
         return loss / batch["targets"].sum((1, 2)).clamp(min=1)
 
     def salience(self, encodings: Tensor, batch: Batch) -> Tensor:
-        return self.walk(encodings, batch, 1).logits()[:, 0, 1:].unflatten(1, (-1, len(self.versions))).logsumexp(-1)
+        return self.start(encodings, batch, 1).logits()[:, 0, 1:].unflatten(1, (-1, len(self.versions))).logsumexp(-1)
 
     def search(self, encodings: Tensor, batch: Batch, limits: Limits) -> list[list[Pick]]:
         """Greedy: the likeliest sentence over both its versions, then its likelier version."""
-        walk, versions = self.walk(encodings, batch, 1), len(self.versions)
+        decoder, versions = self.start(encodings, batch, 1), len(self.versions)
         picks: list[list[Pick]] = [[] for _ in encodings]
         going = torch.ones(len(encodings), 1, 1, dtype=torch.bool, device=encodings.device)
         for step in range(limits.max_picks):
-            free = (limits.open_to(walk.selection.picked) & going).repeat_interleave(versions, -1)
+            free = (limits.open_to(decoder.selection.picked) & going).repeat_interleave(versions, -1)
             may_stop = ~free.any(-1, keepdim=True) | (step > 0)
-            log_probs = masked_log_softmax(walk.logits(), torch.cat([may_stop, free], -1))
+            log_probs = masked_log_softmax(decoder.logits(), torch.cat([may_stop, free], -1))
             grid = log_probs[:, 0, 1:].unflatten(1, (-1, versions))
             best, sentence = grid.logsumexp(-1).max(1)
             version = grid[torch.arange(len(grid)), sentence].argmax(1)
@@ -102,11 +102,11 @@ class Pointer(Head):
                 if goes_on:
                     chosen.append(Pick(index, self.versions[kind]))
             going = taken[:, None, None]
-            walk.advance(((1 + sentence * versions + version) * taken)[:, None], log_probs)
+            decoder.advance(((1 + sentence * versions + version) * taken)[:, None], log_probs)
         return picks
 
 
-class _Walk:
+class _DecoderState:
     def __init__(self, pointer: Pointer, encodings: Tensor, batch: Batch, episodes: int, markers: Tensor) -> None:
         self._pointer, self._versions = pointer, len(markers)
         settings = pointer.config.manager

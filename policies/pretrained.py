@@ -16,8 +16,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from rl_summ.config import Config
-from rl_summ.errors import InputError
+from rl_summ.common.errors import InputError
+from rl_summ.config.schema import Config
 from rl_summ.policies.blueprint import Blueprint
 
 _LONGEST_INPUT = 512

@@ -12,7 +12,7 @@ from rl_summ.data.batch import Batch
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.manager import Manager
 from rl_summ.policies.networks import Networks, build_network, network_names
-from rl_summ.policies.worker import Worker
+from rl_summ.policies.workers.base import Worker
 
 
 class SupervisedModule(TorchRLModule):

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from rl_summ.config import Config
+from rl_summ.config.schema import Config
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
 from rl_summ.policies.head import PICK_FEATURES, STATE_FEATURES, Head, Limits, Pick, Selection
@@ -32,8 +32,8 @@ class TakeOrSkipHead(Head):
         self.output = nn.Sequential(nn.Tanh(), nn.Linear(size, hidden), nn.Tanh(), nn.Linear(hidden, 1))
         nn.init.constant_(self.output[-1].bias, -2)  # type: ignore[arg-type]  # Few sentences are taken.
 
-    def walk(self, encodings: Tensor, batch: Batch, episodes: int) -> _Walk:
-        return _Walk(self, encodings, batch, episodes)
+    def start(self, encodings: Tensor, batch: Batch, episodes: int) -> _DecoderState:
+        return _DecoderState(self, encodings, batch, episodes)
 
     def env_actions(self, sentences: int, env_sentences: int) -> np.ndarray:
         return np.array([SKIP, TAKE])
@@ -44,44 +44,45 @@ class TakeOrSkipHead(Head):
 
     def label_loss(self, encodings: Tensor, batch: Batch) -> Tensor:
         """NES: the negative log-likelihood of the labels."""
-        walk, steps = self.walk(encodings, batch, 1), []
+        decoder, steps = self.start(encodings, batch, 1), []
         for takes in batch["takes"].long().unbind(1):
-            steps.append(walk.logits())
-            walk.advance(takes[:, None], steps[-1])
+            steps.append(decoder.logits())
+            decoder.advance(takes[:, None], steps[-1])
         errors = F.cross_entropy(torch.cat(steps, 1).float().mT, batch["takes"].long(), reduction="none")
         return (errors * (batch["lengths"] > 0)).sum(1)
 
     def salience(self, encodings: Tensor, batch: Batch) -> Tensor:
-        walk, steps = self.walk(encodings, batch, 1), []
+        decoder, steps = self.start(encodings, batch, 1), []
         for _ in range(encodings.shape[1]):
-            steps.append(walk.logits())
-            walk.advance(torch.zeros_like(batch["lengths"][:, :1]), steps[-1])
+            steps.append(decoder.logits())
+            decoder.advance(torch.zeros_like(batch["lengths"][:, :1]), steps[-1])
         return torch.cat(steps, 1)[..., TAKE]
 
     def search(self, encodings: Tensor, batch: Batch, limits: Limits) -> list[list[Pick]]:
         """Beam search by the summed log-probability of every take and skip."""
         beams = self.config.decoding.beam_size
-        walk = self.walk(encodings, batch, beams)
+        decoder = self.start(encodings, batch, beams)
         scores = encodings.new_full((len(encodings), beams), -torch.inf)
         scores[:, 0] = 0
-        can_open = limits.open_to(walk.selection.picked[:, :1])[:, 0]
+        can_open = limits.open_to(decoder.selection.picked[:, :1])[:, 0]
         is_last_chance = can_open & (can_open.flip(1).cumsum(1).flip(1) == 1)
         bias = encodings.new_tensor([self.config.decoding.stop_bias, 0])
         most_picks = self.config.manager.max_picks or encodings.shape[1]
         for step in range(encodings.shape[1]):
-            picked = walk.selection.picked
+            picked = decoder.selection.picked
             # An episode ends with its document or its last allowed pick, and later steps cost nothing.
             is_running = (batch["lengths"][:, step, None] > 0) & (picked.sum(-1) < most_picks)
-            log_probs = (walk.logits() + bias).log_softmax(-1) * is_running[..., None]
+            log_probs = (decoder.logits() + bias).log_softmax(-1) * is_running[..., None]
             may_skip = picked.any(-1) | ~is_last_chance[:, step, None]
             allowed = torch.stack([may_skip, limits.open_to(picked)[..., step]], -1)
             scores, best = (scores[..., None] + log_probs.masked_fill(~allowed, -torch.inf)).flatten(1).topk(beams)
-            walk.reorder(best // 2)
-            walk.advance(best % 2, log_probs)
-        return [[Pick(index, False) for index in row.nonzero()[:, 0].tolist()] for row in walk.selection.picked[:, 0]]
+            decoder.reorder(best // 2)
+            decoder.advance(best % 2, log_probs)
+        best_beams = decoder.selection.picked[:, 0]
+        return [[Pick(index, False) for index in row.nonzero()[:, 0].tolist()] for row in best_beams]
 
 
-class _Walk:
+class _DecoderState:
     def __init__(self, head: TakeOrSkipHead, encodings: Tensor, batch: Batch, episodes: int) -> None:
         self._head, self._features, self._step = head, head.config.manager.features, 0
         self._counts = (batch["lengths"] > 0).sum(1, keepdim=True).clamp(min=1)

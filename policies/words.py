@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from rl_summ.layers import BiRNN, by_length, length_mask
+from rl_summ.policies.layers import BiRNN, by_length, length_mask
 
 
 class Layout:

@@ -6,7 +6,7 @@ Every other module is private.
 
 from typing import TYPE_CHECKING, Any
 
-from rl_summ.errors import InputError
+from rl_summ.common.errors import InputError
 
 if TYPE_CHECKING:
     from rl_summ.inference.summarizer import Summarizer, Summary, SummarySentence

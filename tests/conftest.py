@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from rl_summ.settings import load_config
-from rl_summ.storage import Folder
+from rl_summ.config.loading import load_config
+from rl_summ.io.storage import Folder
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -38,7 +38,7 @@ def _own_cache_and_no_network(tmp_path_factory):
 @pytest.fixture(scope="session")
 def embedded_ray():
     """One Ray for all the tests that train in this process."""
-    from rl_summ.training.cluster import connected
+    from rl_summ.cluster.connection import connected
 
     with connected():
         yield
@@ -46,7 +46,7 @@ def embedded_ray():
 
 def tiny_config(preset="demo", overrides=None):
     """A preset with networks and stages so small that training takes a second or two."""
-    from rl_summ.settings import changed
+    from rl_summ.config.loading import changed
 
     return changed(changed(load_config(preset), TINY), overrides or {})
 

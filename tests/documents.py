@@ -9,12 +9,13 @@ import torch
 from conftest import tiny_config
 
 import rl_summ
+from rl_summ.config.loading import fit_to_data
+from rl_summ.config.schema import Data
 from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
 from rl_summ.envs.episode import Rules
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Networks
-from rl_summ.settings import fit_to_data
 from rl_summ.text.sentences import split_sentences
 from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import Vocabulary
@@ -30,7 +31,7 @@ def vocabulary():
 
 
 def prepared(text, summary):
-    example = encode_document("doc", text, split_sentences(text), vocabulary(), 100)
+    example = encode_document("doc", text, split_sentences(text), vocabulary(), Data())
     add_labels(example, summary, "ascii")
     return example
 

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import torch
 
+from rl_summ.config.schema import Data
 from rl_summ.data.example import encode_document
 from rl_summ.text.sentences import split_sentences
 from rl_summ.text.tokens import tokenize
@@ -21,7 +22,7 @@ def vocabulary_of(text):
 
 
 def example_of(text, vocabulary, summary="", aligned=(), max_tokens=100):
-    example = encode_document("test", text, split_sentences(text), vocabulary, max_tokens)
+    example = encode_document("test", text, split_sentences(text), vocabulary, Data(max_tokens=max_tokens))
     example.summary, example.aligned = summary, np.array(aligned, np.int32)
     return example
 

@@ -8,9 +8,9 @@ from documents import SAMPLE
 from tiny_models import tiny_seq2seq
 
 from rl_summ import Summarizer
-from rl_summ.inference.model_folder import BUILTIN
-from rl_summ.settings import changed, load_config
-from rl_summ.storage import Folder
+from rl_summ.config.loading import changed, load_config
+from rl_summ.formats.model_folder import BUILTIN
+from rl_summ.io.storage import Folder
 from rl_summ.training.pipeline import train
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

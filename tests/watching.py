@@ -11,11 +11,11 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from rl_summ.formats.checkpoints import Checkpoints
+from rl_summ.io.storage import Folder
 from rl_summ.policies.networks import digest
-from rl_summ.storage import Folder
 from rl_summ.training import pipeline
 from rl_summ.training.algorithm import SummaryAlgorithm
-from rl_summ.training.checkpoints import Checkpoints
 
 STAGES = {
     "coherence": "coherence_training",

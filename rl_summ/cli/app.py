@@ -12,8 +12,8 @@ from rl_summ.cli.score import score
 from rl_summ.cli.summarize import summarize
 from rl_summ.cli.train import train
 from rl_summ.cli.tune import tune
-from rl_summ.console import say
-from rl_summ.errors import InputError
+from rl_summ.common.console import say
+from rl_summ.common.errors import InputError
 
 app = typer.Typer(
     help="Train small summarizers with reinforcement learning, and run them.",

@@ -13,12 +13,12 @@ import typer
 
 from rl_summ.cli.options import JsonOption
 from rl_summ.cli.score import MeteorOption
-from rl_summ.console import printable, say
-from rl_summ.errors import InputError
+from rl_summ.common.console import printable, say
+from rl_summ.common.errors import InputError
 
 if TYPE_CHECKING:
-    from rl_summ.data.sources import Source
     from rl_summ.evaluation.measures import Output
+    from rl_summ.io.sources import Source
 
 _ColumnOption = Annotated[str | None, typer.Option(metavar="NAME", help="Default: found by its usual names.")]
 
@@ -55,7 +55,7 @@ def evaluate(
 
     from rl_summ.evaluation.comparison import compare
     from rl_summ.evaluation.meteor import running_meteor
-    from rl_summ.inference.model_folder import load_model
+    from rl_summ.formats.model_folder import load_model
 
     models = {name: load_model(name) for name in names}
     coherence = None
@@ -77,8 +77,8 @@ def evaluate(
 
 
 def _open(data: str, text_column: str | None, summary_column: str | None, limit: int | None) -> Source:
-    from rl_summ.data.columns import MissingColumnError
-    from rl_summ.data.sources import open_source
+    from rl_summ.io.columns import MissingColumnError
+    from rl_summ.io.sources import open_source
 
     try:
         return open_source(data, text_column=text_column, summary_column=summary_column, limit=limit)

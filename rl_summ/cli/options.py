@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from rl_summ.config import Config
+    from rl_summ.config.schema import Config
 
 DataOption = Annotated[
     str | None, typer.Option("--data", metavar="SOURCE", help="A file, folder, URI or hub id. Default: the sample.")
@@ -18,7 +18,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def overrides_from(data: str | None, words: list[str] | None) -> dict[str, Any]:
-    from rl_summ.settings import parse_overrides
+    from rl_summ.config.loading import parse_overrides
 
     return parse_overrides(words or []) | ({"data.source": data} if data else {})
 
@@ -27,9 +27,9 @@ def with_absolute_paths(config: Config) -> Config:
     """Resolved once, here: Ray's workers run in other folders."""
     from pathlib import Path
 
-    from rl_summ.data.sources import is_hub_id
-    from rl_summ.settings import changed
-    from rl_summ.storage import absolute
+    from rl_summ.config.loading import changed
+    from rl_summ.io.sources import is_hub_id
+    from rl_summ.io.storage import absolute
 
     paths = {}
     if config.data.source and not is_hub_id(config.data.source):

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from rl_summ.errors import InputError
+from rl_summ.common.errors import InputError
 
 
 def presets(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None) -> None:
     """List the presets, or print one with all its settings to start from."""
     import yaml
 
-    from rl_summ.settings import PRESETS, load_config
+    from rl_summ.config.loading import PRESETS, load_config
 
     if name is None:
         for preset, path in PRESETS.items():

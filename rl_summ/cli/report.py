@@ -11,7 +11,7 @@ def report(
 ) -> None:
     """Write DIR/report.html: learning curves, scores against the baselines, and sample summaries."""
     from rl_summ.evaluation.report.page import REPORT_FILE, write_report
-    from rl_summ.storage import Folder
+    from rl_summ.io.storage import Folder
 
     location = Folder.at(folder)
     write_report(location, data)

@@ -16,8 +16,8 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Score any system's outputs, from 0 to 100. A line break separates sentences."""
-    from rl_summ.data.documents import read_predictions
     from rl_summ.evaluation.metrics import TITLES, rouge, signature
+    from rl_summ.io.documents import read_predictions
     from rl_summ.text.stems import choose_tokenizer
 
     predictions, references = read_predictions(file)
@@ -34,7 +34,7 @@ def score(
 
 
 def _meteor(predictions: list[str], references: list[str]) -> float:
-    from rl_summ.console import progress
+    from rl_summ.common.console import progress
     from rl_summ.evaluation.meteor import running_meteor
 
     with running_meteor() as meteor, progress("METEOR", len(references)) as advance:

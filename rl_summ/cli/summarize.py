@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rl_summ.cli.options import JsonOption
-from rl_summ.console import printable
-from rl_summ.errors import InputError
-from rl_summ.iterables import document_batches
+from rl_summ.common.console import printable
+from rl_summ.common.errors import InputError
+from rl_summ.common.iterables import document_batches
 
 if TYPE_CHECKING:
-    from rl_summ.inference.decoding import Summary
+    from rl_summ.inference.summary import Summary
 
 
 def summarize(
@@ -34,7 +34,7 @@ def summarize(
 ) -> None:
     """Summarize documents: one sentence a line, and an empty line between documents."""
     from rl_summ import Summarizer
-    from rl_summ.data.sources import read_documents
+    from rl_summ.io.sources import read_documents
 
     summarize_many = partial(Summarizer.load(model).summarize_many, max_sentences=max_sentences, max_words=max_words)
     separator = ""

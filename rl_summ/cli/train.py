@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from rl_summ.cli.options import DataOption, OutOption, SettingsArgument, overrides_from, with_absolute_paths
-from rl_summ.console import say
+from rl_summ.common.console import say
 
 
 def train(
@@ -15,11 +15,12 @@ def train(
     data: DataOption = None,
 ) -> None:
     """Run every stage that the settings need, and leave the model in DIR/model."""
-    from rl_summ.settings import load_config
-    from rl_summ.storage import Folder
+    from rl_summ.config.loading import load_config
+    from rl_summ.formats.run_folder import presets_of
+    from rl_summ.io.storage import Folder
 
-    config = with_absolute_paths(load_config(preset, overrides_from(data, settings), warn=say))
     folder = Folder.at(out)
+    config = with_absolute_paths(load_config(preset, overrides_from(data, settings), say, presets_of(folder)))
 
     from rl_summ.training import pipeline
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rl_summ.cli.options import DataOption, OutOption, SettingsArgument, overrides_from, with_absolute_paths
-from rl_summ.console import printable, say
+from rl_summ.common.console import printable, say
 
 if TYPE_CHECKING:
-    from rl_summ.training.search_ledger import Ledger
+    from rl_summ.tuning.ledger import Ledger
 
 _MEASURES = ("rouge1", "rouge2", "rougeLsum", "copy_rate")
 
@@ -25,14 +25,14 @@ def tune(
     data: DataOption = None,
 ) -> None:
     """Search settings with Ray Tune, print the best, and leave their model in DIR/model."""
-    from rl_summ.storage import Folder
-    from rl_summ.training.search_plan import load_plan
+    from rl_summ.io.storage import Folder
+    from rl_summ.tuning.plan import load_plan
 
     plan = load_plan(search_file, overrides_from(data, settings))
     plan = replace(plan, config=with_absolute_paths(plan.config))
     folder = Folder.at(out)
 
-    from rl_summ.training.search import search
+    from rl_summ.tuning.search import search
 
     ledger = search(plan, folder)
     best = ledger.ranked()[0]

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from rl_summ.data.example import Example
-from rl_summ.data.features import OVERLAP_FEATURES, SENTENCE_FEATURES, TOKEN_FEATURES, TOKEN_LABELS
+from rl_summ.text.features import OVERLAP_FEATURES, SENTENCE_FEATURES, TOKEN_FEATURES, TOKEN_LABELS
 from rl_summ.text.stems import RougeTokenizer
 from rl_summ.text.vocabulary import Vocabulary
 
@@ -36,6 +36,7 @@ _ARRAYS: dict[str, tuple[type, tuple[int, ...]]] = {
 def to_arrow(examples: Sequence[Example]) -> pa.RecordBatch:
     columns = {name: pa.array([getattr(example, name) for example in examples], pa.string()) for name in _TEXTS}
     columns["sentences"] = pa.array(map(len, examples), pa.int32())
+    columns["tokenizer_version"] = pa.array([example.tokenizer_version for example in examples], pa.int8())
     for name in list(_ARRAYS)[:-1]:
         columns[name] = array_column(name, [getattr(example, name) for example in examples])
     return pa.record_batch(columns)
@@ -93,10 +94,12 @@ def read_shards(path: Path) -> list[pa.RecordBatch]:
 
 
 class Corpus:
-    """A folder that `prepare` made. Its name is a hash of the data's content and of the settings that shaped it."""
+    """A folder that `prepare` made."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, identity: str) -> None:
         self.folder = folder
+        self.identity = identity
+        """A hash of the data's content and of the settings that shaped it, the same in every release."""
         self.facts: dict[str, Any] = json.loads((folder / "facts.json").read_bytes())
         """Row counts, what was skipped or cut, and the lengths that suit the summaries."""
         self.rouge_tokenizer: RougeTokenizer = self.facts["rouge_tokenizer"]
@@ -105,4 +108,5 @@ class Corpus:
 
     @property
     def key(self) -> str:
+        """For what is cached beside it. Unlike `identity`, it changes when a release prepares the data better."""
         return self.folder.name

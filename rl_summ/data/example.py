@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rl_summ.data.features import document_features
+from rl_summ.config.schema import Data
 from rl_summ.text.sentences import Span, one_line
-from rl_summ.text.tokens import token_spans, tokenize
+from rl_summ.text.versions import FEATURES, WORD_TOKENIZERS, Tokenizer
 from rl_summ.text.vocabulary import Vocabulary
 
 
@@ -31,6 +31,7 @@ class Example:
     """[N, SENTENCE_FEATURES]"""
     overlap: np.ndarray
     """[N, N, OVERLAP_FEATURES] bytes: how much of the second sentence the first holds."""
+    tokenizer_version: int = 1
     summary: str = ""
     """The reference, one sentence a line."""
     token_labels: np.ndarray = None  # type: ignore[assignment]
@@ -49,6 +50,10 @@ class Example:
     def __len__(self) -> int:
         return len(self.spans)
 
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return WORD_TOKENIZERS[self.tokenizer_version]
+
     @cached_property
     def sentence_texts(self) -> list[str]:
         return [self.text[start:end] for start, end in self.spans.tolist()]
@@ -62,7 +67,8 @@ class Example:
 
     def sentence(self, index: int) -> Sentence:
         tokens = self.token_range(index)
-        return Sentence(one_line(self.sentence_texts[index]), self.tokens[tokens], self.token_features[tokens], self)
+        text = one_line(self.sentence_texts[index])
+        return Sentence(text, self.tokens[tokens], self.token_features[tokens], self, index)
 
     def rewrite_pairs(self) -> list[tuple[int, str]]:
         """Eq. 19's pairs of a source sentence's index and a reference sentence."""
@@ -78,17 +84,19 @@ class Sentence:
     tokens: np.ndarray
     features: np.ndarray
     document: Example
+    index: int
 
     @cached_property
     def words(self) -> list[str]:
-        return tokenize(self.text)
+        return self.document.tokenizer.words(self.text)
 
     @cached_property
     def spans(self) -> list[Span]:
-        return token_spans(self.text)
+        return self.document.tokenizer.spans(self.text)
 
 
-def encode_document(id: str, text: str, spans: list[Span], vocabulary: Vocabulary, max_tokens: int) -> Example:
+def encode_document(id: str, text: str, spans: list[Span], vocabulary: Vocabulary, data: Data) -> Example:
     """Encodes the given sentences of a text; there must be at least one."""
-    sentences = [tokenize(text[start:end]) for start, end in spans]
-    return Example(id, text, np.array(spans, np.int32), *document_features(sentences, vocabulary, max_tokens))
+    sentences = [WORD_TOKENIZERS[data.tokenizer_version].words(text[start:end]) for start, end in spans]
+    features = FEATURES[data.features_version](sentences, vocabulary, data.max_tokens)
+    return Example(id, text, np.array(spans, np.int32), *features, data.tokenizer_version)

@@ -12,19 +12,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rl_summ.cache import cached, key_of
-from rl_summ.config import Data
-from rl_summ.console import progress
+from rl_summ.common.console import progress
+from rl_summ.common.errors import InputError
+from rl_summ.common.iterables import document_batches
+from rl_summ.config.releases import as_released
+from rl_summ.config.schema import Data
 from rl_summ.data.corpus import Corpus, to_arrow
 from rl_summ.data.example import encode_document
-from rl_summ.data.features import MATCH_WEIGHTS
 from rl_summ.data.labels import add_labels
-from rl_summ.data.sources import Row, Source, open_source
-from rl_summ.errors import InputError
-from rl_summ.iterables import document_batches
+from rl_summ.io.cache import cached, key_of
+from rl_summ.io.sources import Row, Source, open_source
+from rl_summ.text.features import MATCH_WEIGHTS
 from rl_summ.text.sentences import one_line, split_sentences, summary_sentences
 from rl_summ.text.stems import RougeTokenizer, choose_tokenizer
-from rl_summ.text.tokens import tokenize
+from rl_summ.text.versions import WORD_TOKENIZERS, Tokenizer
 from rl_summ.text.vocabulary import Vocabulary
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
@@ -43,9 +44,11 @@ def source_of(data: Data) -> Source:
 
 def prepare(source: Source, data: Data, mapper: Mapper = map, vocabulary: Vocabulary | None = None) -> Corpus:
     """`vocabulary` is an existing model's, to fine-tune it; otherwise the training split gives one."""
-    shaping = data.model_dump(include={"max_sentences", "max_tokens", "vocabulary_size", "rouge_tokenizer"})
-    key = key_of(_LAYOUT, source.fingerprint, shaping, vocabulary and vocabulary.to_json().decode())
-    return Corpus(cached("corpora", key, partial(_build, source, data, mapper, vocabulary)))
+    reading = {"source", "text_column", "summary_column", "limit"}  # The fingerprint covers these.
+    shaping = {name: value for name, value in as_released(data, "data.").items() if name not in reading}
+    identity = key_of(1, source.fingerprint, shaping, vocabulary and vocabulary.to_json().decode())
+    folder = cached("corpora", f"{identity}-{_LAYOUT}", partial(_build, source, data, mapper, vocabulary))
+    return Corpus(folder, identity)
 
 
 def describe(corpus: Corpus) -> str:
@@ -66,7 +69,8 @@ def describe(corpus: Corpus) -> str:
 def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | None, folder: Path) -> None:
     measured = list(islice((row.summary for row in source.rows("train")), _MEASURED_ROWS))
     tokenizer = choose_tokenizer(measured, data.rouge_tokenizer)
-    vocabulary = vocabulary or _count_vocabulary(source, data.vocabulary_size, mapper)
+    word_tokenizer = WORD_TOKENIZERS[data.tokenizer_version]
+    vocabulary = vocabulary or _count_vocabulary(source, data.vocabulary_size, word_tokenizer, mapper)
     encode = partial(_encode_shard, data, vocabulary, tokenizer)
     tally = Counter(train=0, validation=0, wordless=0, cut_documents=0, cut_sentences=0, sentences=0, tokens=0)
     for split in ("train", "validation"):
@@ -84,7 +88,7 @@ def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | 
     words, *matches = (tally.pop(name) for name in _ORACLE_COUNTS)
     facts = {
         **tally,
-        **_suitable_lengths(measured, tally["tokens"] / tally["sentences"]),
+        **_suitable_lengths(measured, word_tokenizer, tally["tokens"] / tally["sentences"]),
         # A word raises F1 when its chance of matching is over half the F1 itself.
         "break_even": round(float(np.dot(matches, MATCH_WEIGHTS)) / max(words, 1) / 2, 2),
         "rouge_tokenizer": tokenizer,
@@ -98,21 +102,22 @@ def _shards(rows: Iterable[Row]) -> Iterator[list[Row]]:
     return document_batches(rows, lambda row: row.text)
 
 
-def _count_vocabulary(source: Source, size: int, mapper: Mapper) -> Vocabulary:
+def _count_vocabulary(source: Source, size: int, tokenizer: Tokenizer, mapper: Mapper) -> Vocabulary:
+    count = partial(_count_shard, tokenizer)
     counts: Counter[str] = Counter()
     documents = 0
     with progress("count words", min(source.size("train"), _COUNTED_ROWS)) as advance:
-        for shard_counts, rows in mapper(_count_shard, _shards(islice(source.rows("train"), _COUNTED_ROWS))):
+        for shard_counts, rows in mapper(count, _shards(islice(source.rows("train"), _COUNTED_ROWS))):
             counts.update(shard_counts)
             documents += rows
             advance(rows)
     return Vocabulary.from_counts(counts, documents, size)
 
 
-def _count_shard(rows: list[Row]) -> tuple[Counter[str], int]:
+def _count_shard(tokenizer: Tokenizer, rows: list[Row]) -> tuple[Counter[str], int]:
     counts: Counter[str] = Counter()
     for row in rows:
-        counts.update(set(tokenize(f"{row.text} {row.summary}")))
+        counts.update(set(tokenizer.words(f"{row.text} {row.summary}")))
     return counts, len(rows)
 
 
@@ -130,7 +135,7 @@ def _encode_shard(
             counts["wordless"] += 1
             continue
         kept = spans[: data.max_sentences]
-        example = encode_document(row.id, row.text[: kept[-1][1]], kept, vocabulary, data.max_tokens)
+        example = encode_document(row.id, row.text[: kept[-1][1]], kept, vocabulary, data)
         add_labels(example, "\n".join(map(one_line, summary_sentences(row.summary))), tokenizer)
         examples.append(example)
         full = np.flatnonzero(example.lengths == data.max_tokens).tolist()
@@ -141,9 +146,9 @@ def _encode_shard(
     return to_arrow(examples), counts
 
 
-def _suitable_lengths(summaries: list[str], source_sentence_tokens: float) -> dict[str, int]:
+def _suitable_lengths(summaries: list[str], tokenizer: Tokenizer, source_sentence_tokens: float) -> dict[str, int]:
     """Caps that leave room for nearly every reference, however its length compares with the documents' sentences."""
-    lengths = [[len(tokenize(sentence)) for sentence in summary_sentences(summary)] for summary in summaries]
+    lengths = [[len(tokenizer.words(sentence)) for sentence in summary_sentences(summary)] for summary in summaries]
     picks = [max(len(tokens), sum(tokens) / source_sentence_tokens) for tokens in lengths]
     longest = np.percentile([length for tokens in lengths for length in tokens], 99)
     return {

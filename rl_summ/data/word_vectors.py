@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from rl_summ.cache import cached, key_of
-from rl_summ.config import WordVectors
-from rl_summ.console import say
+from rl_summ.common.console import say
+from rl_summ.config.networks import WordVectors
 from rl_summ.data.corpus import Corpus
 from rl_summ.data.prepare import Mapper
+from rl_summ.io.cache import cached, key_of
 
 _MAX_DOCUMENTS = 60_000
 _SCALE = 0.4

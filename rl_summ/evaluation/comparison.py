@@ -5,18 +5,18 @@ from itertools import islice
 from statistics import median_low
 from typing import Any
 
-from rl_summ.console import progress
-from rl_summ.data.sources import Source
-from rl_summ.errors import InputError
+from rl_summ.common.console import progress
+from rl_summ.common.errors import InputError
+from rl_summ.common.iterables import document_batches
 from rl_summ.evaluation.documents import Document
 from rl_summ.evaluation.measures import Output, fluency_sums, measure
 from rl_summ.evaluation.meteor import Meteor
 from rl_summ.evaluation.metrics import signature
 from rl_summ.evaluation.systems import Models, lead, oracle
 from rl_summ.evaluation.tally import Bootstrap, Tally
-from rl_summ.iterables import document_batches
+from rl_summ.io.sources import Source
+from rl_summ.policies.coherence import CoherenceModel
 from rl_summ.policies.networks import Networks
-from rl_summ.rewards.coherence import CoherenceModel
 from rl_summ.text.sentences import summary_sentences
 from rl_summ.text.stems import choose_tokenizer
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rl_summ.data.sources import Row
-from rl_summ.errors import InputError
-from rl_summ.inference.decoding import Summary, SummarySentence
+from rl_summ.common.errors import InputError
+from rl_summ.inference.summary import Summary, SummarySentence
+from rl_summ.io.sources import Row
 from rl_summ.text.sentences import Span, one_line, split_sentences, summary_sentences
 from rl_summ.text.tokens import tokenize
 

@@ -7,9 +7,10 @@ from typing import TypeVar
 from rl_summ.evaluation.documents import NGRAM_SIZES, Document
 from rl_summ.evaluation.meteor import Meteor
 from rl_summ.evaluation.metrics import ROUGE_TYPES, rouge
-from rl_summ.inference.decoding import Summary
-from rl_summ.rewards.coherence import CoherenceModel, adjacent_pairs
-from rl_summ.rewards.fluency import FluencyModel
+from rl_summ.inference.summary import Summary
+from rl_summ.policies.coherence import CoherenceModel
+from rl_summ.policies.fluency import FluencyModel
+from rl_summ.rewards.coherence import adjacent_pairs
 from rl_summ.text.readability import is_page_furniture, points_back
 from rl_summ.text.stems import RougeTokenizer
 

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
-from rl_summ.errors import InputError
+from rl_summ.common.errors import InputError
 
 # The jar reads and writes in the platform's encoding and number format unless told otherwise.
 _JAVA_OPTIONS = ("-Xmx2G", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US")

@@ -26,9 +26,11 @@ class Models:
     """Summarizers that split each document once, and encode it once for all that share a vocabulary."""
 
     def __init__(self, networks: Mapping[str, Networks]) -> None:
-        self._groups: dict[tuple[bytes, int], dict[str, Networks]] = {}
+        self._groups: dict[tuple[object, ...], dict[str, Networks]] = {}
         for name, each in networks.items():
-            encoding = (each.blueprint.vocabulary.to_json(), each.config.data.max_tokens)
+            data = each.config.data
+            versions = (data.tokenizer_version, data.features_version)
+            encoding = (each.blueprint.vocabulary.to_json(), data.max_tokens, versions)
             self._groups.setdefault(encoding, {})[name] = each
 
     def summarize(self, documents: Sequence[Document]) -> dict[str, list[Summary]]:

@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from rl_summ.data.sources import Source, open_source
-from rl_summ.errors import InputError
-from rl_summ.evaluation.run_files import best_trial, read_run
-from rl_summ.storage import Folder, absolute, is_uri
+from rl_summ.common.errors import InputError
+from rl_summ.formats.run_files import best_trial, read_run
+from rl_summ.io.sources import Source, open_source
+from rl_summ.io.storage import Folder, absolute, is_uri
 
 
 def default_split(source: Source, models: Iterable[str]) -> tuple[str | None, str | None]:

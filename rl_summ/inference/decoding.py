@@ -1,8 +1,6 @@
 """From encoded documents to their summaries' sentences. Validation and `Summarizer` both use it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import torch
@@ -10,6 +8,7 @@ import torch
 from rl_summ.data.batch import pad
 from rl_summ.data.example import Example
 from rl_summ.inference.rerank import rerank
+from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.policies.head import Limits, Pick
 from rl_summ.policies.networks import Networks
 from rl_summ.text.readability import is_page_furniture, points_back
@@ -18,28 +17,6 @@ from rl_summ.text.sentences import one_line
 _NO_LIMIT = 2**40
 _FRAGMENT_WORDS = 5
 """Under a word limit, the start of a good sentence says more than a whole one that is shorter than this."""
-
-
-@dataclass(frozen=True)
-class SummarySentence:
-    text: str
-    action: Literal["copy", "rewrite"]
-    """A copy's text is exactly `document[start:end]`."""
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Summary:
-    sentences: tuple[SummarySentence, ...]
-
-    @property
-    def text(self) -> str:
-        """One sentence a line."""
-        return "\n".join(one_line(sentence.text) for sentence in self.sentences)
-
-    def __str__(self) -> str:
-        return self.text
 
 
 @torch.inference_mode()

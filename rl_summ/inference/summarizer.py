@@ -8,11 +8,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import torch
 
+from rl_summ.common.errors import InputError
+from rl_summ.common.iterables import chunks
 from rl_summ.data.example import Example, encode_document
-from rl_summ.errors import InputError
-from rl_summ.inference.decoding import Summary, SummarySentence, decode
-from rl_summ.inference.model_folder import load_model
-from rl_summ.iterables import chunks
+from rl_summ.formats.model_folder import load_model
+from rl_summ.inference.decoding import decode
+from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.policies.networks import Networks
 from rl_summ.text.readability import is_page_furniture
 from rl_summ.text.sentences import Span, split_sentences
@@ -73,9 +74,7 @@ class Summarizer:
         return self._encode(text, spans) if spans else None
 
     def _encode(self, text: str, spans: list[Span]) -> Example:
-        return encode_document(
-            "", text, spans, self._networks.blueprint.vocabulary, self._networks.config.data.max_tokens
-        )
+        return encode_document("", text, spans, self._networks.blueprint.vocabulary, self._networks.config.data)
 
     @torch.inference_mode()
     def _shortlist(self, text: str, spans: list[Span]) -> list[Span]:

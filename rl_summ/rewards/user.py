@@ -10,9 +10,8 @@ from numbers import Real
 from pathlib import Path
 from types import ModuleType
 
-from rl_summ.config import UserReward
-from rl_summ.data.example import Example
-from rl_summ.errors import InputError
+from rl_summ.common.errors import InputError
+from rl_summ.config.schema import UserReward
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,10 @@ class RewardFunction:
         except Exception as error:
             raise _unloadable(self.name, f"{self.location}:{self.attribute}", error) from error
 
-    def __call__(self, summary: str, example: Example) -> float:
-        function, where = self.load(), f"The reward '{self.name}', on document {example.id},"
+    def __call__(self, summary: str, document: str, reference: str, document_id: str) -> float:
+        function, where = self.load(), f"The reward '{self.name}', on document {document_id},"
         try:
-            value = function(summary, example.text, example.summary)
+            value = function(summary, document, reference)
         except Exception as error:
             raise InputError(f"{where} raised {type(error).__name__}: {error}") from error
         if not isinstance(value, Real) or not math.isfinite(value):

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import nupunkt
 
-from rl_summ.errors import InputError
-from rl_summ.limits import MAX_DOCUMENT_CHARS, MAX_SENTENCE_CHARS
+from rl_summ.common.errors import InputError
+from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SENTENCE_CHARS
 
 Span = tuple[int, int]
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from rouge_score_rs.tokenizers import DefaultTokenizer, UnicodeTokenizer
 
-from rl_summ.errors import InputError
+from rl_summ.common.errors import InputError
 
 RougeTokenizer = Literal["ascii", "unicode"]
 

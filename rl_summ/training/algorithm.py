@@ -20,18 +20,18 @@ from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 
-from rl_summ.console import say
+from rl_summ.cluster.placement import Placement, describe_hosts
+from rl_summ.cluster.rendezvous import learner_rendezvous
+from rl_summ.common.console import say
+from rl_summ.common.iterables import chunks
 from rl_summ.data.batch import Rows, join
 from rl_summ.data.corpus import Split
 from rl_summ.envs.episode import Rules
 from rl_summ.envs.multi_agent import ManagerWorkerEnv
-from rl_summ.iterables import chunks
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import SupervisedModule, module_spec
-from rl_summ.training.cluster import Placement, describe_hosts
 from rl_summ.training.learner import SummaryLearner
-from rl_summ.training.rendezvous import learner_rendezvous
 from rl_summ.training.rollout import Rollout
 from rl_summ.training.runner import Job, LockstepRunner, Snapshot
 from rl_summ.training.runner_pool import RunnerPool

@@ -9,9 +9,9 @@ import torch
 from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 from torch import Tensor, nn
 
+from rl_summ.common.iterables import chunks
 from rl_summ.data.batch import Batch
 from rl_summ.data.corpus import array_column, from_arrow
-from rl_summ.iterables import chunks
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
 from rl_summ.training.losses import manager_terms, worker_terms

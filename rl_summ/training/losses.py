@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from rl_summ.config import Config
+from rl_summ.config.schema import Config
 from rl_summ.data.batch import Batch
 
 

@@ -10,23 +10,25 @@ import pyarrow as pa
 import ray
 import torch
 
-from rl_summ.cache import cache_lock, cached, key_of
-from rl_summ.config import Config
-from rl_summ.console import progress as progress_bar
-from rl_summ.console import say
+from rl_summ.cluster.connection import connected
+from rl_summ.cluster.placement import parallel_map, place
+from rl_summ.common.console import progress as progress_bar
+from rl_summ.common.console import say
+from rl_summ.common.errors import InputError
+from rl_summ.config.schema import Config
 from rl_summ.data.corpus import Split
 from rl_summ.data.prepare import describe, source_of
-from rl_summ.data.sources import Source
 from rl_summ.envs.episode import Rules
-from rl_summ.errors import InputError
-from rl_summ.inference.model_folder import save_model
+from rl_summ.formats.checkpoints import Checkpoints, Progress, Record
+from rl_summ.formats.model_folder import save_model
+from rl_summ.formats.run_files import read_run
+from rl_summ.formats.run_folder import check_resumable, check_same_start, sole_writer, write_log, write_run
+from rl_summ.io.cache import cache_lock, cached, key_of
+from rl_summ.io.sources import Source
+from rl_summ.io.storage import Folder
 from rl_summ.policies.networks import Weights, digest
 from rl_summ.rewards.user import RewardFunction, load_reward
-from rl_summ.storage import Folder
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
-from rl_summ.training.checkpoints import Checkpoints, Progress, Record
-from rl_summ.training.cluster import connected, parallel_map, place
-from rl_summ.training.run_folder import check_resumable, check_same_start, sole_writer, write_log, write_run
 from rl_summ.training.stage_loop import run_stage
 from rl_summ.training.stages import RL, Stage, plan
 from rl_summ.training.start import find_start
@@ -67,7 +69,7 @@ class _Run:
         self._out, self._shared, self._listener = out, shared, listener
         self._placement = place(config.resources)
         self._mapper = partial(parallel_map, self._placement)
-        self._start = start = find_start(config, source, self._mapper)
+        self._start = start = find_start(config, source, self._mapper, read_run(out))
         say(describe(start.corpus))
         self._blueprint, self._config = start.networks.blueprint, start.networks.config
         self._rules = Rules(self._config, len(start.corpus.vocabulary), start.corpus.rouge_tokenizer, rewards)
@@ -77,7 +79,7 @@ class _Run:
         self._log: list[Record] = []
         parent = digest(start.inherited) if start.inherited else None
         check_same_start(out, parent, code)
-        write_run(out, config, data=source.fingerprint, fine_tuned=parent, reward_code=code, corpus=start.corpus.facts)
+        write_run(out, config, data=source.fingerprint, fine_tuned=parent, reward_code=code, corpus=start.facts)
 
     def finish(self) -> list[Record]:
         weights = self._start.first_weights(self._mapper)
@@ -92,12 +94,12 @@ class _Run:
         return self._log
 
     def _result_of(self, stage: Stage, weights: Weights) -> Progress:
-        own = Checkpoints(self._out, stage)
+        own = Checkpoints(self._out, stage.name, stage.key)
         if result := own.result():
             return result
-        pooled = Checkpoints(self._shared, stage) if self._shared and stage.name != RL else None
+        pooled = Checkpoints(self._shared, stage.name, stage.key) if self._shared and stage.name != RL else None
         with cache_lock(stage.key) if pooled else nullcontext():
-            lent = Checkpoints(self._start.donor, stage).result() if self._start.donor else None
+            lent = Checkpoints(self._start.donor, stage.name, stage.key).result() if self._start.donor else None
             if result := lent or (pooled.result() if pooled else None):
                 say(f"Reusing the {stage.name} stage.")
             else:

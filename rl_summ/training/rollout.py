@@ -11,8 +11,8 @@ from rl_summ.data.batch import Rows
 from rl_summ.data.example import Example
 from rl_summ.envs.episode import Article, Rules
 from rl_summ.envs.multi_agent import MANAGER, WORKER, ManagerWorkerEnv, step_together
-from rl_summ.layers import sample
 from rl_summ.policies.head import masked_log_softmax
+from rl_summ.policies.layers import sample
 from rl_summ.policies.networks import Networks
 
 
@@ -71,7 +71,7 @@ def _manager_turns(
     manager, shape = networks.manager, (len(articles), networks.config.rl.episodes)
     rows = manager.rows([article.example for article in articles])
     batch = manager.tensors(rows)
-    walk = manager.head.walk(manager.encode(batch), batch, shape[1])
+    decoder = manager.head.start(manager.encode(batch), batch, shape[1])
     env_actions = manager.head.env_actions(rows["lengths"].shape[1], networks.config.data.max_sentences)
 
     # The observation of each env in which it is the manager's turn.
@@ -86,9 +86,9 @@ def _manager_turns(
         active[going] = True
         mask = mask.reshape(*shape, -1)
 
-        log_probs = masked_log_softmax(walk.logits(), torch.from_numpy(mask))
+        log_probs = masked_log_softmax(decoder.logits(), torch.from_numpy(mask))
         actions = sample(log_probs, generator)
-        walk.advance(actions, log_probs)
+        decoder.advance(actions, log_probs)
         steps.append((mask, active.reshape(shape), actions.numpy(), log_probs.gather(-1, actions[..., None])[..., 0]))
 
         chosen = env_actions[actions.numpy().ravel()[going]].tolist()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import ray
 from ray.exceptions import RayActorError
 
-from rl_summ.console import say
+from rl_summ.common.console import say
 from rl_summ.training.runner import Job, LockstepRunner
 
 _RETRY_SECONDS = 1.0

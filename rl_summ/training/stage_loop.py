@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable, Mapping
 
-from rl_summ.config import Config
-from rl_summ.console import progress as progress_bar
-from rl_summ.console import say
+from rl_summ.common.console import progress as progress_bar
+from rl_summ.common.console import say
+from rl_summ.config.schema import Config
 from rl_summ.data.corpus import Split
+from rl_summ.formats.checkpoints import Checkpoints, Progress, Record
 from rl_summ.policies.networks import Weights
 from rl_summ.training.algorithm import SummaryAlgorithm
-from rl_summ.training.checkpoints import Checkpoints, Progress, Record
 from rl_summ.training.stages import RL, Stage
 
 _SHOWN = ("rouge1", "rouge2", "rougeLsum", "reward/total", "copy_rate", "sentences", "fluency", "coherence")

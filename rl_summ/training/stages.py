@@ -10,8 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from rl_summ.cache import key_of
-from rl_summ.config import Config, Schedule
+from rl_summ.config.schema import Config, Schedule
+from rl_summ.formats.stage_keys import stage_keys
 from rl_summ.policies.networks import Networks
 
 RL = "rl"
@@ -52,19 +52,14 @@ class Stage:
 
 
 def plan(config: Config, documents: int, origin: str, reward_code: Mapping[str, str]) -> list[Stage]:
-    """`origin` identifies the corpus and the starting weights, and `reward_code` each user's reward, wherever it is."""
-    settings = config.model_dump(exclude={"init_from", "resources", "data"})
-    settings["rewards"] = {name: [reward_code[name], reward.weight] for name, reward in config.rewards.items()}
-    shared = [origin, config.seed, settings["word_vectors"]]
-    pretrained_manager = config.manager.model_dump(exclude={"actions", "history", "max_picks"})
-    pretrained_worker = config.worker.model_dump(exclude={"min_fluency", "break_even"})
+    keys = stage_keys(config, origin, reward_code)
     policies = ("manager", "worker") if config.rewrites and config.rl.train_worker else ("manager",)
-    candidates: list[tuple[bool, str, Schedule, object]] = [
-        (config.has_coherence, "coherence", config.coherence_training, settings["coherence"]),
-        (config.has_fluency, "fluency", config.fluency_training, settings["fluency"]),
-        (config.rewrites, "worker", config.worker_pretraining, pretrained_worker),
-        (True, "manager", config.manager_pretraining, [config.task, pretrained_manager]),
-        (True, RL, config.rl, settings),
+    candidates: list[tuple[bool, str, Schedule]] = [
+        (config.has_coherence, "coherence", config.coherence_training),
+        (config.has_fluency, "fluency", config.fluency_training),
+        (config.rewrites, "worker", config.worker_pretraining),
+        (True, "manager", config.manager_pretraining),
+        (True, RL, config.rl),
     ]
     return [
         Stage(
@@ -73,9 +68,9 @@ def plan(config: Config, documents: int, origin: str, reward_code: Mapping[str, 
             schedule,
             _updates(schedule, documents),
             zlib.crc32(f"{config.seed} {name}".encode()),
-            key_of(name, shared, schedule.model_dump(exclude={"always"}), own),
+            keys[name],
         )
-        for needed, name, schedule, own in candidates
+        for needed, name, schedule in candidates
         if needed and schedule.epochs
     ]
 

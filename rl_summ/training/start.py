@@ -1,22 +1,23 @@
 """What a run starts from: its corpus, its networks' first weights, and any run whose stages it can reuse."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from rl_summ.cache import key_of
-from rl_summ.config import Config
-from rl_summ.console import say
+from rl_summ.common.console import say
+from rl_summ.common.errors import InputError
+from rl_summ.config.loading import fit_to_data
+from rl_summ.config.schema import Config
 from rl_summ.data.corpus import Corpus
 from rl_summ.data.prepare import Mapper, prepare
-from rl_summ.data.sources import Source
 from rl_summ.data.word_vectors import word_vectors
-from rl_summ.errors import InputError
-from rl_summ.evaluation.run_files import read_run
-from rl_summ.inference.model_folder import load_model
+from rl_summ.formats.model_folder import load_model
+from rl_summ.formats.run_files import read_run
+from rl_summ.io.cache import key_of
+from rl_summ.io.sources import Source
+from rl_summ.io.storage import Folder
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Networks, Weights, digest
 from rl_summ.policies.pretrained import fetch_files
-from rl_summ.settings import fit_to_data
-from rl_summ.storage import Folder
 
 _CALIBRATION_DOCUMENTS = 500
 
@@ -24,6 +25,7 @@ _CALIBRATION_DOCUMENTS = 500
 @dataclass
 class Start:
     corpus: Corpus
+    facts: dict[str, Any]
     networks: Networks
     origin: str
     """Identifies the corpus and the first weights."""
@@ -45,7 +47,8 @@ class Start:
         return self.networks.weights() | self.inherited
 
 
-def find_start(config: Config, source: Source, mapper: Mapper) -> Start:
+def find_start(config: Config, source: Source, mapper: Mapper, stored: dict[str, Any] | None = None) -> Start:
+    """`stored` is the run that is being resumed."""
     donor = parent = None
     if config.init_from:
         folder = Folder.at(config.init_from)
@@ -58,9 +61,11 @@ def find_start(config: Config, source: Source, mapper: Mapper) -> Start:
                 raise InputError("marker_scale has no effect: the markers come from the model that init_from names.")
     files = fetch_files(config)
     corpus = prepare(source, config.data, mapper, parent.blueprint.vocabulary if parent else None)
-    networks = Networks(Blueprint(fit_to_data(config, corpus.facts), corpus.vocabulary, files))
+    # Some settings follow these facts, which a release that finds sentences better would measure differently.
+    facts = stored["corpus"] if stored else corpus.facts
+    networks = Networks(Blueprint(fit_to_data(config, facts), corpus.vocabulary, files))
     inherited = _inherit(parent, networks) if parent else {}
-    return Start(corpus, networks, key_of(corpus.key, digest(inherited)), donor, inherited)
+    return Start(corpus, facts, networks, key_of(corpus.identity, digest(inherited)), donor, inherited)
 
 
 def _inherit(parent: Networks, networks: Networks) -> Weights:

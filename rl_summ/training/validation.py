@@ -9,7 +9,7 @@ import torch
 from rl_summ.data.example import Example
 from rl_summ.evaluation.metrics import ROUGE_TYPES, rouge
 from rl_summ.inference.decoding import decode
-from rl_summ.layers import Network
+from rl_summ.policies.layers import Network
 from rl_summ.policies.networks import Networks
 from rl_summ.rewards.coherence import adjacent_pairs
 from rl_summ.text.stems import RougeTokenizer

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
-from rl_summ.console import printable
+from rl_summ.common.console import printable
 from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES
 
 _BLUE, _ORANGE, _GREY = "#2563eb", "#d9640a", "#7b8494"

@@ -7,14 +7,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from rl_summ.console import printable, say
-from rl_summ.errors import InputError
+from rl_summ.common.console import printable, say
+from rl_summ.common.errors import InputError
+from rl_summ.config.loading import flatten
 from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES
 from rl_summ.evaluation.report.charts import curve_chart, setting_chart
 from rl_summ.evaluation.report.curves import curves_by_stage
-from rl_summ.evaluation.run_files import RUN_FILE, SEARCH_FILE, best_trial, read_log, read_run, read_search
-from rl_summ.settings import flatten
-from rl_summ.storage import Folder
+from rl_summ.formats.run_files import RUN_FILE, SEARCH_FILE, best_trial, read_log, read_run, read_search
+from rl_summ.io.storage import Folder
 
 REPORT_FILE = "report.html"
 

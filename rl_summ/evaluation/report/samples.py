@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from rl_summ.evaluation.measures import Output
-from rl_summ.inference.decoding import SummarySentence
+from rl_summ.inference.summary import SummarySentence
 
 _FIRST, _WITH_REWRITES = 3, 3
 _CONTEXT_CHARS = 500

@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from rl_summ.data.columns import MissingColumnError
-from rl_summ.data.sources import Source, open_source
-from rl_summ.errors import InputError
+from rl_summ.common.errors import InputError
 from rl_summ.evaluation.comparison import compare
 from rl_summ.evaluation.report.charts import interval_charts
 from rl_summ.evaluation.report.samples import Samples
 from rl_summ.evaluation.tables import tables_of
 from rl_summ.evaluation.training_overlap import default_split
-from rl_summ.inference.model_folder import load_model
-from rl_summ.storage import Folder
+from rl_summ.formats.model_folder import load_model
+from rl_summ.io.columns import MissingColumnError
+from rl_summ.io.sources import Source, open_source
+from rl_summ.io.storage import Folder
 
 
 def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str | None) -> dict[str, Any]:

@@ -1,0 +1,42 @@
+"""What every kind of worker offers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from rl_summ.data.batch import Batch, Rows
+from rl_summ.data.example import Sentence
+from rl_summ.policies.fluency import FluencyModel
+from rl_summ.policies.layers import Network
+
+
+class Exploration(NamedTuple):
+    greedy: list[str]
+    """One for each sentence: self-critic's baseline, and what the manager is paid for."""
+    sampled: list[list[str]]
+    """[sentences][samples]"""
+    rows: Rows
+    """What `log_probs` needs, a row a sentence, with the sampler's own `log_probs` [sentences, samples]."""
+
+
+class Worker(Network):
+    """Rewrites sentences. Every text that it returns is fit to publish; one that is not becomes the source's own."""
+
+    may_copy = False
+    """Whether the source's own text is one of its choices, not the mark of a rewrite that failed."""
+
+    def consult(self, fluency: FluencyModel) -> None:
+        """Offers the model's fluency network, if it has one."""
+
+    def rewrite(self, sentences: Sequence[Sentence], beam_size: int) -> list[list[str]]:
+        """At least one rewrite of each sentence, best first."""
+        raise NotImplementedError
+
+    def explore(self, sentences: Sequence[Sentence], samples: int, generator: torch.Generator) -> Exploration:
+        raise NotImplementedError
+
+    def log_probs(self, batch: Batch) -> Tensor:
+        """[sentences, samples] of the sampled rewrites, with gradients."""
+        raise NotImplementedError

@@ -1,0 +1,154 @@
+"""A worker that rewrites by deleting phrases, so every word of a rewrite is the source's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from rl_summ.data.batch import Batch, Rows, pad
+from rl_summ.data.example import Example, Sentence
+from rl_summ.policies.blueprint import Blueprint
+from rl_summ.policies.fluency import FluencyModel
+from rl_summ.policies.layers import MASKED, BiRNN, WordEmbedding, by_length, length_mask
+from rl_summ.policies.workers.base import Exploration, Worker
+from rl_summ.text.clauses import Cut
+from rl_summ.text.cuts import apply_cuts, combine
+from rl_summ.text.features import MATCH_WEIGHTS, TOKEN_FEATURES
+from rl_summ.text.versions import CUT_RULES
+
+_LEADING_SENTENCES = 3
+_SHARPNESS = 3.0
+
+
+class Cutter(Worker):
+    """Rules propose cuts, the fluency model vetoes some, and a tagger chooses among the sets of those left.
+
+    The tagger gives each word its chance of matching the reference. A set of cuts scores the worth of what it deletes,
+    negated; the empty set, which is always on offer, scores zero.
+    """
+
+    may_copy = True
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        self._settings = settings = blueprint.config.worker
+        assert settings.break_even is not None
+        self._break_even = settings.break_even
+        size, hidden = blueprint.config.word_vectors.size, settings.hidden_size
+        self._judges: list[FluencyModel] = []  # In a list, so that its weights are not the worker's.
+        self.embedding = WordEmbedding(len(blueprint.vocabulary), size)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.rnn = BiRNN(size + TOKEN_FEATURES * settings.features, hidden)
+        self.matches = nn.Sequential(nn.Linear(2 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, 3))
+        self.adjustment = nn.Linear(2 * hidden, 1)
+        """What reinforcement adds to a token's worth."""
+        nn.init.zeros_(self.adjustment.weight)
+        nn.init.zeros_(self.adjustment.bias)
+
+    def consult(self, fluency: FluencyModel) -> None:
+        self._judges = [fluency]
+
+    def _tag(self, tokens: Tensor, features: Tensor, lengths: Tensor) -> Tensor:
+        """[rows, tokens, 4]: logits that the word and its two bigrams match, and the adjustment."""
+        inputs = self.dropout(self.embedding(tokens))
+        if self._settings.features:
+            inputs = torch.cat([inputs, features / 64 - 1], -1)
+        states = self.rnn(inputs, lengths)
+        return torch.cat([self.matches(states), self.adjustment(states)], -1).float()
+
+    def _tags(self, batch: Batch, lengths: Tensor) -> Tensor:
+        return by_length(self._tag, lengths, batch["tokens"], batch["features"])
+
+    def _choice_log_probs(self, batch: Batch) -> Tensor:
+        """[sentences, sets of cuts]"""
+        tags = self._tags(batch, batch["lengths"].where(batch["choices"] > 1, 1))  # No choice, so nothing to read.
+        chance = tags[..., :3].sigmoid() @ tags.new_tensor(MATCH_WEIGHTS)
+        worth = (chance - self._break_even) * batch["is_word"] + tags[..., 3]
+        scores = -_SHARPNESS * (batch["deleted"] * worth[:, None]).sum(-1)
+        return scores.masked_fill(~length_mask(batch["choices"], scores.shape[1]), MASKED).log_softmax(1)
+
+    def _offer(self, sentences: Sequence[Sentence]) -> tuple[list[list[int]], Rows]:
+        """Each sentence's sets of deleted tokens, and the rows that score them."""
+        find_cuts = CUT_RULES[self._settings.cut_rules_version]
+        cuts = [find_cuts(s.words) if len(s.words) == len(s.tokens) else [] for s in sentences]
+        if self._judges and self._settings.min_fluency:
+            cuts = self._sound(sentences, cuts)
+        choices = [combine(sentence.words, sound_cuts) for sentence, sound_cuts in zip(sentences, cuts)]
+        return choices, {
+            **_rows([s.tokens for s in sentences], [s.features for s in sentences]),
+            "is_word": pad([np.array([word[0].isalnum() for word in s.words[: len(s.tokens)]]) for s in sentences]),
+            "deleted": pad([_unpack(sets, len(sentence.tokens)) for sentence, sets in zip(sentences, choices)]),
+            "choices": np.array([len(sets) for sets in choices]),
+        }
+
+    def _sound(self, sentences: Sequence[Sentence], cuts: list[list[Cut]]) -> list[list[Cut]]:
+        """Judged against the whole sentence, as an unusual one scores low however it is cut."""
+        versions = [
+            sentence.tokens[kept]
+            for sentence, proposed in zip(sentences, cuts)
+            if proposed
+            for kept in ~_unpack([0, *(cut.deleted for cut in proposed)], len(sentence.tokens))
+        ]
+        scores = iter(self._judges[0].score_tokens(versions).tolist())
+        sound = []
+        for proposed in cuts:
+            needed = self._settings.min_fluency * next(scores) if proposed else 0
+            sound.append([cut for cut in proposed if next(scores) >= needed])
+        return sound
+
+    def rewrite(self, sentences: Sequence[Sentence], beam_size: int) -> list[list[str]]:
+        choices, rows = self._offer(sentences)
+        ranked = self._choice_log_probs(self.tensors(rows)).argsort(dim=1, descending=True, stable=True).tolist()
+        return [
+            [_text(sentence, sets[index]) for index in order[: min(beam_size, len(sets))]]
+            for sentence, sets, order in zip(sentences, choices, ranked)
+        ]
+
+    def explore(self, sentences: Sequence[Sentence], samples: int, generator: torch.Generator) -> Exploration:
+        choices, rows = self._offer(sentences)
+        log_probs = self._choice_log_probs(self.tensors(rows))
+        drawn = torch.multinomial(log_probs.exp(), samples, replacement=True, generator=generator)
+        greedy, sampled = [], []
+        for sentence, sets, best, indices in zip(sentences, choices, log_probs.argmax(1).tolist(), drawn.tolist()):
+            texts = {index: _text(sentence, sets[index]) for index in {best, *indices}}
+            greedy.append(texts[best])
+            sampled.append([texts[index] for index in indices])
+        rows |= {"drawn": drawn.numpy(), "log_probs": log_probs.gather(1, drawn).numpy()}
+        return Exploration(greedy, sampled, rows)
+
+    def log_probs(self, batch: Batch) -> Tensor:
+        return self._choice_log_probs(batch).gather(1, batch["drawn"])
+
+    def supervised_rows(self, examples: Sequence[Example], rng: np.random.Generator) -> Rows:
+        """Eq. 19's sentences and the leading ones: the manager sends good picks and mistaken ones alike."""
+        ranges = [
+            (example, example.token_range(index))
+            for example in examples
+            for index in sorted({*range(min(_LEADING_SENTENCES, len(example))), *example.aligned.tolist()} - {-1})
+        ]
+        labels = pad([example.token_labels[tokens] for example, tokens in ranges])
+        rows = _rows([e.tokens[tokens] for e, tokens in ranges], [e.token_features[tokens] for e, tokens in ranges])
+        return {**rows, "labels": labels, "count": labels[..., 0].sum(1, dtype=np.float32)}
+
+    def supervised_terms(self, batch: Batch) -> dict[str, Tensor]:
+        labels = batch["labels"].float()
+        matches = self._tags(batch, batch["lengths"])[..., :3]
+        errors = F.binary_cross_entropy_with_logits(matches, labels[..., 1:], reduction="none")
+        return {"loss": (errors.mean(-1) * labels[..., 0]).sum(1)}
+
+
+def _rows(tokens: list[np.ndarray], features: list[np.ndarray]) -> Rows:
+    return {"tokens": pad(tokens), "features": pad(features), "lengths": np.array([len(ids) for ids in tokens])}
+
+
+def _unpack(sets: list[int], tokens: int) -> np.ndarray:
+    """Sets of tokens as [sets, tokens] flags."""
+    width = (tokens + 7) // 8
+    packed = np.frombuffer(b"".join(bits.to_bytes(width, "little") for bits in sets), np.uint8)
+    return np.unpackbits(packed.reshape(len(sets), width), axis=1, count=tokens, bitorder="little").view(bool)
+
+
+def _text(sentence: Sentence, deleted: int) -> str:
+    return apply_cuts(sentence.text, sentence.spans, deleted) if deleted else sentence.text

@@ -1,0 +1,48 @@
+"""Which settings do nothing, given the others."""
+
+from collections.abc import Iterator
+
+from rl_summ.config.schema import Config
+from rl_summ.config.workers import WORKERS
+
+Idle = tuple[tuple[str, ...], str]
+"""The beginnings of some keys, and why those do nothing."""
+
+FLUENCY_KEYS = ("fluency.", "fluency_training.")
+NO_REWRITER = "this model has no rewriter"
+
+
+def idle_settings(config: Config) -> Iterator[Idle]:
+    manager, worker = config.manager, config.worker
+    if not config.rewrites:
+        rewriter = ("worker.", "worker_pretraining.", "rl.worker_", "decoding.rerank", *FLUENCY_KEYS)
+        yield (*rewriter, "marker_scale", "manager.history"), NO_REWRITER
+    if config.task == "take_or_skip":
+        yield ("manager.actions", "worker_reward_weight", "rl.train_worker"), NO_REWRITER
+        yield ("manager_pretraining.temperature", "decoding.order"), "the task is take_or_skip"
+    elif not config.rewrites or (worker.kind == "cutter" and not config.decoding.rerank):
+        yield ("decoding.beam_size",), "nothing in this model is decoded with a beam"
+    if manager.actions != "both":
+        yield ("manager.history",), f"manager.actions is {manager.actions}"
+    if manager.words != "transformer":
+        yield ("manager.transformer", "manager.finetune"), "manager.words is not transformer"
+    if not manager.finetune:
+        yield ("manager.finetune_rate",), "manager.finetune is false"
+    if config.manager_pretraining.labels != "greedy":
+        yield ("manager_pretraining.temperature",), "manager_pretraining.labels is not greedy"
+    if not config.has_coherence:
+        yield ("coherence.", "coherence_training."), "coherence_weight is 0"
+    if not config.rl.train_worker:
+        yield ("rl.worker_",), "rl.train_worker is false"
+    of_some_workers = {name for kind in WORKERS.values() for name in kind.settings.split()}
+    unread = of_some_workers.difference(WORKERS[worker.kind].settings.split())
+    yield tuple(f"worker.{name}" for name in unread), f"worker.kind is {worker.kind}"
+    of_stages = {
+        "fluency_training": ("fluency.", "worker.min_fluency"),
+        "worker_pretraining": ("worker.dropout",),
+        "manager_pretraining": ("manager.dropout",),
+    }
+    for stage, keys in of_stages.items():
+        if not getattr(config, stage).epochs:
+            rest = (f"{stage}.{name}" for name in type(getattr(config, stage)).model_fields if name != "epochs")
+            yield (*keys, *rest), f"{stage}.epochs is 0"

@@ -1,0 +1,194 @@
+"""Every setting, with its default and meaning. A YAML file or KEY=VALUE names one by its dotted path.
+
+Stored runs and models lack the settings that came after them. So a default never changes, a new setting's default does
+what earlier releases did, and presets opt in to anything better. `networks.py` and `workers.py` have the rest.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import model_validator as validator
+
+from rl_summ.config.networks import Coherence, Fluency, Manager, WordVectors
+from rl_summ.config.section import Section
+from rl_summ.config.workers import Worker
+
+
+class Data(Section):
+    source: str | None = None
+    """A file, folder, URI or hub id; `--data` sets it. Empty: the sample inside the package."""
+    text_column: str | None = None
+    """Empty: found by its usual names."""
+    summary_column: str | None = None
+    """Empty: found by its usual names."""
+    limit: PositiveInt | None = None
+    """Rows to read from each split."""
+    max_sentences: int = Field(default=100, ge=8, le=1000)
+    """Sentences that the manager reads at once. Training cuts longer documents; summarizing reads them in windows."""
+    max_tokens: int = Field(default=100, ge=8, le=1000)
+    """Tokens of a sentence that the networks read. Copies and rewards use the whole sentence."""
+    vocabulary_size: int = Field(default=12_000, ge=32)
+    """The most frequent words get their own embedding."""
+    rouge_tokenizer: Literal["auto", "ascii", "unicode"] = "auto"
+    """`ascii` is rouge-score's, with stemming. `auto` takes `unicode` when summaries are in another script."""
+    tokenizer_version: Literal[1] = 1
+    """Of the rules that turn text into the networks' tokens."""
+    features_version: Literal[1] = 1
+    """Of the token and sentence features."""
+
+
+class Schedule(Section):
+    epochs: NonNegativeFloat = 2
+    """Passes over the training documents; may be a fraction. 0 skips the stage."""
+    min_updates: NonNegativeInt = 0
+    """A small corpus is repeated up to this many updates, but at most ten times `epochs`."""
+    batch_size: PositiveInt = 32
+    """Documents an update, over all runners and learners."""
+    optimizer: Literal["adam", "sgd"] = "adam"
+    """Adam, or plain stochastic gradient descent."""
+    learning_rate: PositiveFloat = 2e-3
+    """At the start."""
+    decay: Literal["linear", "plateau", "none"] = "linear"
+    """`linear` falls to zero; `plateau` halves the rate when validation does not improve."""
+    clip: PositiveFloat = 2
+    """Largest gradient norm of each network."""
+    validations: PositiveInt = 2
+    """Evenly spaced validations. The stage keeps the weights of the best."""
+    validation_rows: PositiveInt = 3000
+    """Documents that each validation reads."""
+    cpu_bfloat16: bool = False
+    """Mixed precision on a CPU that has bfloat16 instructions. A GPU always uses it."""
+
+
+class ManagerPretraining(Schedule):
+    labels: Literal["greedy", "aligned"] = "greedy"
+    """The pointer's targets: the greedy oracle's path, or HySum's eq. 19."""
+    temperature: PositiveFloat = 0.04
+    """Greedy targets are softmax(marginal reward / temperature)."""
+
+
+class CoherenceTraining(Schedule):
+    always: bool = False
+    """Train the coherence model even when `coherence_weight` is 0, to measure coherence."""
+
+
+class Reinforcement(Schedule):
+    epochs: NonNegativeFloat = 1
+    learning_rate: PositiveFloat = 1e-3
+    validations: PositiveInt = 4
+    episodes: PositiveInt = 8
+    """Episodes sampled for each document."""
+    baseline: Literal["critic", "group", "none"] = "group"
+    """`critic` is A2C. With `group` the critic corrects the mean of the document's other episodes."""
+    entropy_weight: NonNegativeFloat = 0
+    """Bonus for the manager's entropy."""
+    train_encoder: bool = False
+    """Otherwise sentence vectors are computed once and cached."""
+    train_worker: bool = True
+    """False is HySum's EXT-RL."""
+    worker_learning_rate: PositiveFloat = 1e-4
+    """At the start."""
+    worker_sentences: Literal["sent", "aligned"] = "sent"
+    """The worker learns on what the manager sent it, or on eq. 19's sentences."""
+    worker_objective: Literal["sentence", "summary"] = "sentence"
+    """Self-critic compares ROUGE against one reference sentence (eq. 18), or of the whole summary."""
+    worker_samples: PositiveInt = 1
+    """Rewrites sampled for each sentence, up to `episodes`: a document's episodes take turns with them."""
+    overlap: bool = False
+    """Sample the next batch during the update, with weights that are one update old."""
+    select_by: Literal["mean", "rouge1", "rouge2", "rougeLsum"] = "mean"
+    """The validation score that picks the checkpoint. `mean` is of the other three."""
+    keep: Literal["best", "last"] = "best"
+    """`last` ignores that score: for a reward that you are willing to pay ROUGE for."""
+
+
+class UserReward(Section):
+    function: str = Field(pattern=r"^.+:\w+$")
+    """`module:name` or `path/to/file.py:name`, called as `name(summary, document, reference)`."""
+    weight: float = 1
+    """Multiplies its result."""
+
+
+class Decoding(Section):
+    order: Literal["document", "pick"] = "document"
+    """Of a summary's sentences."""
+    beam_size: PositiveInt = 5
+    """Of a generating worker, or of the take-or-skip manager."""
+    rerank: bool = False
+    """Choose among the worker's beams for the fewest repeated bigrams in the summary (Chen and Bansal)."""
+    readable: bool = True
+    """Pass over captions, bylines and link headlines, and do not open with a pronoun that points nowhere."""
+    stop_rule: Literal["best_pick", "going_on"] = "best_pick"
+    """What stopping must be likelier than. `best_pick` stops too soon when the manager is torn between sentences."""
+    stop_bias: float = 0
+    """Added to the score of stopping or skipping: positive gives shorter summaries."""
+
+
+class Resources(Section):
+    env_runners: NonNegativeInt = 1
+    """Rollout workers, one CPU each. 0: sample in the main process."""
+    learners: NonNegativeInt = 0
+    """Data-parallel learners. 0: learn in the main process."""
+    gpus_per_learner: float = Field(default=0, ge=0, le=1)
+    """1, or a fraction to share a GPU."""
+    cpus_per_learner: PositiveInt = 1
+    """Also the learner's threads."""
+    checkpoint_seconds: NonNegativeFloat = 60
+    """Time between checkpoints."""
+
+
+class Config(Section):
+    task: Literal["copy_or_rewrite", "take_or_skip"] = "copy_or_rewrite"
+    """HySum's decision process, or RNES's."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """The same seed and resources repeat a run."""
+    init_from: str | None = None
+    """A run from scratch on the same data, to reuse its matching stages; or any other run or model, to fine-tune."""
+    discount: float = Field(default=1, gt=0, le=1)
+    """HySum's λ, RNES's γ."""
+    coherence_weight: NonNegativeFloat = 0
+    """RNES's λ. Above 0, a coherence model is trained first."""
+    marker_scale: PositiveFloat = 1
+    """HySum's γ: the rewrite marker's starting size, over the copy marker's."""
+    worker_reward_weight: NonNegativeFloat = 0
+    """HySum's β: how much of the worker's reward the manager earns."""
+    rewards: dict[str, UserReward] = Field(default={})
+    """Your own rewards, by the name to log them under."""
+
+    data: Data = Data()
+    word_vectors: WordVectors = WordVectors()
+    manager: Manager = Manager()
+    worker: Worker = Worker()
+    coherence: Coherence = Coherence()
+    fluency: Fluency = Fluency()
+    coherence_training: CoherenceTraining = CoherenceTraining()
+    fluency_training: Schedule = Schedule()
+    manager_pretraining: ManagerPretraining = ManagerPretraining()
+    worker_pretraining: Schedule = Schedule()
+    rl: Reinforcement = Reinforcement()
+    decoding: Decoding = Decoding()
+    resources: Resources = Resources()
+
+    @property
+    def rewrites(self) -> bool:
+        return self.task == "copy_or_rewrite" and self.manager.actions != "copy"
+
+    @property
+    def has_coherence(self) -> bool:
+        return self.coherence_weight > 0 or self.coherence_training.always
+
+    @property
+    def has_fluency(self) -> bool:
+        return self.rewrites and self.fluency_training.epochs > 0
+
+    @validator(mode="after")
+    def _check_combinations(self) -> Self:
+        if self.rl.baseline == "group" and self.rl.episodes < 2:
+            raise ValueError("rl.baseline=group needs rl.episodes of 2 or more")
+        if self.has_coherence and not self.coherence_training.epochs:
+            raise ValueError("coherence_weight needs coherence_training.epochs above 0")
+        if taken := {"rouge", "worker", "coherence", "total"} & set(self.rewards):
+            raise ValueError(f"rewards.{taken.pop()} is the name of a built-in reward: choose another")
+        return self

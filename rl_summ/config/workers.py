@@ -1,0 +1,55 @@
+"""The kinds of worker, and their settings. To add one, write a file in `policies/workers/` and a line here."""
+
+from typing import ClassVar, Literal, NamedTuple
+
+from pydantic import Field, PositiveInt
+
+from rl_summ.config.section import Section
+
+
+class WorkerKind(NamedTuple):
+    location: str
+    """`module:Class` in `policies/workers/`. Imported only when it is used, as some are slow to import."""
+    settings: str = ""
+    """The `worker.*` settings that it reads, of those that not every worker does."""
+
+
+WORKERS = {
+    "cutter": WorkerKind("cutter:Cutter", "hidden_size features min_fluency break_even may_copy cut_rules_version"),
+    "pointer_generator": WorkerKind(
+        "pointer_generator:PointerGenerator", "hidden_size features max_tokens decoder_size output_words"
+    ),
+    "seq2seq": WorkerKind("seq2seq:Seq2Seq", "max_tokens transformer prefix"),
+}
+
+
+class Worker(Section):
+    after_pretraining: ClassVar = ("min_fluency", "break_even", "may_copy", "cut_rules_version")
+    """Pretraining ignores these, so runs that differ in them share it."""
+
+    kind: Literal[*WORKERS] = "cutter"  # type: ignore[valid-type]
+    """`cutter` deletes phrases, `pointer_generator` is the paper's, `seq2seq` is a `transformers` model."""
+    hidden_size: PositiveInt = 96
+    """Units of each encoder direction."""
+    decoder_size: PositiveInt = 256
+    """Units of the pointer-generator's decoder."""
+    output_words: PositiveInt = 4000
+    """Words that the pointer-generator can write without copying."""
+    features: bool = True
+    """Also read the tokens' repetition and position features."""
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    """In pretraining only."""
+    max_tokens: int | None = Field(default=None, ge=2, le=1000)
+    """Longest generated rewrite. Empty: follows the training summaries' sentences."""
+    min_fluency: float = Field(default=0.75, ge=0, le=1)
+    """The cutter considers only cuts that keep this share of the sentence's fluency score."""
+    break_even: float | None = Field(default=None, ge=0, le=1)
+    """The cutter deletes phrases whose words have less chance of matching the reference. Empty: follows the data."""
+    may_copy: bool = True
+    """The cutter may choose to cut nothing. False: it cuts wherever it can, and leaves that choice to the manager."""
+    cut_rules_version: Literal[1] = 1
+    """Of the rules that propose the cutter's cuts."""
+    transformer: str = "google-t5/t5-small"
+    """The hub id or folder of the model, for `kind: seq2seq`."""
+    prefix: str = ""
+    """Put before each sentence that the seq2seq model reads."""

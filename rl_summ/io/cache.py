@@ -1,0 +1,43 @@
+"""Derived files that are built once and found again by what they were built from."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from rl_summ.common.errors import InputError
+from rl_summ.io.storage import cache_dir
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def cache_lock(key: str) -> FileLock:
+    """Lets one process of this machine build a thing while the others wait for it."""
+    return FileLock(cache_dir() / "locks" / key)
+
+
+def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
+    """The folder of this key. `build` fills an empty one, which gets its name only when it is complete."""
+    folder = cache_dir() / kind / key
+    partial = folder.with_suffix(".partial")
+    try:
+        with cache_lock(key):
+            if not folder.exists():
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir(parents=True)
+                try:
+                    build(partial)
+                    partial.rename(folder)
+                finally:
+                    shutil.rmtree(partial, ignore_errors=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write the cache in {cache_dir()}: {error.strerror or error}. "
+            "Free some space, or set RL_SUMM_CACHE to another folder."
+        ) from error
+    return folder

@@ -1,0 +1,119 @@
+"""Which columns of a table to read, and their cells as text."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rl_summ.common.errors import InputError
+from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SUMMARY_CHARS
+
+# In order of preference. A column serves once and the text chooses first, which settles what `abstract` is.
+TEXT_NAMES = (
+    *("article", "text", "document", "body", "content", "dialogue", "transcript"),
+    *("abstract", "report", "story", "description", "source", "input"),
+)
+SUMMARY_NAMES = ("summary", "highlights", "tldr", "abstract", "target", "reference")
+_MAX_NAMES_SHOWN = 30
+
+
+class MissingColumnError(InputError):
+    """Told apart so that readers can look further down for the header."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that the caller needs."""
+
+    role: str
+    usual_names: tuple[str, ...]
+    max_chars: int
+    advice: str
+    given_name: str | None = None
+
+    @classmethod
+    def text(cls, name: str | None, setting: str = "data.text_column") -> Column:
+        return cls("text", TEXT_NAMES, MAX_DOCUMENT_CHARS, f"Name the right one with {setting}.", name)
+
+    @classmethod
+    def summary(cls, name: str | None) -> Column:
+        return cls("summary", SUMMARY_NAMES, MAX_SUMMARY_CHARS, "Name the right one with data.summary_column.", name)
+
+
+class Record(NamedTuple):
+    row: int  # From 1, as a spreadsheet or an editor shows it.
+    id: str  # Empty where the table has none.
+    cells: tuple[str, ...]  # One for each column that was asked for.
+
+
+def plain_name(name: str) -> str:
+    """A name without case, padding or punctuation: `TL;DR ` is `tldr`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def find_columns(names: Sequence[str], columns: Sequence[Column], file_name: str) -> list[int | None]:
+    """The position of the id, if there is one, and then of each column."""
+    plain_names = [plain_name(name) for name in names]
+    positions: dict[Column, int] = {}
+    for column in sorted(columns, key=lambda column: column.given_name is None):
+        if column.given_name is not None and column.given_name in names:
+            matches = [position for position, name in enumerate(names) if name == column.given_name]
+        else:
+            wanted = column.usual_names if column.given_name is None else (plain_name(column.given_name),)
+            free = [(position, name) for position, name in enumerate(plain_names) if position not in positions.values()]
+            best = next((name for name in wanted if name and any(name == other for _, other in free)), None)
+            matches = [position for position, name in free if name == best]
+        if not matches:
+            missing = f"{column.role} column" if column.given_name is None else f"column {column.given_name!r}"
+            raise MissingColumnError(f"{file_name} has no {missing}. Its columns are: {_show(names)}. {column.advice}")
+        if len(matches) > 1:
+            rivals = _show([names[position] for position in matches])
+            raise InputError(f"{file_name} has more than one {column.role} column: {rivals}. Rename all but one.")
+        positions[column] = matches[0]
+    return [plain_names.index("id") if "id" in plain_names else None, *(positions[column] for column in columns)]
+
+
+def _show(names: Sequence[str]) -> str:
+    # repr keeps terminal escapes harmless; the cut is for files whose first row is data.
+    shown = [repr(name if len(name) <= 40 else f"{name[:40]}...") for name in names[:_MAX_NAMES_SHOWN]]
+    return ", ".join(shown + ["..."] * (len(names) > _MAX_NAMES_SHOWN)) or "none"
+
+
+def is_empty(value: object) -> bool:
+    if isinstance(value, str):
+        return not value or value.isspace()
+    return value is None or value == [] or (isinstance(value, float) and math.isnan(value))
+
+
+def make_record(file_name: str, row: int, values: Sequence[object], columns: Sequence[Column]) -> Record:
+    """From the values at the positions that `find_columns` gave."""
+    cells = []
+    for value, column in zip(values[1:], columns, strict=True):
+        try:
+            cells.append(_as_text(value))
+        except (TypeError, UnicodeError) as error:
+            cause = "is not valid Unicode" if isinstance(error, UnicodeError) else "holds nested data, not text"
+            raise InputError(f"{file_name}, row {row}: the {column.role} {cause}.") from error
+        if len(cells[-1]) > column.max_chars:
+            raise InputError(
+                f"{file_name}, row {row}: the {column.role} is longer than "
+                f"the limit of {column.max_chars:,} characters."
+            )
+    row_id = "" if is_empty(values[0]) else str(values[0]).strip().encode(errors="replace").decode()
+    return Record(row, row_id, tuple(cells))
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        value.encode()  # JSON can spell half a surrogate pair, which nothing downstream could write.
+        return value
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, list) and not any(isinstance(part, list) for part in value):
+        return "\n".join(map(_as_text, value))
+    if isinstance(value, dict | list | tuple):
+        raise TypeError(type(value))
+    return "" if is_empty(value) else str(value)

@@ -1,0 +1,134 @@
+"""Folders on a local disk or behind a URI."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rl_summ.common.errors import InputError
+
+if TYPE_CHECKING:
+    from pyarrow.fs import FileSystem
+
+_PARTIAL = ".partial"
+"""Ends the name of a file that is being written, or was when its process was killed."""
+
+
+def cache_dir() -> Path:
+    """Where prepared data is kept. Deleting it costs only time."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rl-summ"
+    return Path(os.environ.get("RL_SUMM_CACHE") or default).absolute()
+
+
+def is_uri(location: str) -> bool:
+    return "://" in location
+
+
+def absolute(location: str | os.PathLike[str]) -> str:
+    """A form of the location that means the same from any working directory."""
+    location = os.fspath(location)
+    return location if is_uri(location) else str(Path(location).expanduser().absolute())
+
+
+def locate(location: str) -> tuple[FileSystem, str]:
+    """The file system that holds a path or URI, and the path within it."""
+    import pyarrow
+    from pyarrow import fs
+
+    if not is_uri(location):
+        return fs.LocalFileSystem(), absolute(location)
+    try:
+        return fs.FileSystem.from_uri(location)
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(f"Cannot open {location}: {error}") from error
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A folder whose files appear whole or not at all."""
+
+    location: str
+    filesystem: FileSystem
+    path: str
+
+    @classmethod
+    def at(cls, location: str | os.PathLike[str]) -> Folder:
+        location = absolute(location)
+        filesystem, path = locate(location)
+        return cls(location, filesystem, path.rstrip("/"))
+
+    def __truediv__(self, name: str) -> Folder:
+        base, mark, query = self.location.partition("?") if is_uri(self.location) else (self.location, "", "")
+        return Folder(f"{base.rstrip('/')}/{name}{mark}{query}", self.filesystem, f"{self.path}/{name}")
+
+    def __str__(self) -> str:
+        return self.location
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.filesystem.type_name == "local")
+
+    def has(self, name: str) -> bool:
+        from pyarrow.fs import FileType
+
+        with self._explained("read", name):
+            return bool(self.filesystem.get_file_info(f"{self.path}/{name}").type != FileType.NotFound)
+
+    def names(self) -> list[str]:
+        """The files in and below this folder, as relative paths."""
+        from pyarrow.fs import FileSelector
+
+        with self._explained("list", ""):
+            found = self.filesystem.get_file_info(FileSelector(self.path, allow_not_found=True, recursive=True))
+        return sorted(info.path[len(self.path) + 1 :] for info in found if info.is_file)
+
+    def read(self, name: str) -> bytes:
+        with (
+            self._explained("read", name),
+            self.filesystem.open_input_stream(f"{self.path}/{name}", compression=None) as stream,
+        ):
+            return bytes(stream.read())
+
+    def write(self, name: str, content: bytes) -> None:
+        advice = " What was saved before is intact: mend this and run the same command again."
+        with self._explained("write", name, advice):
+            if self.is_local:
+                _replace(Path(self.path, name), content)
+            else:  # An object store publishes an upload only when it is complete.
+                with self.filesystem.open_output_stream(f"{self.path}/{name}", compression=None) as stream:
+                    stream.write(content)
+
+    def delete(self, name: str) -> None:
+        with self._explained("delete", name):
+            self.filesystem.delete_file(f"{self.path}/{name}")
+
+    def copy_to(self, target: Folder) -> None:
+        for name in self.names():
+            if not name.endswith(_PARTIAL):
+                target.write(name, self.read(name))
+
+    @contextmanager
+    def _explained(self, action: str, name: str, advice: str = "") -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            reason = str(error.strerror or error).rstrip(".")
+            raise InputError(f"Cannot {action} {self / name}: {reason}.{advice}") from error
+
+
+def _replace(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{_PARTIAL}")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

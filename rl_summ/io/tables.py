@@ -1,0 +1,49 @@
+"""The reader for each format of table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatch
+from pathlib import PurePosixPath
+
+from rl_summ.common.errors import InputError
+from rl_summ.io.columns import Column, Record
+from rl_summ.io.files import File
+from rl_summ.io.readers.arrow import count_parquet_rows, read_arrow, read_parquet
+from rl_summ.io.readers.csv import read_csv
+from rl_summ.io.readers.json import read_json, read_json_lines
+
+READERS: dict[str, Callable[[File, Sequence[Column]], Iterator[Record]]] = {
+    ".parquet": read_parquet,
+    ".arrow": read_arrow,
+    ".feather": read_arrow,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+    ".json": read_json,
+    ".csv": read_csv,
+    ".tsv": read_csv,
+}
+_DATASETS_BOOKKEEPING = ("state.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json", "cache-*.arrow")
+
+
+def is_table(file: File) -> bool:
+    return file.suffix in READERS
+
+
+def is_bookkeeping(file: File) -> bool:
+    """Whether this is one of the files that `datasets` keeps beside the rows."""
+    name = PurePosixPath(file.relative_name).name
+    return any(fnmatch(name, pattern) for pattern in _DATASETS_BOOKKEEPING)
+
+
+def read_table(file: File, columns: Sequence[Column]) -> Iterator[Record]:
+    """Every row that is not wholly empty."""
+    if not is_table(file):
+        file.refuse_unreadable_format()
+        raise InputError(f"{file.name} is not a table: its name must end in one of {', '.join(READERS)}.")
+    return READERS[file.suffix](file, columns)
+
+
+def count_rows(file: File, columns: Sequence[Column]) -> int:
+    """At least as many as `read_table` gives."""
+    return count_parquet_rows(file) if file.suffix == ".parquet" else sum(1 for _ in read_table(file, columns))

@@ -1,0 +1,177 @@
+"""`tune`: trials under Ray Tune, from a plan to the best model."""
+
+import logging
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+from unittest import mock
+
+import ray
+from ray import tune
+from ray.air.execution import FixedResourceManager
+from ray.tune.execution.tune_controller import TuneController
+from ray.tune.schedulers import ASHAScheduler
+
+from rl_summ.cluster.connection import connected
+from rl_summ.cluster.placement import place, trials_that_fit
+from rl_summ.common.console import say
+from rl_summ.common.errors import InputError
+from rl_summ.data.prepare import source_of
+from rl_summ.formats.run_files import read_run
+from rl_summ.formats.run_folder import sole_writer
+from rl_summ.io.storage import Folder, cache_dir
+from rl_summ.rewards.user import load_reward
+from rl_summ.tuning.effects import check_searchable_when_fine_tuning
+from rl_summ.tuning.ledger import Ledger, Trial
+from rl_summ.tuning.plan import Plan
+from rl_summ.tuning.points import next_point
+from rl_summ.tuning.trial import run_trial, rungs_of
+
+_TUNE_SETTINGS = {
+    "RAY_AIR_NEW_OUTPUT": "0",  # The new output writes to standard output even when silenced.
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",
+    "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",  # Most reports have no score.
+}
+
+
+def search(plan: Plan, out: Folder) -> Ledger:
+    """Runs or resumes a search, and leaves the best trial's model in `out/model`."""
+    fingerprint = source_of(plan.config.data).fingerprint
+    for name, reward in plan.config.rewards.items():
+        load_reward(name, reward)
+    if plan.config.init_from:
+        run = read_run(Folder.at(plan.config.init_from))
+        if not run or run["data"] != fingerprint or run["fine_tuned"]:
+            check_searchable_when_fine_tuning(plan.space)
+    with sole_writer(out):
+        ledger = Ledger(out, plan, fingerprint)
+        again = [trial for trial in ledger.trials if trial.status in ("unfinished", "failed")]
+        new = max(plan.trials - len(ledger.trials), 0)
+        if again or new or ledger.ranked()[0].status == "stopped":
+            with connected():
+                _run_trials(ledger, out, again, new, plan.early_stopping)
+                # Only a finished trial has a model. A stopped one leads if its start was best or its better failed.
+                while (leader := ledger.ranked()[0]).status == "stopped":
+                    _run_trials(ledger, out, [leader], 0, early_stopping=False)
+        if ledger.best is None:
+            raise InputError(f"Every trial failed. {ledger.trials[0].name}: {ledger.trials[0].error}")
+        (out / "trials" / ledger.best.name / "model").copy_to(out / "model")
+    return ledger
+
+
+def _run_trials(ledger: Ledger, out: Folder, again: Sequence[Trial], new: int, early_stopping: bool) -> None:
+    if not again and not new:
+        return
+    config = ledger.plan.config
+    for trial in again:
+        trial.status, trial.error = "unfinished", None
+    at_once = min(trials_that_fit(config.resources), len(again) + new)
+    place(config.resources, at_once)
+    say(f"Trials to run: {len(again) + new}, at most {at_once} at once.")
+    trainable = tune.with_parameters(
+        run_trial, common=config, out=str(out), working_folder=os.getcwd(), environment=_trial_environment()
+    )
+    with _quiet_tune_without_placement_groups(), tempfile.TemporaryDirectory(prefix="rl-summ-") as scratch:
+        tune.run(
+            trainable,
+            search_alg=_Searcher(ledger, again),
+            scheduler=asha_after(ledger) if early_stopping else None,
+            callbacks=[_Recorder(ledger)],
+            num_samples=len(again) + new,
+            max_concurrent_trials=at_once,
+            resources_per_trial=_trial_resources(),
+            reuse_actors=True,
+            raise_on_failed_trial=False,
+            storage_path=scratch,
+            trial_dirname_creator=lambda trial: trial.trial_id,
+            verbose=0,
+        )
+
+
+def asha_after(ledger: Ledger) -> ASHAScheduler | None:
+    """Stops the worse half at validations 1, 2, 4 and so on, but not at the last. It knows the earlier trials."""
+    if (last_rung := ledger.plan.config.rl.validations - 1) < 1:
+        return None
+    scheduler = ASHAScheduler("rung", "score", "max", max_t=last_rung, reduction_factor=2, stop_last_trials=False)
+    for trial in ledger.ranked():
+        stand_in = SimpleNamespace(trial_id=trial.name)
+        scheduler.on_trial_add(None, stand_in)
+        for rung in rungs_of(trial.history, ledger.metric):
+            scheduler.on_trial_result(None, stand_in, rung)
+    return scheduler
+
+
+def _trial_resources() -> tune.PlacementGroupFactory:
+    """No CPU, and this node, which has the prepared data and perhaps the only copy of the search's folder."""
+    return tune.PlacementGroupFactory([{f"node:{ray.util.get_node_ip_address()}": 0.001}])
+
+
+def _trial_environment() -> dict[str, str]:
+    """A trial finds the caches and credentials that `train` would; Ray's workers may have another home."""
+    inherited = {name: value for name, value in os.environ.items() if name.startswith(("HOME", "XDG_", "HF_", "AWS_"))}
+    # Tune gives a stopped trial two seconds to end, and otherwise fails the next one that is given its actor.
+    return inherited | {"RL_SUMM_CACHE": str(cache_dir()), "TUNE_FUNCTION_THREAD_TIMEOUT_S": "600"}
+
+
+@contextmanager
+def _quiet_tune_without_placement_groups() -> Iterator[None]:
+    """A placement group would capture the trial's runners and learners, which belong on other nodes."""
+    controller = partial(TuneController, resource_manager_factory=FixedResourceManager)
+    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
+    with mock.patch("ray.tune.tune.TuneController", controller), mock.patch.dict(os.environ, _TUNE_SETTINGS):
+        yield
+
+
+class _Searcher(tune.search.Searcher):
+    """Hands out the trials to take up again, then new ones."""
+
+    def __init__(self, ledger: Ledger, again: Sequence[Trial]) -> None:
+        super().__init__(metric="score", mode="max")
+        self._ledger, self._again = ledger, list(again)
+
+    def suggest(self, trial_id: str) -> dict[str, Any]:
+        trial = self._again.pop(0) if self._again else self._ledger.add(next_point(self._ledger))
+        say(f"{trial.name} starts  " + "  ".join(f"{key}={value}" for key, value in trial.settings.items()))
+        return {"name": trial.name, "settings": list(trial.settings.items())}
+
+    def on_trial_complete(self, *_: Any, **__: Any) -> None:
+        """`_Recorder` puts results in the ledger."""
+
+    def save(self, checkpoint_path: str) -> None:
+        """The ledger is the only state."""
+
+
+class _Recorder(tune.Callback):
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def on_trial_result(self, *, trial: Any, result: dict[str, Any], **_: Any) -> None:
+        own = self._own(trial)
+        own.history = result.get("history", own.history)
+        if "status" in result:
+            self._end(own, result["status"], result.get("error"))
+        elif "stage" in result:
+            line = f"{own.name} {result['stage']} update {result['update']}"
+            if own.history and own.history[-1]["update"] == result["update"]:
+                line += f"  validation {self._ledger.metric} {own.history[-1][self._ledger.metric]:.2f}"
+            say(line)
+
+    def on_trial_complete(self, *, trial: Any, **_: Any) -> None:
+        self._end(self._own(trial), "stopped")
+
+    def on_trial_error(self, *, trial: Any, **_: Any) -> None:
+        self._end(self._own(trial), "failed", "Its process died, perhaps for lack of memory.")
+
+    def _own(self, trial: Any) -> Trial:
+        return next(own for own in self._ledger.trials if own.name == trial.config["name"])
+
+    def _end(self, trial: Trial, status: Any, error: str | None = None) -> None:
+        if trial.status == "unfinished":
+            trial.status, trial.error = status, error
+            self._ledger.save()
+            say(f"{trial.name} {status}: {error or f'{self._ledger.metric} {self._ledger.score(trial):.2f}'}")

@@ -1,0 +1,68 @@
+import pytest
+
+from rl_summ.common.errors import InputError
+from rl_summ.common.limits import MAX_SETTINGS_BYTES
+from rl_summ.config.loading import PRESETS, load_config, parse_overrides
+
+
+@pytest.mark.parametrize(
+    "preset, word, message",
+    [
+        ("hysum", "discont=1", "Unknown setting discont. Did you mean discount"),
+        ("hysum", "env_runners=2", "Did you mean resources.env_runners"),
+        ("hysum", "discount=2", "discount: Input should be less than or equal to 1"),
+        ("hysum", "discount=nan", "discount"),
+        ("hysum", "rl.episodes=1", "rl.episodes of 2 or more"),
+        ("hysum", "seed=20260101120000", "seed"),
+        ("hysum", "discount", "KEY=VALUE"),
+        ("rnes", "worker.kind=seq2seq", "worker.kind has no effect"),
+        ("rnes", "marker_scale=100", "marker_scale has no effect"),
+        ("hysun", "seed=1", "neither a settings file nor a preset"),
+    ],
+)
+def test_a_mistake_is_named(preset, word, message):
+    with pytest.raises(InputError, match=message):
+        load_config(preset, parse_overrides([word]))
+
+
+def test_another_workers_setting_is_warned_of():
+    heard = []
+    load_config("hysum", {"worker.transformer": "mine", "worker.hidden_size": 5}, heard.append)
+    assert heard == ["Warning: worker.transformer has no effect: worker.kind is cutter."]
+
+
+def test_values_are_read_by_their_settings_type():
+    words = ["marker_scale=1e3", "data.text_column=no", "manager.history=false", "coherence.filters=[1,2,3]"]
+    config = load_config("hysum", parse_overrides(words))
+    assert (config.marker_scale, config.data.text_column) == (1000, "no")
+    assert (config.manager.history, config.coherence.filters) == (False, (1, 2, 3))
+
+
+def test_a_file_builds_on_its_base_however_it_was_saved(tmp_path):
+    path = tmp_path / "mine.yaml"
+    path.write_bytes("base: RNES\r\ndata:\r\n  # limit: 5\r\nrl:\r\n  learning_rate: 1e-5\r\n".encode("utf-8-sig"))
+    assert load_config(str(path)) == load_config("rnes", {"rl.learning_rate": 1e-5})
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("seed: 1\nseed: 2", "seed is given twice"),
+        ("a: &a [1]\nb: [*a, *a]", "aliases"),
+        ("- a list", "key: value"),
+        ("", "key: value"),
+        ("base: mine.yaml", "loop"),
+        ("rl: {", "not valid YAML"),
+        ("#" * (MAX_SETTINGS_BYTES + 1), "larger than"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_bad_file_is_refused(tmp_path, content, message):
+    (tmp_path / "mine.yaml").write_text(content)
+    with pytest.raises(InputError, match=message):
+        load_config(str(tmp_path / "mine.yaml"))
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_each_preset_opens_with_its_command(name):
+    assert f"rl-summ train {name} " in PRESETS[name].read_text().splitlines()[1]

@@ -1,0 +1,115 @@
+import gymnasium
+import numpy as np
+import pytest
+from documents import prepared, rules_of, settings
+from gymnasium.utils.env_checker import check_env
+from rouge_score.rouge_scorer import RougeScorer
+
+from rl_summ.common.errors import InputError
+from rl_summ.envs.episode import Article
+from rl_summ.envs.multi_agent import ManagerWorkerEnv, step_together
+
+N, STOP = 100, 200
+DOCUMENT = ("Red fox runs far away. Blue bird sings. Green frog sits.", "Red fox runs\nBlue bird sings")
+ORACLE = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
+
+
+def start(overrides=None, document=DOCUMENT, preset="hysum", **more):
+    rules = rules_of(settings(overrides, preset), **more)
+    env = ManagerWorkerEnv({"rules": rules})
+    env.reset(options={"article": Article(prepared(*document), rules)})
+    return env
+
+
+def play(env, *actions):
+    return [env.step({"worker" if isinstance(action, tuple) else "manager": action}) for action in actions]
+
+
+@pytest.mark.parametrize("name", ["CopyOrRewrite-v0", "TakeOrSkip-v0"])
+def test_gymnasium_accepts_the_env(name):
+    check_env(gymnasium.make(f"rl_summ.envs:{name}").unwrapped, skip_render_check=True)
+
+
+@pytest.mark.parametrize(
+    "name, options, weights",
+    [
+        ("CopyOrRewrite-v0", {"rewriter": lambda text: " ".join(text.split()[:6])}, (1 / 3, 1, 1)),
+        ("CopyOrRewrite-v0", {}, (1 / 3, 1, 1)),
+        ("CopyOrRewrite-v0", {"settings": {"decoding.order": "pick"}}, (1 / 3, 1, 1)),
+        ("TakeOrSkip-v0", {}, (0.4 / 3, 1 / 3, 0.5 / 3)),
+    ],
+)
+def test_a_random_agents_rewards_sum_to_its_summarys_score(name, options, weights):
+    env = gymnasium.make(f"rl_summ.envs:{name}", **options)
+    env.action_space.seed(0)
+    for seed in range(20):
+        observation, about = env.reset(seed=seed)
+        total, done = 0, False
+        while not done:
+            observation, reward, done, _, info = env.step(env.action_space.sample(observation["action_mask"]))
+            assert observation in env.observation_space and not info["invalid_action"]
+            total += reward
+        scores = ORACLE.score(about["reference"], info["summary"]).values()
+        assert info["summary"]
+        assert total == pytest.approx(sum(weight * score.fmeasure for weight, score in zip(weights, scores)))
+
+
+def test_an_unknown_setting_is_named():
+    with pytest.raises(InputError, match="discont"):
+        gymnasium.make("rl_summ.envs:CopyOrRewrite-v0", settings={"discont": 1})
+
+
+def test_the_mask_hides_padding_an_early_stop_and_both_versions_of_a_pick():
+    env = start()
+    assert np.flatnonzero(env.episode.mask).tolist() == [0, 1, 2, N, N + 1, N + 2]
+    observation = play(env, N + 1)[0].observations["manager"]
+    assert np.flatnonzero(observation["action_mask"]).tolist() == [0, 2, N, N + 2, STOP]
+
+
+def test_a_forbidden_action_ends_the_episode_unpaid():
+    step = play(start(), 50)[0]
+    assert step.terminateds["__all__"] and step.rewards["manager"] == 0
+
+
+def test_rewards_worked_by_hand():
+    env = start({"worker_reward_weight": 0.5, "rl.worker_objective": "sentence"})
+    steps = play(env, N, 1, 2, ("Red fox runs.", "Red fox."))
+    assert steps[2].observations == {"worker": 0}
+    first = (2 / 3) / 3 + 4 / 7 + 2 / 3  # 3 of 3 + 6 words, 2 of 2 + 5 bigrams
+    both, all_three = 7 / 3, 0.8 / 3 + 10 / 13 + 0.8
+    # Each of the first two matches a reference sentence in full; none is left for the third.
+    assert env.episode.rewards == pytest.approx([first + 7 / 6, both - first + 7 / 6, all_three - both])
+    assert sum(step.rewards["manager"] for step in steps) == pytest.approx(sum(env.episode.rewards))
+    assert steps[-1].rewards["worker"] == pytest.approx((0.8 / 3 + 2 / 3 + 0.8) - 7 / 3)
+
+
+def test_the_summary_objective_compares_whole_summaries():
+    env = start({"rl.worker_objective": "summary"})
+    steps = play(env, N, 1, STOP, ("Red fox.", "Red fox runs."))
+    assert steps[-1].rewards["worker"] == pytest.approx(7 / 3 - (10 / 11 / 3 + 6 / 9 + 10 / 11))
+
+
+def test_coherence_scores_the_final_text_in_its_final_order_in_one_batch():
+    calls = []
+
+    def coherence(pairs):
+        calls.append(pairs)
+        return [0.5 if earlier is None else -0.25 for earlier, _ in pairs]
+
+    envs = [start({"coherence_weight": weight}, coherence=coherence) for weight in (2, 0)]
+    for action in [{"manager": 1}, {"manager": N}, {"manager": STOP}, {"worker": ("Fox.", "Fox.")}]:
+        step_together(envs, [action] * 2)
+    assert calls == [[(None, "Fox."), ("Fox.", "Blue bird sings.")] * 2]
+    assert np.subtract(*(env.episode.rewards for env in envs)) == pytest.approx([0, 1 - 0.5, 0])
+
+
+@pytest.mark.parametrize("score, expected", [(0.4, [0.4] * 6 + [0, 0]), (0.9, [0.9, 0.9, 0.9, 0.3, 0, 0, 0, 0])])
+def test_rnes_pays_coherence_at_each_take_up_to_its_caps(score, expected):
+    document = (" ".join(f"Item {number} is here." for number in range(8)), "Zebra")
+    overrides = {"coherence_weight": 1, "manager.max_picks": 8}
+    env = start(overrides, document, "rnes", coherence=lambda pairs: [score] * len(pairs))
+    assert [step.rewards["manager"] for step in play(env, *[1] * 8)] == pytest.approx(expected)
+
+
+def test_rnes_must_take_the_last_sentence_if_it_took_none():
+    assert play(start(preset="rnes"), 0, 0)[-1].observations["manager"]["action_mask"].tolist() == [0, 1]

@@ -1,0 +1,126 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from conftest import SHARED_DATA
+from rouge_score.rouge_scorer import RougeScorer
+
+from rl_summ.cli.score import score
+from rl_summ.common.errors import InputError
+from rl_summ.evaluation import meteor
+from rl_summ.evaluation.metrics import ROUGE_TYPES
+
+SEE_2017 = SHARED_DATA / "see2017_pointer_gen_coverage.parquet"
+needs_see_2017 = pytest.mark.skipif(not SEE_2017.exists(), reason="needs the outputs of See et al. (2017)")
+
+
+@pytest.fixture
+def table(tmp_path):
+    def write(*pairs):
+        path = tmp_path / "pairs.jsonl"
+        path.write_text("".join(json.dumps({"prediction": one, "reference": other}) + "\n" for one, other in pairs))
+        return str(path)
+
+    return write
+
+
+@pytest.fixture
+def scores(capsys):
+    def run(path, **options):
+        score(str(path), as_json=True, **options)
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("prediction", "reference", "expected"),
+    [
+        ("a b c", "a b d e", (400 / 7, 40, 400 / 7)),
+        ("c d\na b", "a b\nc d", (100, 200 / 3, 100)),
+        ("c d\r\na b", "a b\r\nc d", (100, 200 / 3, 100)),
+        ("C d. A b.", "A b. C d.", (100, 200 / 3, 50)),
+        ("Running cats", "run cat", (100, 100, 100)),
+        ("", "a b", (0, 0, 0)),
+        ("...", "a b", (0, 0, 0)),
+        ("x y", "a b", (0, 0, 0)),
+    ],
+)
+def test_values_by_hand(table, scores, prediction, reference, expected):
+    result = scores(table((prediction, reference)))
+    assert [result[name] for name in ROUGE_TYPES] == pytest.approx(expected)
+    assert "tok:ascii|stem:yes" in result["signature"]
+
+
+@pytest.mark.parametrize("text", ["Кошка спит на окне.", "Η γάτα κοιμάται στο παράθυρο."])
+def test_other_scripts_match_themselves(table, scores, text):
+    result = scores(table((text, text)))
+    assert [result[name] for name in ROUGE_TYPES] == [100, 100, 100]
+    assert "tok:unicode|stem:no" in result["signature"]
+
+
+def test_the_mean_equals_rouge_score(table, scores):
+    pairs = [
+        ("Dr. Lee's cafés opened.\n\nPrices fell 3.5%.", "prices are falling\nlee opens a café, and lee left"),
+        ("the the the cat", "the cat\nthe dog\nthe end"),
+        ("", "nothing was written"),
+    ]
+    scorer = RougeScorer(ROUGE_TYPES, use_stemmer=True)
+    result = scores(table(*pairs))
+    for name in ROUGE_TYPES:
+        expected = sum(scorer.score(reference, prediction)[name].fmeasure for prediction, reference in pairs) / 3
+        assert result[name] == pytest.approx(100 * expected)
+    assert result["pairs"] == 3
+
+
+def test_the_command_prints_text_without_slow_imports(table):
+    command = [sys.executable, "-X", "importtime", "-m", "rl_summ", "score", table(("a b c", "a b d e"))]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines()[:3] == ["ROUGE-1  57.14", "ROUGE-2  40.00", "ROUGE-L  57.14"]
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert not imported & {"torch", "numba", "pandas", "ray", "rl_summ.config.schema"}
+
+
+@needs_see_2017
+def test_published_outputs(scores):
+    result = scores(SEE_2017)
+    assert [round(result[name], 2) for name in ROUGE_TYPES] == [39.26, 17.23, 36.17]
+
+
+def test_meteor_names_the_missing_extra(table, monkeypatch):
+    monkeypatch.setattr(meteor, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match=r"pip install .*\[meteor\]"):
+        score(table(("a", "a")), meteor=True)
+
+
+def test_meteor_names_a_missing_or_broken_java(table, monkeypatch, tmp_path):
+    monkeypatch.setattr(meteor, "find_spec", lambda name: json.__spec__)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(InputError, match="no `java`"):
+        score(table(("a", "a")), meteor=True)
+    (tmp_path / "java").write_text("#!/bin/sh\necho out of memory >&2\n")
+    (tmp_path / "java").chmod(0o755)
+    with pytest.raises(InputError, match="Java stopped: out of memory"):
+        score(table(("a", "a")), meteor=True)
+
+
+@pytest.mark.slow
+def test_meteor_reads_its_separators_as_text():
+    pytest.importorskip("pycocoevalcap")
+    with meteor.running_meteor() as jar:
+
+        def pair_score(prediction, reference):
+            return jar.corpus_score([jar.statistics(prediction, reference)])
+
+        assert pair_score("the café ||| opened\r\nEVAL ||| 1", "the café ||| opened\nEVAL ||| 1") == 100
+        assert pair_score("", "the café opened") == 0
+        assert pair_score("кошка", "собак") == 0
+        assert 0 < pair_score("the café", "the café opened") < 100
+
+
+@pytest.mark.slow
+@needs_see_2017
+def test_published_meteor(scores):
+    pytest.importorskip("pycocoevalcap")
+    assert round(scores(SEE_2017, meteor=True)["meteor"], 2) == 18.72

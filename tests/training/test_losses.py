@@ -1,0 +1,166 @@
+import pytest
+import torch
+from documents import mixed_lengths, prepared, random_networks, rules_of, settings
+
+from rl_summ.data.batch import join
+from rl_summ.training import rollout
+from rl_summ.training.algorithm import learner_batch
+from rl_summ.training.losses import discounted_returns, group_baseline, manager_terms, worker_terms
+from rl_summ.training.rollout import EnvPool, roll_out
+
+VARIANTS = [
+    ("hysum", {"worker.break_even": 0.5}),
+    ("hysum", {"manager.history": False, "marker_scale": 100, "worker.kind": "pointer_generator"}),
+    (
+        "hysum",
+        {"manager.actions": "rewrite", "manager.words": "lstm", "manager.features": False, "worker.break_even": 0.5},
+    ),
+    ("rnes", {"manager.words": "cnn", "manager.context": "gru"}),
+]
+
+
+def sampled(networks, examples, seed=0):
+    return roll_out(networks, EnvPool(rules_of(networks.config)), examples, seed).rows
+
+
+def test_returns_by_hand():
+    assert discounted_returns(torch.tensor([1.0, 2.0, 4.0]), 0.5).tolist() == [3, 4, 4]
+
+
+def test_group_baseline_by_hand():
+    rewards = torch.tensor([[[1.0, 1.0], [3.0, 1.0], [0.0, 6.0]]])
+    assert group_baseline(rewards, discounted_returns(rewards, 1)).tolist() == [[[5, 4], [4, 1], [3, 3]]]
+
+
+def test_identical_episodes_have_no_advantage_under_any_discount():
+    rewards = torch.tensor([1.0, 0.0, 4.0]).expand(1, 3, 3)
+    returns = discounted_returns(rewards, 0.5)
+    assert group_baseline(rewards, returns).tolist() == returns.tolist()
+
+
+@pytest.mark.parametrize("baseline, advantages", [("critic", [1.5, 1.0]), ("none", [2.0, 2.0])])
+def test_advantages_by_hand(baseline, advantages):
+    log_probs = torch.tensor([[[-1.0, -2.0, -9.0]]], requires_grad=True)
+    outputs = {"log_probs": log_probs, "values": torch.tensor([[[0.5, 1.0, 9.0]]]), "entropy": torch.ones(1, 1, 3)}
+    batch = {"rewards": torch.tensor([[[1.0, 2.0, 0.0]]]), "active": torch.tensor([[[True, True, False]]])}
+    config = settings({"discount": 0.5, "rl.baseline": baseline, "rl.entropy_weight": 0.25})
+    terms = manager_terms(outputs, batch | {"log_probs": log_probs.detach()}, config)
+    terms["loss"].backward()
+    assert (-log_probs.grad).flatten().tolist() == [*advantages, 0]
+    assert terms["critic_error"].item() == sum(advantage**2 for advantage in advantages)
+    assert terms["loss"].item() == advantages[0] + 2 * advantages[1] + terms["critic_error"].item() - 0.5
+
+
+def test_self_critic_by_hand():
+    log_probs = torch.tensor([[-1.0, -2.0]])
+    batch = {"gains": torch.tensor([[0.5, -1.0]]), "log_probs": log_probs, "count": torch.ones(1)}
+    assert worker_terms({"log_probs": log_probs}, batch)["loss"].tolist() == [-1.5]
+
+
+@pytest.mark.parametrize("preset, overrides", VARIANTS)
+def test_the_learner_reproduces_the_samplers_log_probabilities(preset, overrides):
+    networks, examples = random_networks(overrides, preset), mixed_lengths()
+    for tensor in networks.worker.parameters() if networks.worker else ():
+        tensor.data *= 0.3  # A worker that is sure of itself would draw one rewrite every time.
+    parts = [sampled(networks, examples[:3]), sampled(networks, examples[3:])]
+    batch = networks.manager.tensors(join([part["manager"] for part in parts]))
+    error = (networks.manager.replay(batch)["log_probs"] - batch["log_probs"])[batch["active"]]
+    assert batch["log_probs"].min() < -0.5 and error.abs().max() < 1e-4
+    if networks.worker:
+        batch = networks.worker.tensors(join([part["worker"] for part in parts]))
+        assert batch["log_probs"].min() < -1e-3 and batch["log_probs"].std(1).max() > 0
+        assert (networks.worker.log_probs(batch) - batch["log_probs"]).abs().max() < 1e-4
+
+
+@pytest.mark.parametrize("preset, overrides", VARIANTS)
+def test_mixed_precision_stays_close_to_the_sampler(preset, overrides):
+    networks = random_networks(overrides, preset)
+    batch = networks.manager.tensors(sampled(networks, mixed_lengths())["manager"])
+    # oneDNN refuses bfloat16 on a CPU without such instructions.
+    with torch.autocast("cpu", torch.bfloat16), torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+        outputs = networks.manager.replay(batch)
+    assert 0 < (outputs["log_probs"] - batch["log_probs"])[batch["active"]].abs().mean() < 0.05
+
+
+@pytest.mark.parametrize("term, learns", [("policy_loss", False), ("critic_error", True)])
+def test_the_critic_and_the_policy_learn_only_from_their_own_loss(term, learns):
+    networks = random_networks()
+    batch = networks.manager.tensors(sampled(networks, mixed_lengths())["manager"])
+    manager_terms(networks.manager.replay(batch), batch, networks.config)[term].sum().backward()
+    assert (networks.manager.critic[0].weight.grad is not None) == learns
+    assert (networks.manager.head.markers.grad is not None) != learns
+
+
+def test_one_sentence_beside_eighty_never_picks_padding_and_has_finite_gradients():
+    networks = random_networks({"rl.entropy_weight": 0.1, "rl.episodes": 32})
+    long = prepared(" ".join(f"Item {number} is here." for number in range(80)), "Item 7")
+    batch = networks.manager.tensors(sampled(networks, [prepared("Just this.", "This"), long])["manager"])
+    assert set(batch["actions"][0, :, 0].tolist()) == {1, 2}
+    assert not batch["active"][0, :, 1:].any()
+    for actions in batch["actions"][1].tolist():
+        picked = [(action - 1) // 2 for action in actions if action]
+        assert len(picked) == len(set(picked))
+    manager_terms(networks.manager.replay(batch), batch, networks.config)["loss"].sum().backward()
+    assert all(weight.grad.isfinite().all() for weight in networks.manager.head.parameters())
+
+
+def test_a_generated_rewrite_that_falls_back_to_the_copy_earns_nothing(monkeypatch):
+    networks = random_networks({"worker.kind": "pointer_generator", "manager.actions": "rewrite"})
+    explore = networks.worker.explore
+
+    def failing(sentences, samples, generator):
+        copies = [[sentence.text] * samples for sentence in sentences]
+        return explore(sentences, samples, generator)._replace(greedy=["Nothing."] * len(sentences), sampled=copies)
+
+    monkeypatch.setattr(networks.worker, "explore", failing)
+    assert sampled(networks, mixed_lengths())["worker"]["gains"].max() == 0
+
+
+def gradients(network, loss):
+    network.zero_grad()
+    loss.backward()
+    return {name: weight.grad for name, weight in network.named_parameters()}
+
+
+def test_episodes_that_share_a_path_replay_as_each_does_alone():
+    networks = random_networks({"rl.episodes": 24, "rl.entropy_weight": 0.1, "rl.baseline": "critic"})
+    manager = networks.manager
+    manager.head.history.data.normal_()
+    batch = manager.tensors(sampled(networks, mixed_lengths())["manager"])
+    assert all(1 < len(actions[:, 0].unique()) < 24 for actions in batch["actions"][1:])
+    assert batch["active"][..., -1].any() and not batch["active"][..., -1].all()
+
+    def loss(episodes):
+        part = batch | {key: batch[key][:, episodes] for key in ("actions", "action_masks", "active", "rewards")}
+        part["log_probs"] = batch["log_probs"][:, episodes]
+        return manager_terms(manager.replay(part), part, networks.config)["loss"].mean() / 24
+
+    together, alone = loss(slice(None)), sum(loss([episode]) for episode in range(24))
+    torch.testing.assert_close(together, alone)
+    torch.testing.assert_close(gradients(manager, together), gradients(manager, alone))
+
+
+def test_the_worker_learns_the_same_without_the_sentences_whose_samples_tie(monkeypatch):
+    networks = random_networks({"worker.break_even": 0.5})
+    for tensor in networks.worker.parameters():
+        tensor.data *= 0.3
+
+    def update():
+        parts = [sampled(networks, examples) for examples in (mixed_lengths()[:3], mixed_lengths()[3:])]
+        batch = networks.worker.tensors(dict(learner_batch(parts, 1)["worker"]))
+        losses = worker_terms({"log_probs": networks.worker.log_probs(batch)}, batch)["loss"]
+        return len(losses), gradients(networks.worker, (losses * batch["weight"]).sum())
+
+    few, tuned = update()
+    monkeypatch.setattr(rollout, "_with_gradient", lambda rows: rows)
+    many, plain = update()
+    assert few < many and plain["adjustment.weight"].abs().max() > 1e-4
+    torch.testing.assert_close(tuned, plain, atol=1e-7, rtol=1e-4)
+
+
+def test_aligned_sentences_teach_the_worker_whatever_the_manager_picks(monkeypatch):
+    monkeypatch.setattr(rollout, "_with_gradient", lambda rows: rows)
+    networks, examples = random_networks({"rl.worker_sentences": "aligned"}), mixed_lengths()
+    expected = [int(example.lengths[index]) for example in examples for index, _ in example.rewrite_pairs()]
+    rows = sampled(networks, examples)["worker"]
+    assert sorted(rows["lengths"][rows["count"] > 0].tolist()) == sorted(expected)

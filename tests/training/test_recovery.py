@@ -1,0 +1,226 @@
+"""Real processes are killed and interrupted, and the result must be that of an unbroken run."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import pytest
+import ray
+import watching
+import yaml
+from conftest import tiny_config
+from s3_server import s3_bucket
+from watching import assert_same_log, heed_ctrl_c, in_every_stage, kill, watch
+
+from rl_summ import Summarizer
+from rl_summ.formats.run_files import read_log, read_search
+from rl_summ.io.storage import Folder
+from rl_summ.training.runner_pool import RunnerPool
+
+pytestmark = pytest.mark.slow
+
+PATIENCE_SECONDS = 600
+# Five updates an epoch, and checkpoints after updates 3, 5, 8 and 10.
+TWO_EPOCHS = in_every_stage(epochs=2, batch_size=16, validations=4)
+STALLING_REWARD = """
+import pathlib, time
+
+def reward(*_):
+    folder = pathlib.Path({folder!r})
+    if (folder / "stall").exists():
+        (folder / "stalled").touch()
+        time.sleep(3600)
+    return 0
+"""
+
+
+def settings_file(folder, config, **more):
+    path = folder / "settings.yaml"
+    path.write_text(yaml.safe_dump(config.model_dump(mode="json") | more))
+    return path
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def processes_in(session):
+    """Those that are alive. Ray's own all stay in the session of the command that started them."""
+    found = []
+    for line in subprocess.check_output(["ps", "-A", "-o", "pid=,stat="], text=True).splitlines():
+        pid, state = line.split()
+        with suppress(ProcessLookupError):
+            if not state.startswith("Z") and os.getsid(int(pid)) == session:
+                found.append(int(pid))
+    return found
+
+
+def run(*command, **options):
+    command = [sys.executable, *map(str, command)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS, check=False, **options)
+
+
+def joining_this_ray():
+    """An environment that saves a command the start of its own Ray."""
+    from rl_summ.cluster.connection import _token
+
+    address = ray.get_runtime_context().gcs_address
+    return os.environ | {"RAY_ADDRESS": address, "RAY_AUTH_TOKEN": _token(), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+
+
+@pytest.fixture
+def stalling(tiny_run, tmp_path):
+    """Settings with a reward that hangs while `stalled_command` is in use."""
+    (tmp_path / "reward.py").write_text(STALLING_REWARD.format(folder=str(tmp_path)))
+    return {"init_from": str(tiny_run), "rewards.stalling.function": f"{tmp_path}/reward.py:reward"}
+
+
+@contextmanager
+def stalled_command(folder, *words):
+    """`rl-summ` with its own Ray, hanging in RL's first sample. Nothing of it may outlive the block."""
+    (folder / "stall").touch()
+    with (folder / "stderr").open("w") as stderr:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "rl_summ", *map(str, words)],
+            stderr=stderr,
+            start_new_session=True,
+            preexec_fn=heed_ctrl_c,
+        )
+    try:
+        wait_until(lambda: (folder / "stalled").exists() or process.poll() is not None)
+        assert len(processes_in(process.pid)) > 3, (folder / "stderr").read_text()
+        yield process
+        process.wait(PATIENCE_SECONDS)
+        wait_until(lambda: not processes_in(process.pid))
+    finally:
+        (folder / "stall").unlink()
+        for pid in processes_in(process.pid):
+            kill(pid)
+
+
+def test_kills_in_every_stage_give_the_weights_of_an_unbroken_run(embedded_ray, tmp_path):
+    config, out = tiny_config("demo", TWO_EPOCHS), tmp_path / "run"
+    unbroken = watch(config, tmp_path / "unbroken")
+    words = ["train", settings_file(tmp_path, config), "--out", out]
+    resumption = ""
+    # The stage, the checkpoint that is never finished, and the one before it. Update 5 ends an epoch.
+    kills = [("coherence", 5, 3), ("fluency", 8, 5), ("worker", 10, 8), ("manager", 8, 5), ("rl", 3, 0), ("rl", 8, 5)]
+    for stage, lost, kept in kills:
+        killed = run(watching.__file__, stage, lost, *words, env=joining_this_ray())
+        assert killed.returncode == -signal.SIGKILL, killed.stderr
+        assert resumption in killed.stderr
+        resumption = f"Resuming {stage} after update {kept}."
+    finished = run(watching.__file__, "never", 0, *words, env=joining_this_ray())
+
+    assert resumption in finished.stderr
+    assert json.loads(finished.stdout.splitlines()[-1]) == {"rl": unbroken.digests()["rl"]}
+    assert_same_log(read_log(Folder.at(out)), unbroken.log)
+    for name in ("pretrained/weights.safetensors", "model/weights.safetensors"):
+        assert (out / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()
+    assert not list((out / "checkpoints").iterdir())
+
+
+def test_steps_queued_on_a_runner_that_is_lost_give_what_sampling_in_turn_does(tiny_run, tmp_path, capsys):
+    settings = {"init_from": str(tiny_run), "rl.epochs": 0.5, "rl.overlap": True}
+
+    def kill_the_runner(watched, _, update):
+        if update == 0:
+            kill(ray.get(watched.algorithm.runners.actors[0].apply.remote(lambda _: os.getpid())))
+
+    in_turn = watch(tiny_config("demo", settings), tmp_path / "in_turn")
+    queued = watch(tiny_config("demo", settings | {"resources.env_runners": 1}), tmp_path / "queued", kill_the_runner)
+    assert queued.digests() == in_turn.digests()
+    assert capsys.readouterr().err.count("A rollout worker was lost") == 1
+
+
+def test_two_runners_share_the_documents_and_a_killed_one_changes_nothing(tiny_run, tmp_path, monkeypatch, capsys):
+    settings = {"init_from": str(tiny_run), "rl.epochs": 1, "rl.validations": 2, "resources.env_runners": 2}
+    config, start, sampled = tiny_config("demo", settings), RunnerPool._start, {}
+
+    def recorded_start(pool, method, job):
+        attempt = start(pool, method, job)
+        if method == "sample":
+            sampled.setdefault(attempt.actor, []).extend(job.documents["id"].to_pylist())
+        return attempt
+
+    with monkeypatch.context() as patches:
+        patches.setattr(RunnerPool, "_start", recorded_start)
+        unbroken = watch(config, tmp_path / "unbroken")
+    first, second = sampled.values()
+    assert len({*first, *second}) == len(first) + len(second) == 65
+
+    victims = []
+
+    def kill_a_runner(watched, _, update):
+        actor = watched.algorithm.runners.actors[0]
+        if update == 0:
+            victims.append(ray.get(actor.apply.remote(lambda _: os.getpid())))
+            kill(victims[0])
+        elif update == 5:  # So that its replacement takes jobs, with weights that it has never seen.
+            wait_until(lambda: len(watched.algorithm.runners._available()) == 2)
+            assert ray.get(actor.apply.remote(lambda _: os.getpid())) != victims[0]
+
+    broken = watch(config, tmp_path / "broken", kill_a_runner)
+    assert "A rollout worker was lost" in capsys.readouterr().err
+    assert broken.digests() == unbroken.digests()
+    assert_same_log(broken.log, unbroken.log)
+
+
+@pytest.mark.parametrize("learners", [1, 2])
+def test_a_killed_learner_resumes_from_the_last_checkpoint(tiny_run, tmp_path, capsys, learners):
+    settings = {"init_from": str(tiny_run), "rl": {"optimizer": "sgd", "learning_rate": 0.1, "validations": 3}}
+    unbroken = watch(tiny_config("demo", settings), tmp_path / "unbroken")
+
+    def kill_a_learner(watched, _, update):
+        if update == 1:
+            kill(watched.algorithm.on_learners(lambda _: os.getpid())[-1])
+
+    broken = watch(tiny_config("demo", settings | {"resources.learners": learners}), tmp_path / "run", kill_a_learner)
+    said = capsys.readouterr().err
+    assert "A learner was lost" in said
+    assert "Resuming rl after update 1." in said
+    assert abs(unbroken.movement("rl")).max() > 1e-3
+    assert broken.movement("rl") == pytest.approx(unbroken.movement("rl"), abs=2e-6)
+
+
+def test_ctrl_c_leaves_a_resumable_run_and_no_process(stalling, tmp_path):
+    config, out = tiny_config("demo", stalling), tmp_path / "run"
+    words = ["train", settings_file(tmp_path, config), "--out", out, "resources.env_runners=1"]
+    with stalled_command(tmp_path, *words) as process:
+        second = run("-m", "rl_summ", *words)
+        assert second.returncode == 2
+        assert second.stderr.splitlines()[-1].startswith("error: Another process is writing")
+        said_before = (tmp_path / "stderr").read_text()
+        os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
+
+    assert process.returncode == 130
+    said = (tmp_path / "stderr").read_text().removeprefix(said_before)
+    assert said.strip() == "Interrupted. Run the same command again to resume from the last checkpoint."
+    assert len(list((out / "checkpoints").iterdir())) == 1
+    assert watch(config, out).digests() == watch(config, tmp_path / "unbroken").digests()
+
+
+def test_a_search_on_s3_resumes_after_a_kill(stalling, tmp_path):
+    base = settings_file(tmp_path, tiny_config("demo", stalling))
+    (tmp_path / "search.yaml").write_text(f"base: {base}\ntrials: 2\nsearch: {{discount: {{uniform: [0.5, 1]}}}}")
+    with s3_bucket() as s3:
+        words = ["tune", tmp_path / "search.yaml", "--out", s3("search")]
+        with stalled_command(tmp_path, *words, "resources.env_runners=1") as process:
+            kill(process.pid)
+        [started] = read_search(Folder.at(s3("search")))["unfinished"]
+
+        resumed = run("-m", "rl_summ", *words, env=joining_this_ray() | {"HOME": str(tmp_path)})
+        assert resumed.returncode == 0, resumed.stderr
+        first, second = read_search(Folder.at(s3("search")))["trials"]
+        assert first["settings"] == started["settings"] != second["settings"]
+        assert "trial-001 rl update 0" not in resumed.stderr
+        assert "trial-002 rl update 0" in resumed.stderr
+        assert Summarizer.load(s3("search")).summarize("The council met on Monday and agreed to a cut.").sentences
+    assert not (tmp_path / "ray_results").exists()

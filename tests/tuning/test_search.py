@@ -1,0 +1,261 @@
+import csv
+import json
+import re
+import shlex
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import yaml
+from conftest import TINY
+from safetensors.numpy import load_file
+from typer.testing import CliRunner
+
+from rl_summ.cli.app import app
+from rl_summ.common.errors import InputError
+from rl_summ.config.loading import flatten, parse_overrides
+from rl_summ.data.prepare import source_of
+from rl_summ.formats.run_folder import check_resumable, sole_writer
+from rl_summ.io.storage import Folder
+from rl_summ.tuning import search as searching
+from rl_summ.tuning.ledger import Ledger
+from rl_summ.tuning.plan import load_plan
+from rl_summ.tuning.points import next_point
+from rl_summ.tuning.trial import rungs_of
+
+SHIPPED = sorted((Path(__file__).parents[2] / "tune_configs").glob("*.yaml"))
+MARKER_LAMBDA = str(SHIPPED[0].with_name("marker_lambda.yaml"))
+TINY_WORDS = ["base=demo", *(f"{key}={json.dumps(value)}" for key, value in flatten(TINY))]
+
+
+@pytest.fixture
+def plan_of(tmp_path):
+    def load(text, *words):
+        (tmp_path / "search.yaml").write_text(text)
+        return load_plan(str(tmp_path / "search.yaml"), parse_overrides(words))
+
+    return load
+
+
+@pytest.fixture
+def no_ray(monkeypatch):
+    monkeypatch.setattr(searching, "connected", lambda: pytest.fail("Ray was started"))
+
+
+def ledger_of(plan, folder):
+    return Ledger(Folder.at(folder), plan, source_of(plan.config.data).fingerprint)
+
+
+def add_trial(ledger, status, *scores, **settings):
+    trial = ledger.add(settings)
+    trial.status = status
+    trial.history = [{"update": 10 * index, "mean": score} for index, score in enumerate(scores)]
+    ledger.save()
+    return trial
+
+
+def tune(*words):
+    return CliRunner().invoke(app, ["tune", *map(str, words)], catch_exceptions=False)
+
+
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+def test_each_shipped_file_opens_with_its_command_and_loads(path):
+    command = shlex.split(path.read_text().splitlines()[0].removeprefix("#"))
+    assert command[:3] == ["rl-summ", "tune", f"tune_configs/{path.name}"]
+    plan = load_plan(str(path), {"trials": "2"})
+    assert plan.trials == 2
+    assert list(plan.space) == list(yaml.safe_load(path.read_text())["search"])
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "message"),
+    [
+        ("trials: 3", [], "searches nothing"),
+        ("search: [discount]", [], "must give each setting its range"),
+        ("search: {discont: [0.9, 1]}", [], "Unknown setting discont. Did you mean discount"),
+        ("search: {discount: 0.9}", [], "two or more values"),
+        ("search: {discount: {uniform: [0.9]}}", [], "two or more values"),
+        ("search: {discount: {uniform: [1, 0.9]}}", [], "lower bound must come first"),
+        ("search: {discount: {uniform: [0.9, 1.1]}}", [], "discount: Input should be less than or equal to 1"),
+        ("search: {discount: [1, 1.0]}", [], "listed twice"),
+        ("search: {coherence_weight: {log_uniform: [0, 1]}}", [], "must start above 0"),
+        ("search: {rl.baseline: {uniform: [critic, group]}}", [], "not a number"),
+        ("search: {manager.hidden_size: {uniform: [8, 64]}}", [], "multiple of 2"),
+        ("search: {rl: [{epochs: 1}, {epochs: 2}]}", [], "that is a section"),
+        ("method: grid\nsearch: {discount: {uniform: [0.9, 1]}}", [], "a grid needs a list"),
+        ("method: bayes\nsearch: {discount: [0.9, 1]}", [], "method: Input should be"),
+        ("search: {discount: [0.9, 1]}", ["trials=0"], "trials: Input should be greater than 0"),
+        ("search: {discount: [0.9, 1]}", ["discount=1"], "discount is searched, so it cannot also be fixed"),
+        ("rl: {clip: 1}\nsearch: {rl: {clip: [1, 2]}}", [], "rl.clip is searched"),
+        ("search: {discount: [0.9, 1]}", ["rl.epochs=0"], "needs rl.epochs above 0"),
+        ("search: {data.limit: [10, 20]}", [], "would not be comparable"),
+        ("search: {rl.select_by: [rouge1, rouge2]}", [], "would not be comparable"),
+        ("search: {resources.env_runners: [1, 2]}", [], "no effect"),
+        ("base: rnes\nsearch: {marker_scale: [1, 10]}", [], "no effect: this model has no rewriter"),
+        ("base: rnes\nsearch: {worker_reward_weight: [0, 1]}", [], "no effect: this model has no rewriter"),
+        ("search: {marker_scale: [1, 10]}", ["manager.actions=copy"], "no effect"),
+        ("search: {coherence.embedding_size: [8, 16]}", [], "no effect: coherence_weight is 0"),
+        ("search: {worker.decoder_size: [8, 16]}", [], "no effect: worker.kind is cutter"),
+        ("search: {rl.worker_samples: [1, 2]}", ["rl.train_worker=false"], "no effect: rl.train_worker is false"),
+    ],
+)
+def test_a_bad_search_is_refused(plan_of, text, words, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        plan_of(text, *words)
+
+
+def test_a_setting_may_be_idle_in_some_trials(plan_of):
+    plan = plan_of("search: {coherence_weight: [0, 0.1], coherence.filters: [[4, 4, 4], [8, 8, 8]]}", "method=grid")
+    assert plan.trials == 4
+    assert list(plan.grid())[1] == {"coherence_weight": 0, "coherence.filters": [8, 8, 8]}
+
+
+def test_the_command_line_changes_and_drops_ranges():
+    words = ["search.marker_scale={log_uniform: [10, 1e3]}", "search.discount=null", "discount=0.95"]
+    plan = load_plan(MARKER_LAMBDA, parse_overrides(words))
+    assert {key: each.values for key, each in plan.space.items()} == {"marker_scale": [10, 1000]}
+    assert (plan.config.discount, plan.config.manager.history) == (0.95, False)
+
+
+def test_a_base_file_is_found_beside_the_search_file(plan_of, tmp_path):
+    (tmp_path / "mine.yaml").write_text("seed: 7\ndiscount: 0.5")
+    assert plan_of("base: mine.yaml\nsearch: {discount: [0.9, 1]}").config.seed == 7
+
+
+def test_optuna_closes_in_on_the_best_region_and_resumes_from_the_file(plan_of, tmp_path):
+    plan = plan_of("search: {marker_scale: {log_uniform: [1, 1e5]}, rl.episodes: {uniform: [2, 8]}, seed: [0, 1]}")
+    ledger = ledger_of(plan, tmp_path / "out")
+    for _ in range(24):
+        point = next_point(ledger)
+        add_trial(ledger, "finished", 0, 1 / point["marker_scale"], **point)
+    late = sorted(trial.settings["marker_scale"] for trial in ledger.trials[12:])
+    assert 1 <= late[0] <= late[8] < 100
+    assert {trial.settings["rl.episodes"] for trial in ledger.trials} <= set(range(2, 9))
+    assert next_point(ledger_of(plan, tmp_path / "out")) == next_point(ledger)
+
+
+def test_asha_remembers_earlier_trials_and_ignores_their_starts(plan_of, tmp_path):
+    ledger = ledger_of(plan_of("search: {discount: [0.9, 1]}", "rl.validations=4"), tmp_path / "out")
+    add_trial(ledger, "finished", 99, 20, 22, 24, 26)
+
+    def decisions(*scores):
+        scheduler, trial = searching.asha_after(ledger), SimpleNamespace(trial_id="new")
+        scheduler.on_trial_add(None, trial)
+        history = [{"update": index, "mean": score} for index, score in enumerate(scores)]
+        return [scheduler.on_trial_result(None, trial, rung) for rung in rungs_of(history, "mean")]
+
+    assert decisions(99, 19) == ["STOP"]
+    assert decisions(0, 21, 21) == ["CONTINUE", "STOP"]
+    assert decisions(0, 21, 23, 0, 0) == ["CONTINUE"] * 4
+
+
+def test_trials_rank_by_the_weights_that_they_keep(plan_of, tmp_path):
+    ledger = ledger_of(plan_of("search: {discount: [0.9, 1]}"), tmp_path / "out")
+    trials = [
+        add_trial(ledger, "failed", 0, 50),
+        add_trial(ledger, "finished", 30, 21, 20),
+        add_trial(ledger, "finished", 30, 20, 22),
+        add_trial(ledger, "finished", 10, 31, 5),
+    ]
+    add_trial(ledger, "unfinished", 60)
+    assert ledger.ranked() == trials[::-1]
+    saved = json.loads((tmp_path / "out" / "search.json").read_text())
+    assert [row["score"] for row in saved["trials"]] == [None, 30, 30, 31]
+    assert saved["best"] == "trial-004"
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("seed=1", "seed was 0 and is now 1"),
+        ("search.discount=[0.5, 1]", "search.discount was"),
+        ("method=grid", "method was optuna and is now grid"),
+    ],
+)
+def test_a_changed_search_is_named(plan_of, tmp_path, no_ray, word, message):
+    ledger_of(plan_of("search: {discount: [0.9, 1]}"), tmp_path / "out").save()
+    with pytest.raises(InputError, match=message):
+        searching.search(plan_of("search: {discount: [0.9, 1]}", word), Folder.at(tmp_path / "out"))
+
+
+def test_runs_searches_and_writers_keep_out_of_each_others_folders(plan_of, tmp_path, no_ray):
+    plan, out, run = plan_of("search: {discount: [0.9, 1]}"), Folder.at(tmp_path / "out"), Folder.at(tmp_path / "run")
+    with sole_writer(out), pytest.raises(InputError, match="Another process is writing"):
+        searching.search(plan, out)
+    ledger_of(plan, out.path).save()
+    with pytest.raises(InputError, match="holds a search"):
+        check_resumable(out, plan.config, "")
+    run.write("run.json", b"{}")
+    with pytest.raises(InputError, match="already holds a run"):
+        searching.search(plan, run)
+
+
+def test_the_marker_is_not_searched_when_fine_tuning(tiny_run, tmp_path, no_ray):
+    plan = load_plan(MARKER_LAMBDA, {"init_from": str(tiny_run / "model")})
+    with pytest.raises(InputError, match="Searching marker_scale would have no effect"):
+        searching.search(plan, Folder.at(tmp_path))
+
+
+def test_a_search_from_the_command_line(tiny_run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    out = tmp_path / "my search"
+    words = [MARKER_LAMBDA, "--out", "my search", *TINY_WORDS, f"init_from={tiny_run}", "rl.validations=2", "trials=3"]
+    result = tune(*words)
+
+    saved = json.loads((out / "search.json").read_text())
+    assert (saved["metric"], saved["settings"]) == ("mean", ["marker_scale", "discount"])
+    best = next(row for row in saved["trials"] if row["name"] == saved["best"])
+    assert best["score"] == best["validation"]["mean"] == max(row["score"] for row in saved["trials"])
+    assert result.stdout.splitlines()[-2:] == [
+        "Best settings ({name}): marker_scale={marker_scale} discount={discount}".format(**best, **best["settings"]),
+        str(out / "model"),
+    ]
+    assert len(result.stdout.splitlines()) == 7
+    assert "trial-003 rl update 0  validation mean" in result.stderr
+    with (out / "trials.csv").open() as table:
+        assert next(csv.DictReader(table))["name"] == saved["best"]
+    weights = "model/weights.safetensors"
+    assert (out / weights).read_bytes() == (out / "trials" / saved["best"] / weights).read_bytes()
+    assert not (out / "shared").exists(), "pretraining was not taken from init_from"
+    for row in saved["trials"]:
+        trial = out / "trials" / row["name"]
+        assert row["settings"].items() <= json.loads((trial / "run.json").read_text())["settings"].items()
+        markers = load_file(trial / "pretrained/weights.safetensors")["manager.head.markers"]
+        copy, rewrite = (markers**2).sum(1) ** 0.5
+        assert rewrite / copy == pytest.approx(row["settings"]["marker_scale"], rel=1e-4)
+
+    monkeypatch.setattr(searching, "connected", lambda: pytest.fail("A finished search started Ray"))
+    assert tune(*words).stdout == result.stdout
+
+
+def test_failed_trials_are_survived_explained_and_tried_again(embedded_ray, plan_of, tmp_path):
+    reward = tmp_path / "reward.py"
+    reward.write_text("def first(*_): return None\ndef second(*_): return None")
+    text = f"search: {{rewards.mine.function: ['{reward}:first', '{reward}:second']}}"
+    plan, out = plan_of(text, "method=grid", *TINY_WORDS), Folder.at(tmp_path / "out")
+    with pytest.raises(InputError, match=r"Every trial failed\. trial-001: The reward 'mine', on document"):
+        searching.search(plan, out)
+    assert len((out / "shared" / "stages").names()) == 4
+
+    reward.write_text("import os\ndef first(*_): os._exit(1)\ndef second(*_): return 1")
+    ledger = searching.search(plan, out)
+    assert [trial.status for trial in ledger.trials] == ["failed", "finished"]
+    assert "process died" in ledger.trials[0].error
+    assert out.has("model/config.json")
+
+
+def test_a_trial_is_stopped_early_and_a_stopped_leader_is_finished(tiny_run, plan_of, tmp_path):
+    words = [*TINY_WORDS, f"init_from={tiny_run}", "rl.validations=3", "trials=2"]
+    plan, out = plan_of("search: {discount: [0.9, 1]}", *words), Folder.at(tmp_path / "out")
+    # ASHA compares the new trial with one that was far ahead when it failed.
+    ledger = ledger_of(plan, out.path)
+    add_trial(ledger, "failed", 0, 99, discount=0.9)
+    searching._run_trials(ledger, out, [], 1, early_stopping=True)
+    assert [(row["status"], row["updates"]) for row in map(ledger.row, ledger.trials[1:])] == [("stopped", 1)]
+    assert not out.has("trials/trial-002/model")
+
+    del ledger.trials[0]
+    ledger.save()
+    [leader] = searching.search(plan_of("search: {discount: [0.9, 1]}", *words, "trials=1"), out).trials
+    assert (leader.status, [each["update"] for each in leader.history]) == ("finished", [0, 1, 2, 3])
+    assert out.has("model/config.json")
