@@ -14,13 +14,23 @@ DataOption = Annotated[
 ]
 OutOption = Annotated[str, typer.Option("--out", metavar="DIR", help="A folder or URI. Running again resumes.")]
 SettingsArgument = Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Settings to change.")]
+FormatOption = Annotated[
+    str | None,
+    typer.Option("--format", metavar="NAME", help="An extension, markdown or text. Default: each file's extension."),
+]
+EncodingOption = Annotated[
+    str | None, typer.Option("--encoding", metavar="NAME", help="Of text files, such as cp1252. Default: UTF-8.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def overrides_from(data: str | None, words: list[str] | None) -> dict[str, Any]:
+def overrides_from(
+    data: str | None, words: list[str] | None, format: str | None = None, encoding: str | None = None
+) -> dict[str, Any]:
     from rl_summ.config.loading import parse_overrides
 
-    return parse_overrides(words or []) | ({"data.source": data} if data else {})
+    flags = {"data.source": data, "data.format": format, "data.encoding": encoding}
+    return parse_overrides(words or []) | {key: value for key, value in flags.items() if value}
 
 
 def with_absolute_paths(config: Config) -> Config:

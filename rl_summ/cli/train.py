@@ -4,7 +4,15 @@ from typing import Annotated
 
 import typer
 
-from rl_summ.cli.options import DataOption, OutOption, SettingsArgument, overrides_from, with_absolute_paths
+from rl_summ.cli.options import (
+    DataOption,
+    EncodingOption,
+    FormatOption,
+    OutOption,
+    SettingsArgument,
+    overrides_from,
+    with_absolute_paths,
+)
 from rl_summ.common.console import say
 
 
@@ -13,6 +21,8 @@ def train(
     out: OutOption,
     settings: SettingsArgument = None,
     data: DataOption = None,
+    format: FormatOption = None,
+    encoding: EncodingOption = None,
 ) -> None:
     """Run every stage that the settings need, and leave the model in DIR/model."""
     from rl_summ.config.loading import load_config
@@ -20,7 +30,8 @@ def train(
     from rl_summ.io.storage import Folder
 
     folder = Folder.at(out)
-    config = with_absolute_paths(load_config(preset, overrides_from(data, settings), say, presets_of(folder)))
+    overrides = overrides_from(data, settings, format, encoding)
+    config = with_absolute_paths(load_config(preset, overrides, say, presets_of(folder)))
 
     from rl_summ.training import pipeline
 

@@ -23,6 +23,10 @@ class Data(Section):
     """Empty: found by its usual names."""
     summary_column: str | None = None
     """Empty: found by its usual names."""
+    format: str | None = None
+    """Overrides the files' extensions; a document type applies to a table's cells. `--format` sets it."""
+    encoding: str | None = None
+    """Of text files, such as `cp1252`; `--encoding` sets it. Empty: UTF-8."""
     limit: PositiveInt | None = None
     """Rows to read from each split."""
     max_sentences: int = Field(default=100, ge=8, le=1000)

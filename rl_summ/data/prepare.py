@@ -21,7 +21,7 @@ from rl_summ.data.corpus import Corpus, to_arrow
 from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
 from rl_summ.io.cache import cached, key_of
-from rl_summ.io.sources import Row, Source, open_source
+from rl_summ.io.sources import READING_SETTINGS, Row, Source, open_source
 from rl_summ.text.features import MATCH_WEIGHTS
 from rl_summ.text.sentences import one_line, split_sentences, summary_sentences
 from rl_summ.text.stems import RougeTokenizer, choose_tokenizer
@@ -39,12 +39,12 @@ _ORACLE_COUNTS = ("oracle_words", "matches", "matches_with_previous", "matches_w
 
 
 def source_of(data: Data) -> Source:
-    return open_source(data.source, text_column=data.text_column, summary_column=data.summary_column, limit=data.limit)
+    return open_source(data.source, **data.model_dump(include=READING_SETTINGS))
 
 
 def prepare(source: Source, data: Data, mapper: Mapper = map, vocabulary: Vocabulary | None = None) -> Corpus:
     """`vocabulary` is an existing model's, to fine-tune it; otherwise the training split gives one."""
-    reading = {"source", "text_column", "summary_column", "limit"}  # The fingerprint covers these.
+    reading = {"source", *READING_SETTINGS}  # The fingerprint covers these.
     shaping = {name: value for name, value in as_released(data, "data.").items() if name not in reading}
     identity = key_of(1, source.fingerprint, shaping, vocabulary and vocabulary.to_json().decode())
     folder = cached("corpora", f"{identity}-{_LAYOUT}", partial(_build, source, data, mapper, vocabulary))

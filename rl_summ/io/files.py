@@ -41,6 +41,8 @@ class File:
     relative_name: str  # Within the folder that was given: the same wherever that folder lies.
     path: str
     filesystem: FileSystem | None = None  # None is the local disk, which spares importing pyarrow.
+    format: str | None = None  # As the user named it.
+    encoding: str | None = None
 
     @property
     def compression(self) -> str:
@@ -50,7 +52,9 @@ class File:
     @property
     def suffix(self) -> str:
         """The extension that tells the format: `.csv` for `Tickets.CSV.gz`."""
-        return PurePosixPath(self.path.lower().removesuffix(self.compression)).suffix
+        return (
+            f".{self.format}" if self.format else PurePosixPath(self.path.lower().removesuffix(self.compression)).suffix
+        )
 
     @property
     def stem(self) -> str:
@@ -88,7 +92,7 @@ class File:
     @contextmanager
     def open_text(self) -> Iterator[TextIO]:
         """The characters, with line ends as they are stored."""
-        with self.open_bytes() as content, io.TextIOWrapper(content, ENCODING, newline="") as text:
+        with self.open_bytes() as content, io.TextIOWrapper(content, self.encoding or ENCODING, newline="") as text:
             yield text
 
     def digest(self) -> str:
@@ -102,17 +106,20 @@ class Listing:
     is_folder: bool
 
 
-def list_files(location: str) -> Listing:
+def list_files(location: str, format: str | None = None, encoding: str | None = None) -> Listing:
     """The file at a path or URI, or the visible files in and below a folder, ordered by name."""
     with explaining_read_errors(location):
         filesystem, root, below = _walk_uri(location) if storage.is_uri(location) else _walk_disk(location)
     if below is None:
-        return Listing([File(location, PurePosixPath(root).name, root, filesystem)], is_folder=False)
+        return Listing([File(location, PurePosixPath(root).name, root, filesystem, format, encoding)], is_folder=False)
     shown = (location.partition("?")[0] if filesystem else location).rstrip("/")
     visible = sorted(name for name in below if not any(map(_is_hidden, name.split("/"))))
     if not visible:
         raise InputError(f"The folder {location} has no files.")
-    return Listing([File(f"{shown}/{name}", name, f"{root}/{name}", filesystem) for name in visible], is_folder=True)
+    return Listing(
+        [File(f"{shown}/{name}", name, f"{root}/{name}", filesystem, format, encoding) for name in visible],
+        is_folder=True,
+    )
 
 
 def _is_hidden(name: str) -> bool:

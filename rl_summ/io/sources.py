@@ -23,6 +23,8 @@ from rl_summ.io.tables import is_table
 __all__ = ["Row", "Skipped", "Source", "is_hub_id", "open_source", "read_documents", "read_predictions"]
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample.jsonl"
+READING_SETTINGS = {"text_column", "summary_column", "format", "encoding", "limit"}
+"""The settings under `data` that are arguments of `open_source`."""
 _SKIPPED_PLACES_SHOWN = 5
 
 
@@ -39,7 +41,13 @@ class Skipped(NamedTuple):
 
 
 def open_source(
-    source: str | None, *, text_column: str | None = None, summary_column: str | None = None, limit: int | None = None
+    source: str | None,
+    *,
+    text_column: str | None = None,
+    summary_column: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    limit: int | None = None,
 ) -> Source:
     """Open a path, a URI or a hub id; None is the bundled sample. `limit` keeps the first usable rows of each split."""
     if limit is not None and limit < 1:
@@ -48,7 +56,7 @@ def open_source(
     columns = (Column.text(text_column), Column.summary(summary_column))
     if source is not None and is_hub_id(source):
         return Source(name, download(source), columns, limit, has_own_splits=True)
-    listing = list_files(str(SAMPLE) if source is None else source)
+    listing = list_files(str(SAMPLE) if source is None else source, format, encoding)
     parts = find_parts(listing, name)
     named_splits = group_by_split(parts, listing)
     return Source(name, named_splits or {TRAIN: parts}, columns, limit, has_own_splits=bool(named_splits))

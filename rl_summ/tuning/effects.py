@@ -10,6 +10,8 @@ _DEFINE_THE_SCORE = (
     "data.source",
     "data.text_column",
     "data.summary_column",
+    "data.format",
+    "data.encoding",
     "data.limit",
     "data.rouge_tokenizer",
     "rl.validation_rows",
