@@ -12,11 +12,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from subprocess import DEVNULL, PIPE, Popen
 from typing import IO, Any
-from unittest import mock
 
 import ray
-from ray._private.utils import psutil  # Ray ships its own copy.
 
+from rl_summ.cluster.ray_compat import confined_start, psutil
+from rl_summ.common.environment import environment
 from rl_summ.common.errors import InputError
 
 _LOOPBACK = "127.0.0.1"
@@ -65,33 +65,20 @@ def _join(address: str) -> None:
 
 def _start(folder: str) -> None:
     loopback_interface = socket.if_indextoname(1)
-    environment = {
+    variables = {
         "RAY_AUTH_TOKEN": _token(),  # Otherwise Ray writes one to ~/.ray.
         "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this makes loopback the node's address.
         "GLOO_SOCKET_IFNAME": loopback_interface,
         "NCCL_SOCKET_IFNAME": loopback_interface,
     }
-    with (
-        mock.patch.dict(os.environ, environment),
-        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),  # This process read it at import.
-        # Without the dashboard, that server's only work is to ask cloud metadata addresses where it runs.
-        mock.patch("ray._private.node.Node.start_api_server"),
-    ):
-        _quiet_init(
-            address="local",
-            include_dashboard=False,
-            _node_ip_address=_LOOPBACK,
-            _temp_dir=folder,
-            # Ray's 100 KB would send each job and result through the raylet, which has no core of its own on a laptop.
-            _system_config={"max_direct_call_object_size": 4 << 20},
-        )
+    with environment(variables), confined_start(_LOOPBACK, folder) as options:
+        _quiet_init(address="local", include_dashboard=False, **options)
 
 
 def _quiet_init(**options: Any) -> None:
     # Ray's core logs an error about each restartable runner's arguments, which RLlib does keep alive.
     level = os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal")
-    with mock.patch.dict(os.environ, RAY_BACKEND_LOG_LEVEL=level), _without_standard_error():
+    with environment({"RAY_BACKEND_LOG_LEVEL": level}), _without_standard_error():
         ray.init(logging_level="ERROR", log_to_driver=False, **options)
 
 

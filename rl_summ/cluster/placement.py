@@ -104,7 +104,7 @@ def _placement(resources: Resources, nodes: ClusterNodes) -> Placement:
 
 
 def _in_trial() -> bool:
-    return bool(ray.get_runtime_context().worker.mode == ray.WORKER_MODE)
+    return ray.get_runtime_context().get_actor_id() is not None
 
 
 def _nodes_for(resources: Resources, copies: int) -> ClusterNodes:

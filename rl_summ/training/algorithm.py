@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import socket
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +20,7 @@ from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 
 from rl_summ.cluster.placement import Placement, describe_hosts
+from rl_summ.cluster.ray_compat import TemporaryLogdir, skip_runner_state_sync
 from rl_summ.cluster.rendezvous import learner_rendezvous
 from rl_summ.common.console import say
 from rl_summ.common.iterables import chunks
@@ -73,7 +73,7 @@ class SummaryConfig(AlgorithmConfig):
         )
         config.framework("torch", torch_ddp_kwargs={"find_unused_parameters": True})
         config.reporting(log_gradients=False).debugging(log_sys_usage=False, log_level="ERROR")
-        config._dont_auto_sync_env_runner_states = True  # Each job names the weights that it needs.
+        skip_runner_state_sync(config)  # Each job names the weights that it needs.
         return config
 
     def get_default_rl_module_spec(self) -> RLModuleSpec:
@@ -83,7 +83,7 @@ class SummaryConfig(AlgorithmConfig):
         return SummaryLearner
 
 
-class SummaryAlgorithm(Algorithm):
+class SummaryAlgorithm(TemporaryLogdir, Algorithm):
     """Call `begin`, then `train` until `updates` reaches the stage's. Each call leaves its figures in `record`."""
 
     @classmethod
@@ -99,10 +99,6 @@ class SummaryAlgorithm(Algorithm):
         self._seconds: Counter[str] = Counter()
         runner_hosts = self.env_runner_group.foreach_env_runner(_host_name, local_env_runner=False)
         say(describe_hosts(runner_hosts, self.on_learners(_host_name) if config.num_learners else []))
-
-    def _setup_logdir(self) -> None:
-        """It stays empty. RLlib would make it in ~/ray_results."""
-        self._logdir = tempfile.mkdtemp(dir=ray.get_runtime_context().get_temp_dir())
 
     def begin(self, stage: Stage, documents: Split, weights: Weights, optimizer_state: Weights, updates: int) -> None:
         """Starts or resumes a stage after so many updates, from all of the model's weights."""
@@ -232,7 +228,7 @@ def _host_name(_: object) -> str:
 
 
 def _own_call(calls: Sequence[Callable[[SummaryLearner], Any]], learner: SummaryLearner) -> Any:
-    return calls[learner._learner_index](learner) if learner._learner_index < len(calls) else None
+    return calls[learner.rank](learner) if learner.rank < len(calls) else None
 
 
 def _unwrap(result: Any) -> Any:

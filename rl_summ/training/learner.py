@@ -28,6 +28,7 @@ class SummaryLearner(TorchLearner):
         self._settings = self.config.blueprint.config
         if self.config.num_learners:
             torch.set_num_threads(self._settings.resources.cpus_per_learner)
+        self.rank = torch.distributed.get_rank() if self.config.num_learners else 0
         avoid_memory_stalls()
         super().build()
         self.networks = networks_of(self.module, self.config.blueprint)
@@ -73,7 +74,7 @@ class SummaryLearner(TorchLearner):
 
     def update(self, *, timesteps: dict[str, Any], return_state: bool = False, **kwargs: Any) -> dict[str, Any]:
         """This learner's share of each logged term, and its new weights if they are asked for."""
-        torch.manual_seed(self._stage.step_seed(timesteps["step"], self._learner_index))
+        torch.manual_seed(self._stage.step_seed(timesteps["step"], self.rank))
         for group in self._optimizer.param_groups:
             group["lr"] = group["initial_lr"] * timesteps["rate"]
         self._terms: dict[str, float] = {}

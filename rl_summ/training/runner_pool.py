@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import ray
 from ray.exceptions import RayActorError
 
+from rl_summ.cluster.ray_compat import kill_runners
 from rl_summ.common.console import say
 from rl_summ.training.runner import Job, LockstepRunner
 
@@ -40,11 +41,10 @@ class RunnerPool:
         if not self.actors:
             return lambda: [getattr(self.local, method)(job) for job in jobs]
         started = [(job, self._start(method, job)) for job in jobs]
-        return lambda: [self._result(method, *entry) for entry in started]
+        return lambda: [self._outcome(method, *entry) for entry in started]
 
     def stop(self) -> None:
-        """At once. RLlib would wait for each runner to finish its jobs, or for a lost one to come back."""
-        self._group._worker_manager.clear()
+        kill_runners(self._group)
 
     def _start(self, method: str, job: Job) -> _Attempt:
         while not (available := self._available()):
@@ -53,7 +53,7 @@ class RunnerPool:
         actor = available[self._turn % len(available)]
         return _Attempt(actor, getattr(actor, method).remote(job), self._losses[actor])
 
-    def _result(self, method: str, job: Job, attempt: _Attempt) -> Any:
+    def _outcome(self, method: str, job: Job, attempt: _Attempt) -> Any:
         while True:
             try:
                 return ray.get(attempt.result)

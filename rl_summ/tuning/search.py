@@ -5,20 +5,18 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from types import SimpleNamespace
 from typing import Any
-from unittest import mock
 
 import ray
 from ray import tune
-from ray.air.execution import FixedResourceManager
-from ray.tune.execution.tune_controller import TuneController
 from ray.tune.schedulers import ASHAScheduler
 
 from rl_summ.cluster.connection import connected
 from rl_summ.cluster.placement import place, trials_that_fit
+from rl_summ.cluster.ray_compat import trials_without_placement_groups
 from rl_summ.common.console import say
+from rl_summ.common.environment import environment
 from rl_summ.common.errors import InputError
 from rl_summ.data.prepare import source_of
 from rl_summ.formats.run_files import read_run
@@ -120,10 +118,8 @@ def _trial_environment() -> dict[str, str]:
 
 @contextmanager
 def _quiet_tune_without_placement_groups() -> Iterator[None]:
-    """A placement group would capture the trial's runners and learners, which belong on other nodes."""
-    controller = partial(TuneController, resource_manager_factory=FixedResourceManager)
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
-    with mock.patch("ray.tune.tune.TuneController", controller), mock.patch.dict(os.environ, _TUNE_SETTINGS):
+    with trials_without_placement_groups(), environment(_TUNE_SETTINGS):
         yield
 
 
