@@ -78,7 +78,7 @@ class Selection:
 
 
 class DecoderState(Protocol):
-    """A head's state along [documents, episodes]. Action 0 stops or skips, so it also pads an episode."""
+    """A head part-way through [documents, episodes]. Action 0 stops or skips, so it also pads an episode."""
 
     def logits(self) -> Tensor:
         """[documents, episodes, actions]"""
@@ -96,6 +96,14 @@ class Head(nn.Module):
 
     def start(self, encodings: Tensor, batch: Batch, episodes: int) -> DecoderState:
         raise NotImplementedError
+
+    def follow(self, decoder: DecoderState, actions: Tensor) -> None:
+        """Advances by actions that were chosen earlier."""
+        decoder.advance(actions, actions)
+
+    def greedy(self, log_probs: Tensor) -> Tensor:
+        """[..., actions] to the action that decoding takes."""
+        return log_probs.argmax(-1)
 
     def env_actions(self, sentences: int, env_sentences: int) -> np.ndarray:
         """The env's number for each of this head's actions."""

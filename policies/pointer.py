@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,16 @@ from torch.nn import functional as F
 from rl_summ.config.schema import Config
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
-from rl_summ.policies.head import PICK_FEATURES, STATE_FEATURES, Head, Limits, Pick, Selection, masked_log_softmax
+from rl_summ.policies.head import (
+    PICK_FEATURES,
+    STATE_FEATURES,
+    DecoderState,
+    Head,
+    Limits,
+    Pick,
+    Selection,
+    masked_log_softmax,
+)
 from rl_summ.policies.layers import MASKED
 
 _COPY_MARKER_NORM = 0.05
@@ -26,8 +36,8 @@ class Pointer(Head):
         self.config = config
         hidden = config.manager.hidden_size
         size = 2 * hidden
-        self.versions = {"both": [False, True], "copy": [False], "rewrite": [True]}[config.manager.actions]
-        """Whether each version of a sentence is a rewrite."""
+        self.versions = list(config.manager.pick_versions)
+        """Whether each version of a sentence goes to the worker."""
         self.critic_size = hidden + size + STATE_FEATURES
         self.first_input = nn.Parameter(torch.zeros(size))
         self.stop = nn.Parameter(0.1 * torch.randn(size))
@@ -45,7 +55,13 @@ class Pointer(Head):
 
     def start(self, encodings: Tensor, batch: Batch, episodes: int) -> _DecoderState:
         markers = self.markers[[int(rewrite) for rewrite in self.versions]]
+        if self.config.reviews:  # The markers then belong to the gate, which is what tells the versions apart.
+            markers = torch.zeros_like(markers)
         return _DecoderState(self, encodings, batch, episodes, markers)
+
+    def follow(self, decoder: DecoderState, actions: Tensor) -> None:
+        assert isinstance(decoder, _DecoderState)
+        decoder.advance(actions, decoder.log_probs() if decoder.has_history else actions)
 
     def env_actions(self, sentences: int, env_sentences: int) -> np.ndarray:
         picks = np.arange(sentences)[:, None] + env_sentences * np.array(self.versions)
@@ -74,8 +90,7 @@ class Pointer(Head):
         decoder = _DecoderState(self, encodings, batch, 1, markers=torch.zeros_like(self.markers[:1]))
         loss = torch.zeros(len(encodings), device=encodings.device)
         for step, target in enumerate(batch["targets"].unbind(1)):
-            free = (batch["lengths"] > 0) & ~decoder.selection.picked[:, 0]
-            log_probs = masked_log_softmax(decoder.logits(), F.pad(free, (1, 0), value=step > 0)[:, None])
+            log_probs = decoder.log_probs()
             loss = loss - (target * log_probs[:, 0]).sum(1)
             decoder.advance(batch["path"][:, step, None].long(), log_probs)
         return loss / batch["targets"].sum((1, 2)).clamp(min=1)
@@ -83,8 +98,17 @@ class Pointer(Head):
     def salience(self, encodings: Tensor, batch: Batch) -> Tensor:
         return self.start(encodings, batch, 1).logits()[:, 0, 1:].unflatten(1, (-1, len(self.versions))).logsumexp(-1)
 
+    def greedy(self, log_probs: Tensor) -> Tensor:
+        """The likeliest sentence over both its versions, then its likelier version; or stop."""
+        decoding, versions = self.config.decoding, len(self.versions)
+        grid = log_probs[..., 1:].unflatten(-1, (-1, versions))
+        sentences = grid.logsumexp(-1)
+        best, sentence = sentences.max(-1)
+        version = grid.argmax(-1).gather(-1, sentence[..., None])[..., 0]
+        rival = sentences.logsumexp(-1) if decoding.stop_rule == "going_on" else best
+        return (1 + sentence * versions + version) * (rival > log_probs[..., 0] + decoding.stop_bias)
+
     def search(self, encodings: Tensor, batch: Batch, limits: Limits) -> list[list[Pick]]:
-        """Greedy: the likeliest sentence over both its versions, then its likelier version."""
         decoder, versions = self.start(encodings, batch, 1), len(self.versions)
         picks: list[list[Pick]] = [[] for _ in encodings]
         going = torch.ones(len(encodings), 1, 1, dtype=torch.bool, device=encodings.device)
@@ -92,17 +116,15 @@ class Pointer(Head):
             free = (limits.open_to(decoder.selection.picked) & going).repeat_interleave(versions, -1)
             may_stop = ~free.any(-1, keepdim=True) | (step > 0)
             log_probs = masked_log_softmax(decoder.logits(), torch.cat([may_stop, free], -1))
-            grid = log_probs[:, 0, 1:].unflatten(1, (-1, versions))
-            best, sentence = grid.logsumexp(-1).max(1)
-            version = grid[torch.arange(len(grid)), sentence].argmax(1)
-            taken = best > log_probs[:, 0, 0] + self.config.decoding.stop_bias
-            if not taken.any():
+            actions = self.greedy(log_probs)
+            if not actions.any():
                 break
-            for chosen, goes_on, index, kind in zip(picks, taken.tolist(), sentence.tolist(), version.tolist()):
-                if goes_on:
-                    chosen.append(Pick(index, self.versions[kind]))
-            going = taken[:, None, None]
-            decoder.advance(((1 + sentence * versions + version) * taken)[:, None], log_probs)
+            for chosen, action in zip(picks, actions[:, 0].tolist()):
+                if action:
+                    sentence, version = divmod(action - 1, versions)
+                    chosen.append(Pick(sentence, self.versions[version]))
+            going = actions[..., None] > 0
+            decoder.advance(actions, log_probs)
         return picks
 
 
@@ -110,9 +132,10 @@ class _DecoderState:
     def __init__(self, pointer: Pointer, encodings: Tensor, batch: Batch, episodes: int, markers: Tensor) -> None:
         self._pointer, self._versions = pointer, len(markers)
         settings = pointer.config.manager
-        self._features, self._has_history = settings.features, settings.history and self._versions == 2
+        self._features, self.has_history = settings.features, settings.history and self._versions == 2
         documents, _, size = encodings.shape
-        is_sentence = batch["lengths"] > 0
+        self._is_sentence = is_sentence = batch["lengths"] > 0
+        self._stop_bonus = math.log(self._versions) * settings.share_odds
         # Eqs. 6 and 7.
         marked = (encodings[:, :, None] + markers).flatten(1, 2)
         self._options = torch.cat([pointer.stop.expand(documents, 1, size), marked], 1)
@@ -140,7 +163,10 @@ class _DecoderState:
 
     def _scores(self, layer: nn.Linear, mixed: Tensor) -> Tensor:
         """[documents, episodes, actions]"""
-        return F.embedding(self._group, layer(mixed.tanh_())[..., 0])
+        scores = layer(mixed.tanh_())[..., 0]
+        if self._stop_bonus:
+            scores = torch.cat([scores[:, :1] + self._stop_bonus, scores[:, 1:]], 1)
+        return F.embedding(self._group, scores)
 
     @property
     def _hidden(self) -> Tensor:
@@ -162,6 +188,12 @@ class _DecoderState:
             mixed += pointer.relation_key(F.pad(relations, (0, 0, 1, 0)))
         return self._scores(pointer.pointer_score, mixed)
 
+    def log_probs(self) -> Tensor:
+        """Under the env's own rules: no sentence twice, and no stop before the first pick."""
+        picked = self.selection.picked
+        free = (self._is_sentence[:, None] & ~picked).repeat_interleave(self._versions, -1)
+        return masked_log_softmax(self.logits(), torch.cat([picked.any(-1, keepdim=True), free], -1))
+
     def critic_input(self) -> Tensor:
         return torch.cat([self._hidden, self._document, self.selection.totals()], -1)
 
@@ -171,6 +203,6 @@ class _DecoderState:
         self.selection.add((actions - 1).clamp(min=0) // self._versions, actions > 0)
         # Nothing reads the logits of an episode that has stopped, so all such share path 0.
         self._regroup((self._group * self._options.shape[1] + actions) * (actions > 0))
-        if self._has_history:  # Eqs. 8 and 9.
+        if self.has_history:  # Eqs. 8 and 9.
             shares = log_probs[..., 1:].exp().unflatten(-1, (-1, 2)).sum(-2)
             self._copied_and_rewritten = self._copied_and_rewritten + shares

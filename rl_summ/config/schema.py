@@ -180,6 +180,11 @@ class Config(Section):
         return self.task == "copy_or_rewrite" and self.manager.actions != "copy"
 
     @property
+    def reviews(self) -> bool:
+        """Whether the manager reads each draft, and then chooses between it and the copy."""
+        return self.rewrites and self.manager.actions == "both" and self.manager.sees_draft
+
+    @property
     def has_coherence(self) -> bool:
         return self.coherence_weight > 0 or self.coherence_training.always
 
