@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +16,8 @@ from rl_summ.data.example import Example
 from rl_summ.policies.head import PICK_FEATURES, STATE_FEATURES, Head, Limits, Pick, Selection
 
 SKIP, TAKE = 0, 1
+_NEARLY_CERTAIN = 1 - 1e-9
+"""Keeps the log-probability of a skip finite."""
 
 
 class TakeOrSkipHead(Head):
@@ -59,6 +62,11 @@ class TakeOrSkipHead(Head):
         return torch.cat(steps, 1)[..., TAKE]
 
     def search(self, encodings: Tensor, batch: Batch, limits: Limits) -> list[list[Pick]]:
+        going_on = self.config.decoding.stop_rule == "going_on"
+        picked = (self._likeliest_of_median_length if going_on else self._likeliest)(encodings, batch, limits)
+        return [[Pick(index, False) for index in row.nonzero()[:, 0].tolist()] for row in picked]
+
+    def _likeliest(self, encodings: Tensor, batch: Batch, limits: Limits) -> Tensor:
         """Beam search by the summed log-probability of every take and skip."""
         beams = self.config.decoding.beam_size
         decoder = self.start(encodings, batch, beams)
@@ -78,8 +86,68 @@ class TakeOrSkipHead(Head):
             scores, best = (scores[..., None] + log_probs.masked_fill(~allowed, -torch.inf)).flatten(1).topk(beams)
             decoder.reorder(best // 2)
             decoder.advance(best % 2, log_probs)
-        best_beams = decoder.selection.picked[:, 0]
-        return [[Pick(index, False) for index in row.nonzero()[:, 0].tolist()] for row in best_beams]
+        return decoder.selection.picked[:, 0]
+
+    def _likeliest_of_median_length(self, encodings: Tensor, batch: Batch, limits: Limits) -> Tensor:
+        """Beam search from take to take, for as long as most episodes would take another sentence.
+
+        Where no take is likelier than its skip, the likeliest episode is far shorter than a typical one.
+        """
+        decoder = self.start(encodings, batch, 1)
+        documents, sentences = batch["lengths"].shape
+        rows, places = (torch.arange(size, device=encodings.device) for size in (documents, sentences))
+        ahead = (batch["lengths"] > 0)[:, None]
+        scores = encodings.new_zeros(documents, 1, dtype=torch.float64)
+        lengths = _LengthDistribution(batch)
+        best, going = decoder.selection.picked[:, 0], ahead.any(-1)[:, 0]
+        for count in itertools.count():
+            picked = decoder.selection.picked
+            logits = decoder.take_logits().double() - self.config.decoding.stop_bias
+            # An episode ends with its last allowed pick, and later steps cost nothing.
+            ending = (F.logsigmoid(-logits) * ahead).sum(-1) * (count != self.config.manager.max_picks)
+            best = torch.where(going[:, None], picked[rows, (scores + ending).argmax(1)], best)
+
+            logits = logits.masked_fill(~(ahead & limits.open_to(picked)), -torch.inf)
+            reached = (scores[..., None] + _sum_before(F.logsigmoid(-logits))).masked_fill(~ahead, -torch.inf)
+            extended = (reached + F.logsigmoid(logits)).flatten(1)
+            scores, chosen = extended.topk(min(self.config.decoding.beam_size, extended.shape[1]))
+            is_typical = lengths.chance_of_another(reached, logits) > 0.5
+            going = going & scores[:, 0].isfinite() & (is_typical | (count == 0))
+            if not going.any():
+                break
+            decoder.reorder(chosen // sentences)
+            decoder.take(chosen % sentences)
+            ahead = (batch["lengths"] > 0)[:, None] & (places > (chosen % sentences)[..., None])
+        return best
+
+
+class _LengthDistribution:
+    """How far all episodes go on, including those that the beam dropped.
+
+    They are assumed to take each sentence as readily as the beam's episodes that reach it with as many takes.
+    """
+
+    def __init__(self, batch: Batch) -> None:
+        self._take_chances = torch.zeros_like(batch["lengths"], dtype=torch.float64)
+        # The log-probability that an episode's latest take came just before each sentence.
+        self._resumed = F.pad(self._take_chances[:, 1:].log(), (1, 0))
+
+    def chance_of_another(self, reached: Tensor, logits: Tensor) -> Tensor:
+        """[documents]: that an episode has one take more than the beam's have. Call it once for each length.
+
+        The beam's log-probabilities of reaching each sentence, and its logits there, are [documents, beams, sentences].
+        """
+        of_beam = (reached.softmax(1) * logits.sigmoid()).sum(1).clamp(max=_NEARLY_CERTAIN)
+        # Where the whole beam is already past a sentence, its chance with fewer takes stands in.
+        self._take_chances = torch.where(reached.isfinite().any(1), of_beam, self._take_chances)
+        skipped = _sum_before((-self._take_chances).log1p())
+        taken = (self._resumed - skipped).logcumsumexp(1) + skipped + self._take_chances.log()
+        self._resumed = F.pad(taken[:, :-1], (1, 0), value=-torch.inf)
+        return taken.exp().sum(1)
+
+
+def _sum_before(values: Tensor) -> Tensor:
+    return F.pad(values[..., :-1], (1, 0)).cumsum(-1)
 
 
 class _DecoderState:
@@ -101,6 +169,27 @@ class _DecoderState:
             state = torch.cat([state, relations, self.selection.totals()], -1)
         return F.pad(self._head.output(self._fixed[self._step][:, None] + self._head.changing(state)), (1, 0))
 
+    def take_logits(self) -> Tensor:
+        """Eq. 1 for every sentence after the same picks, [documents, episodes, sentences]: a skip changes nothing."""
+        weight, size = self._head.changing.weight, self._selected.shape[2]
+        fixed, logits = torch.stack(self._fixed, 1), []
+        shifts = F.linear(self._selected, weight[:, :size])
+        if self._features:
+            relations = self.selection.relations()
+            shifts = shifts + F.linear(self.selection.totals(), weight[:, -STATE_FEATURES:])
+        # An episode at a time, so that memory does not grow with the beam.
+        for episode, shift in enumerate(shifts.unbind(1)):
+            mixed = fixed + shift[:, None]
+            if self._features:
+                mixed += F.linear(relations[:, episode], weight[:, size:-STATE_FEATURES])
+            logits.append(self._head.output(mixed)[..., 0])
+        return torch.stack(logits, 1)
+
+    def take(self, sentences: Tensor) -> None:
+        """Takes one sentence in each of [documents, episodes], wherever it is. Goes with `take_logits`."""
+        self._selected = self._selected + torch.stack(self._additions, 1).take_along_dim(sentences[..., None], 1)
+        self.selection.add(sentences, torch.ones_like(sentences, dtype=torch.bool))
+
     def critic_input(self) -> Tensor:
         shared = torch.cat([self._context[self._step], self._step / self._counts], -1)
         return torch.cat(
@@ -108,7 +197,7 @@ class _DecoderState:
         )
 
     def reorder(self, parents: Tensor) -> None:
-        self._selected = self._selected.gather(1, parents[..., None].expand_as(self._selected))
+        self._selected = self._selected.take_along_dim(parents[..., None], 1)
         self.selection.reorder(parents)
 
     def advance(self, actions: Tensor, log_probs: Tensor) -> None:

@@ -18,4 +18,4 @@ rl:
   episodes: 1
   baseline: none
   train_encoder: true
-decoding: {beam_size: 10, readable: false}
+decoding: {beam_size: 10, readable: false, stop_rule: going_on}
