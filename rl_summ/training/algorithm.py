@@ -100,6 +100,10 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         runner_hosts = self.env_runner_group.foreach_env_runner(_host_name, local_env_runner=False)
         say(describe_hosts(runner_hosts, self.on_learners(_host_name) if config.num_learners else []))
 
+    def restore_env_runners(self, env_runner_group: Any) -> list[int]:
+        """Left to `RunnerPool`. RLlib would overwrite the weights of a runner that was only out of reach for a time."""
+        return []
+
     def begin(self, stage: Stage, documents: Split, weights: Weights, optimizer_state: Weights, updates: int) -> None:
         """Starts or resumes a stage after so many updates, from all of the model's weights."""
         self._stage, self._documents, self._order = stage, documents, Order(stage, documents.sentence_counts)

@@ -1,78 +1,111 @@
-"""Hands jobs to the rollout workers, and to another when one is lost."""
+"""Hands jobs to the rollout workers through RLlib's asynchronous calls, and to another when one is lost."""
 
+import itertools
+import logging
 import time
+import traceback
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import ray
-from ray.exceptions import RayActorError
+from ray.exceptions import ActorUnavailableError, RayActorError, RayError, RayTaskError
+from ray.rllib.env.env_runner_group import EnvRunnerGroup
 
 from rl_summ.cluster.ray_compat import kill_runners
 from rl_summ.common.console import say
-from rl_summ.training.runner import Job, LockstepRunner
+from rl_summ.common.errors import InputError
+from rl_summ.training.runner import Job
 
+_PROBE_SECONDS = 0.1
 _RETRY_SECONDS = 1.0
+_DEATHS = 3
+"""Of one runner with one job, before the job is taken to be the cause."""
 
 
-class _Attempt(NamedTuple):
-    actor: Any
-    result: ray.ObjectRef
-    losses: int
-    """How often that runner had been lost before."""
+class _Request(NamedTuple):
+    tag: str
+    runner: int
+
+
+class _Failure(NamedTuple):
+    error: bytes
 
 
 class RunnerPool:
     """Ray restarts a lost runner. Jobs carry their own seeds and weights, so a loss never changes a result."""
 
-    def __init__(self, group: Any) -> None:
+    def __init__(self, group: EnvRunnerGroup) -> None:
+        logging.getLogger("ray.rllib.utils.actor_manager").setLevel(logging.CRITICAL)  # A loss is told here, in a line.
         self._group = group
-        self.local: LockstepRunner = group.local_env_runner
+        self.local = group.local_env_runner
         self.actors = group.foreach_env_runner(
             lambda _: ray.get_runtime_context().current_actor, local_env_runner=False
         )
-        self._pings: dict[Any, ray.ObjectRef] = {}
-        """Of the lost runners."""
-        self._losses: Counter[Any] = Counter()
-        self._turn = 0
+        self._numbers = itertools.count()
 
     def submit(self, method: str, jobs: Iterable[Job]) -> Callable[[], list[Any]]:
         """Starts the jobs, and returns a function that waits for their results."""
         if not self.actors:
             return lambda: [getattr(self.local, method)(job) for job in jobs]
-        started = [(job, self._start(method, job)) for job in jobs]
-        return lambda: [self._outcome(method, *entry) for entry in started]
+        runners = self.available()
+        started = [(job, self._start(method, job, runners)) for job in jobs]
+        return lambda: [self._finish(method, *entry) for entry in started]
+
+    def available(self) -> list[int]:
+        """RLlib's ids of the runners that can take a job, with those that have come back. Waits for at least one."""
+        while True:
+            self._group.probe_unhealthy_env_runners(_PROBE_SECONDS)
+            healthy = set(self._group.healthy_env_runner_ids())
+            if runners := [runner for runner, _ in enumerate(self.actors, start=1) if runner in healthy]:
+                return runners
+            if all(map(_is_gone, self.actors)):
+                raise RuntimeError("Every rollout worker was lost, and Ray could not start any again.")
+            time.sleep(_RETRY_SECONDS)
 
     def stop(self) -> None:
         kill_runners(self._group)
 
-    def _start(self, method: str, job: Job) -> _Attempt:
-        while not (available := self._available()):
-            time.sleep(_RETRY_SECONDS)
-        self._turn += 1
-        actor = available[self._turn % len(available)]
-        return _Attempt(actor, getattr(actor, method).remote(job), self._losses[actor])
+    def _start(self, method: str, job: Job, runners: list[int]) -> _Request:
+        number = next(self._numbers)
+        # RLlib drops calls past a limit for each tag, and says only which runner answered. So a job has its own tag.
+        request = _Request(f"{method}-{number}", runners[number % len(runners)])
+        self._group.foreach_env_runner_async(
+            _do, request.tag, kwargs={"method": method, "job": job}, remote_worker_ids=[request.runner]
+        )
+        return request
 
-    def _outcome(self, method: str, job: Job, attempt: _Attempt) -> Any:
+    def _finish(self, method: str, job: Job, request: _Request) -> Any:
+        deaths: Counter[int] = Counter()
         while True:
-            try:
-                return ray.get(attempt.result)
-            except (RayActorError, ray.exceptions.ObjectLostError):
-                if attempt.losses == self._losses[attempt.actor]:  # One loss fails all the jobs in its queue.
-                    say("A rollout worker was lost. Ray is replacing it; its work is being done again.")
-                    self._losses[attempt.actor] += 1
-                    self._pings[attempt.actor] = attempt.actor.ping.remote()
-                attempt = self._start(method, job)
+            healthy = self._group.num_healthy_remote_workers()
+            for _, result in self._group.fetch_ready_async_reqs(tags=request.tag, timeout_seconds=None):
+                if isinstance(result, _Failure):
+                    raise RayError.from_bytes(result.error)
+                return result
+            if self._group.num_healthy_remote_workers() < healthy:  # One loss drops all the jobs in its queue.
+                say("A rollout worker was lost. Ray is replacing it; its work is being done again.")
+            deaths[request.runner] += 1
+            if deaths[request.runner] == _DEATHS:
+                raise InputError(
+                    f"A rollout worker died {_DEATHS} times on the same documents. "
+                    "It may lack memory, or a reward may be ending its process."
+                )
+            request = self._start(method, job, self.available())
 
-    def _available(self) -> Sequence[Any]:
-        for actor, ping in list(self._pings.items()):
-            if ray.wait([ping], timeout=0)[0]:
-                try:
-                    ray.get(ping)
-                    del self._pings[actor]
-                except ray.exceptions.ActorUnavailableError:
-                    self._pings[actor] = actor.ping.remote()
-                except RayActorError:
-                    if len(self._pings) == len(self.actors):
-                        raise  # Past its restarts, and no other is working.
-        return [actor for actor in self.actors if actor not in self._pings]
+
+def _do(runner: Any, method: str, job: Job) -> Any:
+    """Returns an error. If it were raised, RLlib would end the runner and pass on nothing of the cause."""
+    try:
+        return getattr(runner, method)(job)
+    except Exception as error:
+        return _Failure(RayTaskError(method, traceback.format_exc(), error).to_bytes())
+
+
+def _is_gone(actor: Any) -> bool:
+    """RLlib's probe does not tell a runner that is restarting from one that never will."""
+    try:
+        ray.get(actor.ping.remote())
+    except RayActorError as error:
+        return not isinstance(error, ActorUnavailableError)
+    return False

@@ -17,6 +17,7 @@ from s3_server import s3_bucket
 from watching import assert_same_log, heed_ctrl_c, in_every_stage, kill, watch
 
 from rl_summ import Summarizer
+from rl_summ.common.errors import InputError
 from rl_summ.formats.run_files import read_log, read_search
 from rl_summ.io.storage import Folder
 from rl_summ.training.runner_pool import RunnerPool
@@ -144,11 +145,11 @@ def test_two_runners_share_the_documents_and_a_killed_one_changes_nothing(tiny_r
     settings = {"init_from": str(tiny_run), "rl.epochs": 1, "rl.validations": 2, "resources.env_runners": 2}
     config, start, sampled = tiny_config("demo", settings), RunnerPool._start, {}
 
-    def recorded_start(pool, method, job):
-        attempt = start(pool, method, job)
+    def recorded_start(pool, method, job, runners):
+        request = start(pool, method, job, runners)
         if method == "sample":
-            sampled.setdefault(attempt.actor, []).extend(job.documents["id"].to_pylist())
-        return attempt
+            sampled.setdefault(request.runner, []).extend(job.documents["id"].to_pylist())
+        return request
 
     with monkeypatch.context() as patches:
         patches.setattr(RunnerPool, "_start", recorded_start)
@@ -164,13 +165,33 @@ def test_two_runners_share_the_documents_and_a_killed_one_changes_nothing(tiny_r
             victims.append(ray.get(actor.apply.remote(lambda _: os.getpid())))
             kill(victims[0])
         elif update == 5:  # So that its replacement takes jobs, with weights that it has never seen.
-            wait_until(lambda: len(watched.algorithm.runners._available()) == 2)
+            wait_until(lambda: len(watched.algorithm.runners.available()) == 2)
             assert ray.get(actor.apply.remote(lambda _: os.getpid())) != victims[0]
 
     broken = watch(config, tmp_path / "broken", kill_a_runner)
     assert "A rollout worker was lost" in capsys.readouterr().err
     assert broken.digests() == unbroken.digests()
     assert_same_log(broken.log, unbroken.log)
+
+
+def test_a_runner_that_was_out_of_reach_keeps_its_weights(tiny_run, tmp_path):
+    settings = {"init_from": str(tiny_run), "rl.epochs": 0.5, "rl.validations": 2}
+
+    def lose_sight_of_the_runner(watched, _, update):
+        group = watched.algorithm.env_runner_group
+        group.foreach_env_runner(lambda _: ray.exceptions.RaySystemError("unreachable"), local_env_runner=False)
+        assert not group.healthy_env_runner_ids()
+
+    in_turn = watch(tiny_config("demo", settings), tmp_path / "in_turn")
+    remote = tiny_config("demo", settings | {"resources.env_runners": 1})
+    assert watch(remote, tmp_path / "remote", lose_sight_of_the_runner).digests() == in_turn.digests()
+
+
+def test_a_job_that_kills_each_runner_stops_the_run(tiny_run, tmp_path):
+    (tmp_path / "fatal.py").write_text("import os\ndef reward(*_): os._exit(1)")
+    settings = {"init_from": str(tiny_run), "rewards.fatal.function": f"{tmp_path}/fatal.py:reward"}
+    with pytest.raises(InputError, match="died 3 times on the same documents"):
+        watch(tiny_config("demo", settings | {"resources.env_runners": 1}), tmp_path / "run")
 
 
 @pytest.mark.parametrize("learners", [1, 2])
