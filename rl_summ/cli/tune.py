@@ -25,12 +25,13 @@ def tune(
     data: DataOption = None,
 ) -> None:
     """Search settings with Ray Tune, print the best, and leave their model in DIR/model."""
+    from rl_summ.formats.run_folder import presets_of
     from rl_summ.io.storage import Folder
     from rl_summ.tuning.plan import load_plan
 
-    plan = load_plan(search_file, overrides_from(data, settings))
-    plan = replace(plan, config=with_absolute_paths(plan.config))
     folder = Folder.at(out)
+    plan = load_plan(search_file, overrides_from(data, settings), presets_of(folder))
+    plan = replace(plan, config=with_absolute_paths(plan.config))
 
     from rl_summ.tuning.search import search
 

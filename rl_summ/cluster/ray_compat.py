@@ -71,7 +71,10 @@ def kill_runners(group: Any) -> None:
 
 @contextmanager
 def trials_without_placement_groups() -> Iterator[None]:
-    """A placement group would capture the trial's runners and learners, which belong on other nodes."""
+    """Tune would confine all that a trial starts to CPUs that it reserves for the trial's whole life.
+
+    Preparing the data would then have the CPUs of one trial's runners, or none, while the other trials' stood idle.
+    """
     from ray.air.execution import FixedResourceManager
     from ray.tune import tune
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from rl_summ.common.errors import InputError
 from rl_summ.formats.run_files import FORMAT_VERSION, RUN_FILE, SEARCH_FILE, read_search
-from rl_summ.formats.run_folder import changed_settings
+from rl_summ.formats.run_folder import changed_settings, presets_of
 from rl_summ.io.storage import Folder
 from rl_summ.tuning.plan import Plan, Point
 
@@ -43,6 +43,7 @@ class Ledger:
             self.trials = [Trial(**{each.name: row[each.name] for each in fields(Trial)}) for row in rows]
         elif folder.has(RUN_FILE) or folder.has("model"):
             raise InputError(f"{folder} already holds a run or a model. Choose another --out.")
+        self._presets = presets_of(folder)
 
     def add(self, settings: Point) -> Trial:
         self.trials.append(Trial(f"trial-{len(self.trials) + 1:03d}", settings))
@@ -90,6 +91,7 @@ class Ledger:
             "space": self._space,
             "common_settings": self.plan.config.model_dump(),
             "data": self._fingerprint,
+            "presets": self._presets,
         }
         self._folder.write(SEARCH_FILE, json.dumps(search, indent=1).encode())
         self._folder.write(TABLE_FILE, self._table().encode())

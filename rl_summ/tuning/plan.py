@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import PositiveInt, ValidationError
 
 from rl_summ.common.errors import InputError
-from rl_summ.config.loading import PRESETS, changed, flatten, load_config, read_yaml
+from rl_summ.config.loading import PRESETS, Presets, changed, flatten, load_config, read_yaml
 from rl_summ.config.schema import Config
 from rl_summ.config.section import Section
 from rl_summ.tuning.effects import check_searchable
@@ -54,11 +54,25 @@ class Plan:
         for values in itertools.product(*(each.values for each in self.space.values())):
             yield dict(zip(self.space, values))
 
+    def encoded(self, point: Point) -> dict[str, Any]:
+        """As the searcher has it: a choice is its position, as Optuna's choices cannot be lists."""
+        choices = self._choices
+        return {key: choices[key].index(value) if key in choices else value for key, value in point.items()}
 
-def load_plan(file: str, overrides: Mapping[str, Any]) -> Plan:
+    def decoded(self, params: Mapping[str, Any]) -> Point:
+        choices = self._choices
+        return {key: choices[key][params[key]] if key in choices else params[key] for key in self.space}
+
+    @property
+    def _choices(self) -> dict[str, list[Any]]:
+        return {key: each.values for key, each in self.space.items() if each.kind == "choice"}
+
+
+def load_plan(file: str, overrides: Mapping[str, Any], presets: Presets | None = None) -> Plan:
+    """`presets` are those that a stored search began with."""
     path = Path(file).expanduser()
     written, given = read_yaml(path), dict(overrides)
-    if "base" in written and str(written["base"]).lower() not in PRESETS:
+    if "base" in written and str(written["base"]).lower() not in {*PRESETS, *(presets or ())}:
         written["base"] = path.parent / Path(str(written["base"])).expanduser()
     if not isinstance(section := written.pop("search", {}), dict):
         raise InputError(f"{file}: `search` must give each setting its range, as in `discount: {{uniform: [0.9, 1]}}`.")
@@ -72,7 +86,11 @@ def load_plan(file: str, overrides: Mapping[str, Any]) -> Plan:
     options = _parse_options({name: fixed.pop(name) for name in Options.model_fields if name in fixed})
     if both := sorted(fixed.keys() & space.keys()):
         raise InputError(f"{both[0]} is searched, so it cannot also be fixed. To fix it, add search.{both[0]}=null.")
-    config = load_config(str(fixed.pop("base", "hysum")), fixed)
+    base = str(fixed.pop("base", "hysum"))
+    try:
+        config = load_config(base, fixed, presets=presets)
+    except InputError:  # A fixed setting may need a searched one, as a reward's weight needs its function.
+        config = load_config(base, fixed | {key: each.values[0] for key, each in space.items()}, presets=presets)
     space = {key: _in_own_type(config, space, key) for key in space}
     check_searchable(space, [changed(config, point) for point in _extremes(space)])
     early_stopping = options.method == "optuna" if options.early_stopping is None else options.early_stopping

@@ -1,52 +1,77 @@
-"""The next settings to try. They depend on the ledger alone, so a resumed search goes on as an unbroken one would."""
+"""The settings to try, from Tune's `OptunaSearch`. A resumed search goes on as an unbroken one would."""
 
+import itertools
 import zlib
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from optuna.trial import TrialState, create_trial
+from ray.tune.search.optuna import OptunaSearch
 
-from rl_summ.tuning.ledger import Ledger
-from rl_summ.tuning.plan import Point, Range
+from rl_summ.tuning.ledger import Ledger, Trial
+from rl_summ.tuning.plan import Range
 
 _RANDOM_TRIALS = 6
 """Before TPE begins to model the scores. Optuna's own ten would be most of a usual search."""
 
 
-def next_point(ledger: Ledger) -> Point:
-    if ledger.plan.method == "grid":
-        tried = [trial.settings for trial in ledger.trials]
-        return next(point for point in ledger.plan.grid() if point not in tried)
-    return _ask_optuna(ledger)
-
-
-def _ask_optuna(ledger: Ledger) -> Point:
-    space = ledger.plan.space
-    distributions = {key: _distribution(each) for key, each in space.items()}
-    seed = zlib.crc32(f"{ledger.plan.config.seed} {len(ledger.trials)}".encode())
+def searcher_after(ledger: Ledger, again: Sequence[Trial]) -> OptunaSearch:
+    """It knows the ledger's scores. It suggests the trials in `again`, then the rest of the grid or TPE's points."""
+    plan, storage = ledger.plan, optuna.storages.InMemoryStorage()
+    space = {key: _distribution(each) for key, each in plan.space.items()}
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    sampler = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed)
-    study = optuna.create_study(direction="maximize", sampler=sampler)
+    # Filled here because TPE's draws depend on the trials' order, which `evaluated_rewards` cannot keep among others.
+    study = optuna.create_study(storage=storage, direction="maximize")
     for trial in ledger.trials:
-        if (score := ledger.score(trial)) is not None:
-            params = {key: _to_optuna(space[key], value) for key, value in trial.settings.items()}
-            study.add_trial(optuna.trial.create_trial(params=params, distributions=distributions, value=score))
-    return {key: _from_optuna(space[key], value) for key, value in study.ask(distributions).params.items()}
+        params, score = plan.encoded(trial.settings), ledger.score(trial)
+        if trial in again:
+            study.enqueue_trial(params)
+        else:
+            state = TrialState.FAIL if score is None else TrialState.COMPLETE
+            study.add_trial(create_trial(state=state, value=score, params=params, distributions=space))
+    tried = [trial.settings for trial in ledger.trials]
+    grid = itertools.islice(plan.grid(), plan.trials if plan.method == "grid" else 0)
+    return OptunaSearch(
+        space,
+        metric="score",
+        mode="max",
+        points_to_evaluate=[plan.encoded(point) for point in grid if point not in tried],
+        sampler=_RepeatableTPE(plan.config.seed),
+        study_name=study.study_name,
+        storage=storage,
+    )
 
 
 def _distribution(each: Range) -> BaseDistribution:
-    if each.kind == "choice":  # By position, as Optuna's choices cannot be lists.
+    if each.kind == "choice":
         return CategoricalDistribution(range(len(each.values)))
     low, high = each.values
     return (IntDistribution if each.is_whole else FloatDistribution)(low, high, log=each.kind == "log_uniform")
 
 
-def _to_optuna(each: Range, value: Any) -> Any:
-    return each.values.index(value) if each.kind == "choice" else value
+class _RepeatableTPE(optuna.samplers.TPESampler):
+    """Seeded anew for each trial, so that no random state has to be stored. It draws numbers that print in full."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__()
+        self._search_seed = seed
+
+    def before_trial(self, study: optuna.Study, trial: optuna.trial.FrozenTrial) -> None:
+        seed = zlib.crc32(f"{self._search_seed} {trial.number}".encode())
+        super().__init__(n_startup_trials=_RANDOM_TRIALS, seed=seed)
+
+    def sample_relative(self, study: Any, trial: Any, search_space: Mapping[str, BaseDistribution]) -> dict[str, Any]:
+        drawn = super().sample_relative(study, trial, dict(search_space))
+        return {key: _four_digits(value, search_space[key]) for key, value in drawn.items()}
+
+    def sample_independent(self, study: Any, trial: Any, param_name: str, param_distribution: BaseDistribution) -> Any:
+        drawn = super().sample_independent(study, trial, param_name, param_distribution)
+        return _four_digits(drawn, param_distribution)
 
 
-def _from_optuna(each: Range, value: Any) -> Any:
-    if each.kind == "choice":
-        return each.values[value]
-    # Four digits, so that the printed value is the one that was trained.
-    return value if each.is_whole else min(max(float(f"{value:.4g}"), each.values[0]), each.values[1])
+def _four_digits(value: Any, distribution: BaseDistribution) -> Any:
+    if not isinstance(distribution, FloatDistribution):
+        return value
+    return min(max(float(f"{value:.4g}"), distribution.low), distribution.high)

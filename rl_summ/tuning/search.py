@@ -3,8 +3,7 @@
 import logging
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,14 +25,14 @@ from rl_summ.rewards.user import load_reward
 from rl_summ.tuning.effects import check_searchable_when_fine_tuning
 from rl_summ.tuning.ledger import Ledger, Trial
 from rl_summ.tuning.plan import Plan
-from rl_summ.tuning.points import next_point
+from rl_summ.tuning.points import searcher_after
 from rl_summ.tuning.trial import run_trial, rungs_of
 
 _TUNE_SETTINGS = {
     "RAY_AIR_NEW_OUTPUT": "0",  # The new output writes to standard output even when silenced.
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
-    "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",  # Most reports have no score.
+    "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",  # Most reports have nothing for ASHA.
 }
 
 
@@ -65,37 +64,49 @@ def search(plan: Plan, out: Folder) -> Ledger:
 def _run_trials(ledger: Ledger, out: Folder, again: Sequence[Trial], new: int, early_stopping: bool) -> None:
     if not again and not new:
         return
-    config = ledger.plan.config
+    plan = ledger.plan
     for trial in again:
         trial.status, trial.error = "unfinished", None
-    at_once = min(trials_that_fit(config.resources), len(again) + new)
-    place(config.resources, at_once)
+    at_once = min(trials_that_fit(plan.config.resources), len(again) + new)
+    place(plan.config.resources, at_once)
     say(f"Trials to run: {len(again) + new}, at most {at_once} at once.")
     trainable = tune.with_parameters(
-        run_trial, common=config, out=str(out), working_folder=os.getcwd(), environment=_trial_environment()
+        run_trial, plan=plan, out=str(out), working_folder=os.getcwd(), environment=_trial_environment()
     )
-    with _quiet_tune_without_placement_groups(), tempfile.TemporaryDirectory(prefix="rl-summ-") as scratch:
-        tune.run(
-            trainable,
-            search_alg=_Searcher(ledger, again),
-            scheduler=asha_after(ledger) if early_stopping else None,
-            callbacks=[_Recorder(ledger)],
-            num_samples=len(again) + new,
-            max_concurrent_trials=at_once,
-            resources_per_trial=_trial_resources(),
-            reuse_actors=True,
-            raise_on_failed_trial=False,
-            storage_path=scratch,
-            trial_dirname_creator=lambda trial: trial.trial_id,
-            verbose=0,
-        )
+    waiting = list(again)
+
+    def name_of(trial: Any) -> str:
+        """Tune asks once for each trial, in the order of the searcher's suggestions."""
+        own = waiting.pop(0) if waiting else ledger.add(plan.decoded(trial.config))
+        say(f"{own.name} starts  " + "  ".join(f"{key}={value}" for key, value in own.settings.items()))
+        return own.name
+
+    tuning = tune.TuneConfig(
+        search_alg=searcher_after(ledger, again),
+        scheduler=asha_after(ledger) if early_stopping else None,
+        num_samples=len(again) + new,
+        max_concurrent_trials=at_once,
+        reuse_actors=True,
+        trial_name_creator=name_of,
+        trial_dirname_creator=lambda trial: trial.trial_id,
+    )
+    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
+    # Tune's own files are not kept, as the ledger does their job. `Tuner.restore` cannot add trials to a search, and
+    # it reads pickles that hold only for one version of Ray and of this code.
+    with (
+        tempfile.TemporaryDirectory(prefix="rl-summ-") as scratch,
+        environment(_TUNE_SETTINGS),
+        trials_without_placement_groups(),
+    ):
+        running = tune.RunConfig(storage_path=scratch, callbacks=[_Recorder(ledger)], verbose=0)
+        tune.Tuner(tune.with_resources(trainable, _trial_resources()), tune_config=tuning, run_config=running).fit()
 
 
 def asha_after(ledger: Ledger) -> ASHAScheduler | None:
     """Stops the worse half at validations 1, 2, 4 and so on, but not at the last. It knows the earlier trials."""
     if (last_rung := ledger.plan.config.rl.validations - 1) < 1:
         return None
-    scheduler = ASHAScheduler("rung", "score", "max", max_t=last_rung, reduction_factor=2, stop_last_trials=False)
+    scheduler = ASHAScheduler("rung", "learnt", "max", max_t=last_rung, reduction_factor=2, stop_last_trials=False)
     for trial in ledger.ranked():
         stand_in = SimpleNamespace(trial_id=trial.name)
         scheduler.on_trial_add(None, stand_in)
@@ -116,41 +127,19 @@ def _trial_environment() -> dict[str, str]:
     return inherited | {"RL_SUMM_CACHE": str(cache_dir()), "TUNE_FUNCTION_THREAD_TIMEOUT_S": "600"}
 
 
-@contextmanager
-def _quiet_tune_without_placement_groups() -> Iterator[None]:
-    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
-    with trials_without_placement_groups(), environment(_TUNE_SETTINGS):
-        yield
-
-
-class _Searcher(tune.search.Searcher):
-    """Hands out the trials to take up again, then new ones."""
-
-    def __init__(self, ledger: Ledger, again: Sequence[Trial]) -> None:
-        super().__init__(metric="score", mode="max")
-        self._ledger, self._again = ledger, list(again)
-
-    def suggest(self, trial_id: str) -> dict[str, Any]:
-        trial = self._again.pop(0) if self._again else self._ledger.add(next_point(self._ledger))
-        say(f"{trial.name} starts  " + "  ".join(f"{key}={value}" for key, value in trial.settings.items()))
-        return {"name": trial.name, "settings": list(trial.settings.items())}
-
-    def on_trial_complete(self, *_: Any, **__: Any) -> None:
-        """`_Recorder` puts results in the ledger."""
-
-    def save(self, checkpoint_path: str) -> None:
-        """The ledger is the only state."""
-
-
 class _Recorder(tune.Callback):
+    """Puts what trials report in the ledger."""
+
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
 
     def on_trial_result(self, *, trial: Any, result: dict[str, Any], **_: Any) -> None:
         own = self._own(trial)
         own.history = result.get("history", own.history)
-        if "status" in result:
-            self._end(own, result["status"], result.get("error"))
+        if "error" in result:
+            self._end(own, "failed", result["error"])
+        elif "finished" in result:
+            self._end(own, "finished")
         elif "stage" in result:
             line = f"{own.name} {result['stage']} update {result['update']}"
             if own.history and own.history[-1]["update"] == result["update"]:
@@ -164,7 +153,7 @@ class _Recorder(tune.Callback):
         self._end(self._own(trial), "failed", "Its process died, perhaps for lack of memory.")
 
     def _own(self, trial: Any) -> Trial:
-        return next(own for own in self._ledger.trials if own.name == trial.config["name"])
+        return next(own for own in self._ledger.trials if own.name == str(trial))
 
     def _end(self, trial: Trial, status: Any, error: str | None = None) -> None:
         if trial.status == "unfinished":

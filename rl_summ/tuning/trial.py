@@ -1,5 +1,6 @@
 """One trial, inside the actor that Tune starts for it."""
 
+import math
 import os
 import traceback
 from collections.abc import Mapping, Sequence
@@ -10,42 +11,43 @@ from ray import tune
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import changed
-from rl_summ.config.schema import Config
 from rl_summ.io.storage import Folder
+from rl_summ.tuning.plan import Plan
 
 _PREFIX = "validation/"
 
 
 def run_trial(
-    trial: dict[str, Any], common: Config, out: str, working_folder: str, environment: Mapping[str, str]
+    params: dict[str, Any], plan: Plan, out: str, working_folder: str, environment: Mapping[str, str]
 ) -> dict[str, Any]:
     """Reports at each checkpoint, and returns the last report. Tune stops a trial by raising from a report."""
     os.chdir(working_folder)
     os.environ.update(environment)
     from rl_summ.training import pipeline  # Only now: libraries look for their caches as they are imported.
 
-    metric, search = common.rl.select_by, Folder.at(out)
-    folder = search / "trials" / trial["name"]
+    metric, search = plan.config.rl.select_by, Folder.at(out)
+    folder = search / "trials" / tune.get_context().get_trial_name()
     judged = 0
+
+    def standing(log: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        """The searcher reads `score` in every report."""
+        history = validations_of(log)
+        return {"history": history, "score": max((validation[metric] for validation in history), default=math.nan)}
 
     def report(log: Sequence[Mapping[str, Any]]) -> None:
         nonlocal judged
-        history = validations_of(log)
-        tune.report({"history": history, "stage": log[-1]["stage"], "update": log[-1]["update"]})
-        for rung in rungs_of(history, metric)[judged:]:  # More than one after a resume.
+        now = standing(log)
+        tune.report(now | {"stage": log[-1]["stage"], "update": log[-1]["update"]})
+        for rung in rungs_of(now["history"], metric)[judged:]:  # More than one after a resume.
             judged += 1
-            tune.report(rung)
+            tune.report(now | rung)
 
     try:
-        log = pipeline.train(changed(common, dict(trial["settings"])), folder, search / "shared", report)
-    except InputError as error:
-        return {"status": "failed", "error": str(error)}
+        log = pipeline.train(changed(plan.config, plan.decoded(params)), folder, search / "shared", report)
     except Exception as error:
-        with suppress(InputError):
-            folder.write("error.txt", traceback.format_exc().encode())
-        cause = getattr(error, "cause", None) or error  # Ray wraps a remote error in its traceback.
-        return {"status": "failed", "error": f"{type(cause).__name__}: {cause}"}
-    return {"status": "finished", "history": validations_of(log)}
+        tune.report({"score": math.nan, "error": _explained(error, folder)})
+        raise
+    return standing(log) | {"finished": True}
 
 
 def validations_of(log: Sequence[Mapping[str, Any]]) -> list[dict[str, float]]:
@@ -60,4 +62,14 @@ def validations_of(log: Sequence[Mapping[str, Any]]) -> list[dict[str, float]]:
 def rungs_of(history: Sequence[Mapping[str, float]], metric: str) -> list[dict[str, float]]:
     """What ASHA judges: the best score so far, leaving out update 0, which says nothing of how a trial learns."""
     scores = [validation[metric] for validation in history if validation["update"]]
-    return [{"rung": count, "score": max(scores[:count])} for count in range(1, len(scores) + 1)]
+    return [{"rung": count, "learnt": max(scores[:count])} for count in range(1, len(scores) + 1)]
+
+
+def _explained(error: Exception, folder: Folder) -> str:
+    """One line. An unexpected error also leaves its traceback in the trial's folder."""
+    if isinstance(error, InputError):
+        return str(error)
+    with suppress(InputError):
+        folder.write("error.txt", traceback.format_exc().encode())
+    cause = getattr(error, "cause", None) or error  # Ray wraps a remote error in its traceback.
+    return f"{type(cause).__name__}: {cause}"

@@ -7,12 +7,14 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import gymnasium
 import pytest
 import ray
 import torch
+from ray import tune
 from ray.rllib.algorithms.ppo import PPO, PPOConfig
 
 import rl_summ
@@ -94,10 +96,15 @@ def test_runners_are_killed_without_a_wait(embedded_ray):
     assert group.num_remote_env_runners() == 0
 
 
-def test_tune_still_takes_a_resource_manager():
-    from ray.tune import tune
+@pytest.mark.parametrize("freed", [False, True])
+def test_a_trial_can_use_cpus_that_it_did_not_reserve(embedded_ray, tmp_path, freed):
+    def trial(_):
+        return {"answer": ray.get(ray.remote(num_cpus=1)(lambda: 7).remote())}
 
-    assert "resource_manager_factory" in inspect.signature(tune.TuneController).parameters
+    running = tune.RunConfig(storage_path=str(tmp_path), verbose=0)
+    with ray_compat.trials_without_placement_groups() if freed else nullcontext():
+        [result] = tune.Tuner(tune.with_resources(trial, {"node:127.0.0.1": 0.001}), run_config=running).fit()
+    assert result.metrics["answer"] == 7 if freed else "cannot fit into any bundles" in str(result.error)
 
 
 def test_importing_it_loads_none_of_rays_libraries():
@@ -116,12 +123,11 @@ def private_names_of_ray():
     from ray.rllib.env.env_runner_group import EnvRunnerGroup
     from ray.rllib.env.multi_agent_env import MultiAgentEnv
     from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
-    from ray.tune import Tuner
     from ray.tune.schedulers import ASHAScheduler
     from ray.tune.search.optuna import OptunaSearch
 
     classes = [Algorithm, AlgorithmConfig, LearnerGroup, TorchLearner, MultiRLModule, TorchRLModule, EnvRunnerGroup]
-    classes += [MultiAgentEnv, MultiAgentEnvRunner, Tuner, ASHAScheduler, OptunaSearch]
+    classes += [MultiAgentEnv, MultiAgentEnvRunner, tune.Tuner, ASHAScheduler, OptunaSearch]
     files = {inspect.getfile(base) for each in classes for base in each.__mro__ if base.__module__.startswith("ray.")}
     source = "".join(Path(file).read_text() for file in files)
     members = re.findall(r"(?:self\.|    def )(_[a-z]\w*)", source)

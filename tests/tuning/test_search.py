@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,14 +14,16 @@ from typer.testing import CliRunner
 
 from rl_summ.cli.app import app
 from rl_summ.common.errors import InputError
+from rl_summ.config import loading
 from rl_summ.config.loading import flatten, parse_overrides
 from rl_summ.data.prepare import source_of
+from rl_summ.formats import run_folder
 from rl_summ.formats.run_folder import check_resumable, sole_writer
 from rl_summ.io.storage import Folder
 from rl_summ.tuning import search as searching
 from rl_summ.tuning.ledger import Ledger
 from rl_summ.tuning.plan import load_plan
-from rl_summ.tuning.points import next_point
+from rl_summ.tuning.points import searcher_after
 from rl_summ.tuning.trial import rungs_of
 
 SHIPPED = sorted((Path(__file__).parents[2] / "tune_configs").glob("*.yaml"))
@@ -122,16 +125,77 @@ def test_a_base_file_is_found_beside_the_search_file(plan_of, tmp_path):
     assert plan_of("base: mine.yaml\nsearch: {discount: [0.9, 1]}").config.seed == 7
 
 
-def test_optuna_closes_in_on_the_best_region_and_resumes_from_the_file(plan_of, tmp_path):
+def continue_search(ledger, count, again=()):
+    """Drives the searcher as Tune does, with a score that rises as `marker_scale` falls."""
+    searcher, waiting = searcher_after(ledger, again), list(again)
+    for number in map(str, range(count)):
+        point = ledger.plan.decoded(searcher.suggest(number))
+        trial = waiting.pop(0) if waiting else ledger.add(point)
+        assert trial.settings == point
+        trial.status, trial.history = "finished", [{"update": 0, "mean": 1 / point["marker_scale"]}]
+        searcher.on_trial_complete(number, {"score": ledger.score(trial)})
+    ledger.save()
+    return [trial.settings for trial in ledger.trials]
+
+
+def test_optuna_closes_in_on_the_best_region_and_resumes_as_if_unbroken(plan_of, tmp_path):
     plan = plan_of("search: {marker_scale: {log_uniform: [1, 1e5]}, rl.episodes: {uniform: [2, 8]}, seed: [0, 1]}")
-    ledger = ledger_of(plan, tmp_path / "out")
-    for _ in range(24):
-        point = next_point(ledger)
-        add_trial(ledger, "finished", 0, 1 / point["marker_scale"], **point)
-    late = sorted(trial.settings["marker_scale"] for trial in ledger.trials[12:])
+    unbroken = continue_search(ledger_of(plan, tmp_path / "unbroken"), 24)
+    late = sorted(point["marker_scale"] for point in unbroken[12:])
     assert 1 <= late[0] <= late[8] < 100
-    assert {trial.settings["rl.episodes"] for trial in ledger.trials} <= set(range(2, 9))
-    assert next_point(ledger_of(plan, tmp_path / "out")) == next_point(ledger)
+    assert {point["rl.episodes"] for point in unbroken} <= set(range(2, 9))
+    assert all(float(f"{point['marker_scale']:.4g}") == point["marker_scale"] for point in unbroken)
+    # What the first release drew, so that its searches go on as they would have.
+    assert [point["marker_scale"] for point in unbroken[:6]] == [2731, 4.073, 16.38, 260.5, 44.16, 8.125]
+
+    continue_search(ledger_of(plan, tmp_path / "broken"), 9)
+    ledger = ledger_of(plan, tmp_path / "broken")
+    ledger.trials[-1].status = "unfinished"
+    assert continue_search(ledger, 16, ledger.trials[-1:]) == unbroken
+
+
+def test_a_grid_keeps_its_order_across_a_resume(plan_of, tmp_path):
+    text = "method: grid\nsearch: {marker_scale: [10, 1], coherence.filters: [[4, 4, 4], [8, 8, 8]]}"
+    continue_search(ledger_of(plan_of(text, "coherence_weight=1", "trials=2"), tmp_path / "out"), 2)
+    ledger = ledger_of(plan_of(text, "coherence_weight=1"), tmp_path / "out")
+    ledger.trials[0].status = "unfinished"
+    points = continue_search(ledger, 3, ledger.trials[:1])
+    assert [(each["marker_scale"], each["coherence.filters"][0]) for each in points] == [
+        (10, 4),
+        (10, 8),
+        (1, 4),
+        (1, 8),
+    ]
+
+
+def test_a_rewards_function_is_searched_while_its_weight_is_fixed(plan_of):
+    plan = plan_of("method: grid\nsearch: {rewards.mine.function: ['a.py:f', 'b.py:f']}", "rewards.mine.weight=0.3")
+    rewards = [loading.changed(plan.config, point).rewards["mine"] for point in plan.grid()]
+    assert [(reward.function, reward.weight) for reward in rewards] == [("a.py:f", 0.3), ("b.py:f", 0.3)]
+
+
+def test_a_search_keeps_its_preset_when_that_changes(plan_of, tmp_path, monkeypatch, no_ray):
+    plan = plan_of("base: demo\ntrials: 1\nsearch: {discount: [0.9, 1]}")
+    add_trial(ledger_of(plan, tmp_path / "out"), "finished", 1, 2, discount=0.9)
+    Folder.at(tmp_path / "out").write("trials/trial-001/model/config.json", b"{}")
+
+    later = {**loading.current_presets(), "demo": {**loading.current_presets()["demo"], "seed": 99}}
+    for module in (loading, run_folder):
+        monkeypatch.setattr(module, "current_presets", lambda: later)
+    assert load_plan(str(tmp_path / "search.yaml"), {}).config.seed == 99
+    ledger_of(plan, tmp_path / "out").save()
+    assert "Best settings (trial-001): discount=0.9" in tune(tmp_path / "search.yaml", "--out", tmp_path / "out").stdout
+    assert json.loads((tmp_path / "out/search.json").read_text())["presets"]["demo"].get("seed") != 99
+
+
+def test_the_released_search_takes_another_trial(embedded_ray, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).parents[1] / "fixtures" / "v1", tmp_path / "stored"))
+    [stored] = json.loads(Path("search/search.json").read_text())["trials"]
+    result = tune("search.yaml", "--out", "search", "trials=2", "early_stopping=false")
+    first, second = json.loads(Path("search/search.json").read_text())["trials"]
+    assert first == stored
+    assert second["status"] == "finished" and second["settings"] != first["settings"]
+    assert set(re.findall(r"(trial-\d+) (\w+) update", result.stderr)) == {("trial-002", "rl")}
 
 
 def test_asha_remembers_earlier_trials_and_ignores_their_starts(plan_of, tmp_path):
