@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from rl_summ.envs.episode import Episode
 from rl_summ.rewards.coherence import adjacent_pairs
-from rl_summ.text.sentences import one_line
 
 # Without these caps from RNES's code, coherence would reward length.
 _COHERENT_SENTENCES = 6
@@ -14,18 +13,14 @@ _COHERENCE_CAP = 3.0
 def pay_deferred(episodes: Sequence[Episode]) -> None:
     """Call once after each step, with the episodes that took it."""
     if episodes[0].article.rules.coherence:
-        _pay_coherence([e for e in episodes if e.coherence_paid < len(e.texts) and e.order_is_final])
+        _pay_coherence([e for e in episodes if e.order_is_final and e.coherence_paid < len(e.texts)])
     for episode in episodes:
         if episode.done:
             episode.finish()
             for reward in episode.article.rules.user_rewards:
                 example = episode.article.example
-                amount = reward(summary_of(episode), example.text, example.summary, example.id)
+                amount = reward(episode.summary, example.text, example.summary, example.id)
                 episode.pay(reward.name, amount, -1, reward.weight)
-
-
-def summary_of(episode: Episode) -> str:
-    return "\n".join(one_line(episode.texts[pick]) for pick in episode.final_order())
 
 
 def _pay_coherence(episodes: Sequence[Episode]) -> None:
@@ -36,7 +31,7 @@ def _pay_coherence(episodes: Sequence[Episode]) -> None:
         pairs = adjacent_pairs([episode.texts[pick] for pick in order])
         makers = map(max, order, [0, *order])  # The later pick of a pair is the one that made it.
         due += [(episode, pick, pair) for pick, pair in zip(makers, pairs)][episode.coherence_paid :]
-        episode.coherence_paid = len(episode.texts)
+        episode.coherence_paid = len(episode.final_order())
     unknown = dict.fromkeys((e.article, pair) for e, _, pair in due if pair not in e.article.coherence_scores)
     if unknown:
         score_pairs = episodes[0].article.rules.coherence

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gymnasium import spaces
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
-from rl_summ.common.limits import MAX_SENTENCE_CHARS
+from rl_summ.envs import observations
+from rl_summ.envs.copy_or_rewrite import CopyOrRewrite
 from rl_summ.envs.deferred_rewards import pay_deferred
-from rl_summ.envs.episode import CopyOrRewrite, Rules
+from rl_summ.envs.episode import Episode
+from rl_summ.envs.problem import Problem, start_episode
+from rl_summ.text.sentences import one_line
 
 MANAGER, WORKER = "manager", "worker"
 ByAgent = dict[str, Any]
@@ -24,57 +27,56 @@ class Step(NamedTuple):
     infos: ByAgent
 
 
-class ManagerWorkerEnv(MultiAgentEnv):
-    """The manager makes all its picks; then the worker has a turn for each that is to be rewritten.
+class TurnTakingEnv(MultiAgentEnv):
+    """The manager makes all its picks. Then, pick by pick, the worker drafts and the manager may review the draft.
 
-    The manager never reads a rewrite, so this is the single-agent process, and its rewrites can be decoded in one
-    batch. The worker observes a sentence's index, and acts with a greedy rewrite, which goes into the summary, and a
-    sampled one. Its reward, paid at the end, is how much better the samples would have been.
+    Picks come first so that no draft depends on a turn, and a runner can decode them all in one batch. The worker acts
+    with two texts: its best rewrite, which is the draft, and a sampled one. Its reward, paid at the end, is how much
+    better the samples would have been.
     """
 
-    def __init__(self, config: dict[str, Rules]) -> None:
+    def __init__(self, config: Mapping[str, Any]) -> None:
         super().__init__()
-        self.rules = rules = config["rules"]
+        self.problem: Problem = config["problem"]
         self.agents = self.possible_agents = [MANAGER, WORKER]
-        text = spaces.Text(MAX_SENTENCE_CHARS)
-        self.action_spaces = {MANAGER: rules.episode_class.action_space(rules), WORKER: spaces.Tuple([text, text])}
-        self.observation_spaces = {
-            MANAGER: rules.episode_class.observation_space(rules),
-            WORKER: spaces.Discrete(rules.config.data.max_sentences),
-        }
+        rules, text = self.problem.rules, observations.AnyText()
+        self.action_spaces = {MANAGER: observations.action_space(rules), WORKER: spaces.Tuple([text, text])}
+        self.observation_spaces = dict.fromkeys(self.agents, observations.full_space(rules))
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any]) -> tuple[ByAgent, ByAgent]:
-        """Starts on `options["article"]`."""
-        self.episode = self.rules.episode_class(options["article"])
-        self._samples: dict[int, str] = {}
-        self.worker_gains: list[float] = []
-        """For each of the worker's turns, once the episode is over."""
-        return {MANAGER: self.episode.observe()}, {}
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
+        """Starts on a random document, or on `options["index"]`."""
+        super().reset(seed=seed)
+        self.episode = start_episode(self.problem.draw(self.np_random, options))
+        return {MANAGER: observations.observe_fully(self.episode)}, {MANAGER: observations.opening_info(self.episode)}
 
     def step(self, action_dict: ByAgent) -> Step:
-        return step_together([self], [action_dict])[0]
-
-    def _act(self, actions: ByAgent) -> None:
-        if self.episode.choosing:
-            self.episode.act(actions[MANAGER])
-        else:
-            greedy, self._samples[len(self.episode.texts)] = actions[WORKER]
-            self.episode.supply(greedy)
-
-    def _outcome(self) -> Step:
         episode = self.episode
-        rewards = {MANAGER: episode.collect()}
-        is_workers_turn = not episode.choosing and not episode.done
-        observations: ByAgent = {WORKER: episode.awaited} if is_workers_turn else {MANAGER: episode.observe()}
-        if episode.done and isinstance(episode, CopyOrRewrite):
-            self.worker_gains = [episode.gain_from(pick, text) for pick, text in self._samples.items()]
-            rewards[WORKER] = sum(self.worker_gains)
-        return Step(observations, rewards, {"__all__": episode.done}, {"__all__": False}, {})
+        action = action_dict[acting := _agent_of(episode)]
+        [allowed] = step_together([episode], [tuple(map(one_line, action)) if episode.turn == "draft" else int(action)])
+        agent, rewards = _agent_of(episode), {acting: 0.0, MANAGER: episode.collect()}
+        if episode.done and isinstance(episode, CopyOrRewrite) and (gains := episode.worker_gains()):
+            rewards[WORKER] = sum(gains)
+        seen, info = observations.observe_fully(episode), observations.step_info(episode, allowed)
+        return Step({agent: seen}, rewards, {"__all__": episode.done}, {"__all__": False}, {agent: info})
 
 
-def step_together(envs: Sequence[ManagerWorkerEnv], actions: Sequence[ByAgent]) -> list[Step]:
-    """Steps each env, with one call of the coherence model for them all."""
-    for env, action in zip(envs, actions):
-        env._act(action)
-    pay_deferred([env.episode for env in envs])
-    return [env._outcome() for env in envs]
+def _agent_of(episode: Episode) -> str:
+    return WORKER if episode.turn == "draft" else MANAGER
+
+
+def step_together(episodes: Sequence[Episode], actions: Sequence[Any]) -> list[bool]:
+    """Plays a turn in each, with one call of the coherence model for them all. Says which actions were allowed."""
+    allowed = [_play(episode, action) for episode, action in zip(episodes, actions)]
+    pay_deferred(episodes)
+    return allowed
+
+
+def _play(episode: Episode, action: Any) -> bool:
+    if episode.picking:
+        return episode.act(action)
+    assert isinstance(episode, CopyOrRewrite)
+    if episode.turn == "draft":
+        episode.supply(*action)
+        return True
+    episode.choose(action)
+    return 0 <= action < len(episode.mask) and bool(episode.mask[action])

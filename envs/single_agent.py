@@ -5,14 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar
 
 import gymnasium
+import numpy as np
 
+from rl_summ.common.console import printable
 from rl_summ.common.errors import InputError
-from rl_summ.config.loading import fit_to_data, validate, with_overrides
-from rl_summ.data.prepare import prepare, source_of
-from rl_summ.envs.deferred_rewards import pay_deferred, summary_of
-from rl_summ.envs.episode import Article, Observation, Rules
+from rl_summ.envs import observations
+from rl_summ.envs.copy_or_rewrite import CopyOrRewrite
+from rl_summ.envs.deferred_rewards import pay_deferred
+from rl_summ.envs.observations import Observation
+from rl_summ.envs.problem import Problem, start_episode
 from rl_summ.rewards.coherence import Pair
-from rl_summ.rewards.user import load_reward
 from rl_summ.text.cuts import apply_cuts, find_cuts
 from rl_summ.text.sentences import one_line
 from rl_summ.text.tokens import token_spans, tokenize
@@ -24,6 +26,7 @@ def _first_cut(sentence: str) -> str:
 
 
 class _SummaryEnv(gymnasium.Env[Observation, int]):
+    metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012  # Gymnasium declares it.
     _task: ClassVar[str]
     _rewriter: Callable[[str], str]
 
@@ -34,46 +37,46 @@ class _SummaryEnv(gymnasium.Env[Observation, int]):
         split: str = "train",
         settings: Mapping[str, Any] | None = None,
         coherence: Callable[[Sequence[Pair]], list[float]] | None = None,
+        render_mode: str | None = None,
     ) -> None:
-        overrides = {**(settings or {}), "task": self._task, "data.source": data and os.fspath(data)}
-        config = validate(with_overrides({}, overrides))
-        if config.coherence_weight and not coherence:
-            raise InputError("coherence_weight needs coherence=, such as Summarizer.load(DIR).coherence.")
-        if split not in ("train", "validation"):
-            raise InputError(f"split must be 'train' or 'validation', not {split!r}.")
-        corpus = prepare(source_of(config.data), config.data)
-        self._documents = corpus.splits[split]
-        rewards = [load_reward(name, setting) for name, setting in config.rewards.items()]
-        config = fit_to_data(config, corpus.facts)
-        self._rules = Rules(config, len(corpus.vocabulary), corpus.rouge_tokenizer, rewards, coherence)
-        self.action_space = self._rules.episode_class.action_space(self._rules)  # type: ignore[assignment]
-        self.observation_space = self._rules.episode_class.observation_space(self._rules)  # type: ignore[assignment]
+        if render_mode not in (None, "ansi"):
+            raise InputError(f"render_mode must be None or 'ansi', not {render_mode!r}.")
+        self.render_mode = render_mode
+        # A single agent has no turn in which to read a draft.
+        own = {"task": self._task, "manager.sees_draft": False}
+        self._problem = Problem.open(data, split, {**(settings or {}), **own}, coherence)
+        self.action_space = observations.action_space(self._problem.rules)  # type: ignore[assignment]
+        self.observation_space = observations.numeric_space(self._problem.rules)  # type: ignore[assignment]
+
+    @property
+    def document_count(self) -> int:
+        return len(self._problem.documents)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Starts on a random document, or on `options["index"]`."""
         super().reset(seed=seed)
-        index = (options or {}).get("index", self.np_random.integers(len(self._documents)))
-        if not 0 <= index < len(self._documents):
-            raise InputError(f"index {index} is outside the split's {len(self._documents)} documents.")
-        example = self._documents.examples([index])[0]
-        self._episode = self._rules.episode_class(Article(example, self._rules))
-        return self._observe(), {"id": example.id, "sentences": example.sentence_texts, "reference": example.summary}
+        self._episode = start_episode(self._problem.draw(self.np_random, options))
+        return observations.observe_numbers(self._episode), observations.opening_info(self._episode)
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         episode = self._episode
         if episode.done:
             raise gymnasium.error.ResetNeeded("The episode is over: call reset().")
         allowed = episode.act(int(action))
-        if (sentence := episode.awaited) is not None:
+        if isinstance(episode, CopyOrRewrite) and (sentence := episode.awaited) is not None:
             episode.supply(one_line(self._rewriter(episode.article.example.sentence(sentence).text)))
         pay_deferred([episode])
-        info = {"summary": summary_of(episode), "reward_terms": dict(episode.terms), "invalid_action": not allowed}
-        return self._observe(), episode.collect(), episode.done, False, info
+        info = observations.step_info(episode, allowed)
+        return observations.observe_numbers(episode), episode.collect(), episode.done, False, info
 
-    def _observe(self) -> Observation:
-        return {key: value.copy() for key, value in self._episode.observe().items()}
+    def action_masks(self) -> np.ndarray:
+        """The name and form that Stable-Baselines3's MaskablePPO asks for."""
+        return self._episode.mask.astype(bool)
+
+    def render(self) -> str | None:  # type: ignore[override]
+        return printable(observations.rendered(self._episode)) if self.render_mode else None
 
 
 class CopyOrRewriteEnv(_SummaryEnv):

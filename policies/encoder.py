@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows, pad
-from rl_summ.data.example import Example
+from rl_summ.data.example import Example, Sentence
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import BiRNN, WordEmbedding, length_mask
 from rl_summ.policies.words import BagWords, CnnWords, Layout, LstmWords, TokenMatcher
@@ -64,10 +64,14 @@ class Encoder(nn.Module):
         else:
             self.words = _WORD_LEVELS[settings.words](word_size, hidden)
         width: int = self.words.size  # type: ignore[assignment]
-        if settings.features:
-            self.token_scale, self.sentence_scale = Standardize(TOKEN_FEATURES), Standardize(SENTENCE_FEATURES)
+        self._token_features = settings.features and settings.token_features
+        if self._token_features:
+            self.token_scale = Standardize(TOKEN_FEATURES)
             self.matcher = TokenMatcher(word_size, TOKEN_FEATURES, hidden)
-            width += self.matcher.size + SENTENCE_FEATURES
+            width += self.matcher.size
+        if settings.features:
+            self.sentence_scale = Standardize(SENTENCE_FEATURES)
+            width += SENTENCE_FEATURES
         self.sentence = nn.Linear(width, self.size)
         self.position = nn.Embedding(_POSITIONS, self.size)
         nn.init.normal_(self.position.weight, std=0.02)
@@ -80,12 +84,14 @@ class Encoder(nn.Module):
     def start_from(self, examples: Sequence[Example]) -> None:
         if self._settings.words == "transformer":
             self.words.start_from()  # type: ignore[operator]
-        if self._settings.features:
+        if self._token_features:
             self.token_scale.fit(np.concatenate([example.token_features for example in examples]))
+        if self._settings.features:
             self.sentence_scale.fit(np.concatenate([example.sentence_features for example in examples]))
 
     def rows(self, examples: Sequence[Example]) -> Rows:
-        names = ["lengths", "tokens", *(["token_features", "sentence_features"] if self._settings.features else [])]
+        names = ["lengths", "tokens"]
+        names += ["sentence_features"] * self._settings.features + ["token_features"] * self._token_features
         rows = {name: pad([getattr(example, name) for example in examples]) for name in names}
         if self._settings.words == "transformer":
             rows |= self.words.rows(examples)  # type: ignore[operator]
@@ -99,14 +105,31 @@ class Encoder(nn.Module):
         is_transformer = self._settings.words == "transformer"
         parts = [self.words(batch)[is_sentence] if is_transformer else self.words(words, layout)]
         matches = None
-        if self._settings.features:
+        if self._token_features:
             pooled, matches = self.matcher(words, self.token_scale(batch["token_features"][is_token]), layout)
-            parts += [pooled, self.sentence_scale(batch["sentence_features"][is_sentence])]
+            parts.append(pooled)
+        if self._settings.features:
+            parts.append(self.sentence_scale(batch["sentence_features"][is_sentence]))
         flat = self.dropout(F.relu(self.sentence(torch.cat(parts, 1))))
         sentences = flat.new_zeros(*is_sentence.shape, self.size).index_put((is_sentence,), flat)
         positions = torch.arange(sentences.shape[1], device=flat.device).clamp(max=_POSITIONS - 1)
         sentences = sentences + self.position(positions)
         return (sentences + self.context(sentences, is_sentence.sum(1))) * is_sentence[..., None], matches
+
+    @torch.no_grad()
+    def match_chances(self, sentences: Sequence[Sentence]) -> list[np.ndarray]:
+        """[tokens, 3] for each: that a word and its two bigrams are in the reference. Zero without the matcher."""
+        lengths = [len(sentence.tokens) for sentence in sentences]
+        if not self._token_features:
+            return [np.zeros((length, 3), np.float32) for length in lengths]
+        arrays = (
+            np.concatenate([s.tokens for s in sentences]),
+            np.concatenate([s.features for s in sentences]),
+            lengths,
+        )
+        tokens, features, sizes = (torch.tensor(array, device=self.position.weight.device) for array in arrays)
+        _, logits = self.matcher(self.embedding(tokens), self.token_scale(features), Layout(sizes))
+        return np.split(logits.sigmoid().cpu().numpy(), np.cumsum(lengths)[:-1])
 
     def _drop_columns(self, words: Tensor, layout: Layout) -> Tensor:
         """Dropout with one mask a sentence: drawing one for every token would cost as much as the layers do."""

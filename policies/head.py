@@ -45,7 +45,7 @@ class Selection:
 
     def __init__(self, batch: Batch, episodes: int, features: bool) -> None:
         self._lengths = batch["lengths"].float()[:, None]
-        self._overlap = batch["overlap"] if features else None
+        self._overlap = batch.get("overlap") if features else None
         documents, sentences = batch["lengths"].shape
         self._rows = torch.arange(documents, device=self._lengths.device)[:, None]
         self._places = torch.arange(sentences, device=self._lengths.device)

@@ -75,6 +75,12 @@ class BiRNN(nn.Module):
         return torch.cat([recur(self.forwards, inputs)[0], reverse(recur(self.backwards, reverse(inputs))[0])], -1)
 
 
+def mixed_precision(device: torch.device, on_cpu: bool) -> torch.autocast:
+    if device.type == "cuda":
+        return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported())
+    return torch.autocast("cpu", torch.bfloat16, enabled=on_cpu and torch.cpu._is_avx512_bf16_supported())
+
+
 def recur(rnn: nn.RNNBase, inputs: Tensor, *state: Any) -> Any:
     """On CUDA in float32: autocast may give cuDNN float16, in which gradients underflow without loss scaling."""
     if not inputs.is_cuda:

@@ -1,6 +1,7 @@
-"""The manager: an encoder, and a head for its task that chooses step by step."""
+"""The manager: an encoder, a head that picks sentences step by step, a critic, and perhaps a gate that reads drafts."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,24 +10,38 @@ from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
+from rl_summ.data.review import Review
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.encoder import Encoder
+from rl_summ.policies.gate import Gate, review_features
 from rl_summ.policies.head import masked_log_softmax
 from rl_summ.policies.layers import Network
 from rl_summ.policies.pointer import Pointer
 from rl_summ.policies.take_or_skip import TakeOrSkipHead
 
 
+class Replay(NamedTuple):
+    """Sampled episodes under the present weights. Each is [documents, episodes, turns]."""
+
+    log_probs: Tensor
+    """Of the steps of picking, and then of any reviews."""
+    entropy: Tensor
+    """Likewise."""
+    values: Tensor
+    """The critic's, for the steps of picking."""
+
+
 class Manager(Network):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self._features = blueprint.config.manager.features
-        hidden = blueprint.config.manager.hidden_size
+        settings = blueprint.config.manager
+        self._token_features, hidden = settings.features and settings.token_features, settings.hidden_size
         self.encoder = Encoder(blueprint)
         self.head = (Pointer if blueprint.config.task == "copy_or_rewrite" else TakeOrSkipHead)(blueprint.config)
         self.critic = nn.Sequential(nn.Linear(self.head.critic_size, hidden), nn.Tanh(), nn.Linear(hidden, 1))
         nn.init.zeros_(self.critic[-1].weight)  # type: ignore[arg-type]
         nn.init.zeros_(self.critic[-1].bias)  # type: ignore[arg-type]
+        self.gate = Gate(blueprint.config) if blueprint.config.reviews else None
 
     def start_from(self, word_vectors: np.ndarray | None, examples: Sequence[Example]) -> None:
         super().start_from(word_vectors, examples)
@@ -38,15 +53,27 @@ class Manager(Network):
             rows = self.encoder.rows(examples)
         else:
             rows = {name: pad([getattr(example, name) for example in examples]) for name in ("lengths", "encodings")}
-        if self._features:
+        if self._token_features:
             rows["overlap"] = pad([example.overlap for example in examples])
         return rows
 
     def encode(self, batch: Batch) -> Tensor:
         return batch["encodings"].float() if "encodings" in batch else self.encoder(batch)[0]
 
-    def replay(self, batch: Batch) -> dict[str, Tensor]:
-        """Follows sampled episodes. `log_probs`, `entropy` and `values` are [documents, episodes, steps]."""
+    def review_rows(self, reviews: Sequence[Review]) -> np.ndarray:
+        """[reviews, REVIEW_FEATURES]"""
+        keys = {review: (review.document, review.sentence) for review in reviews}
+        sources = {(document, index): document.sentence(index) for document, index in dict.fromkeys(keys.values())}
+        chances = dict(zip(sources, self.encoder.match_chances(list(sources.values()))))
+        features = {review: review_features(review, sources[key], chances[key]) for review, key in keys.items()}
+        return np.array([features[review] for review in reviews])
+
+    def review_log_probs(self, features: Tensor) -> Tensor:
+        """[..., 2] of copy and rewrite."""
+        assert self.gate
+        return self.gate(features, self.head.markers)  # type: ignore[no-any-return]
+
+    def replay(self, batch: Batch) -> Replay:
         actions = batch["actions"].long()
         decoder = self.head.start(self.encode(batch), batch, actions.shape[1])
         states, distributions = [], []
@@ -54,16 +81,18 @@ class Manager(Network):
             distributions.append(masked_log_softmax(decoder.logits(), batch["action_masks"][:, :, step]))
             states.append(decoder.critic_input().detach())
             decoder.advance(actions[:, :, step], distributions[-1])
-        log_probs = torch.stack(distributions, 2)
-        return {
-            "log_probs": log_probs.gather(-1, actions[..., None])[..., 0],
-            "entropy": -(log_probs.exp() * log_probs).sum(-1),
-            "values": self.critic(torch.stack(states, 2))[..., 0].float(),
-        }
+        turns = [(torch.stack(distributions, 2), actions)]
+        if self.gate:
+            turns.append((self.review_log_probs(batch["review_features"]), batch["review_actions"].long()))
+        return Replay(
+            torch.cat([log_probs.gather(-1, taken[..., None])[..., 0] for log_probs, taken in turns], -1),
+            torch.cat([-(log_probs.exp() * log_probs).sum(-1) for log_probs, _ in turns], -1),
+            self.critic(torch.stack(states, 2))[..., 0].float(),
+        )
 
     def supervised_rows(self, examples: Sequence[Example], rng: np.random.Generator) -> Rows:
         rows = {**self.rows(examples), **self.head.label_rows(examples), "count": np.ones(len(examples), np.float32)}
-        if self._features:
+        if self._token_features:
             rows["token_labels"] = pad([example.token_labels for example in examples])
         return rows
 

@@ -11,9 +11,11 @@ from conftest import tiny_config
 import rl_summ
 from rl_summ.config.loading import fit_to_data
 from rl_summ.config.schema import Data
+from rl_summ.data.corpus import Split, to_arrow
 from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
 from rl_summ.envs.episode import Rules
+from rl_summ.envs.problem import Problem
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Networks
 from rl_summ.text.sentences import split_sentences
@@ -48,6 +50,23 @@ def settings(overrides=None, preset="hysum"):
 
 def rules_of(config, **more):
     return Rules(config, len(vocabulary()), "ascii", **more)
+
+
+def problem_of(config, examples, **more):
+    return Problem(rules_of(config, **more), Split([to_arrow(examples)]))
+
+
+def sampled(networks, examples, seed=0, **more):
+    """The lockstep runner's rollout, through RLlib modules that hold these very networks."""
+    from rl_summ.policies.rl_modules import ManagerModule, WorkerModule
+    from rl_summ.training.rollout import roll_out
+
+    modules = {}
+    for name, kind in {"manager": ManagerModule, "worker": WorkerModule}.items():
+        if name in networks.by_name:
+            modules[name] = kind(model_config={"name": name, "blueprint": networks.blueprint})
+            modules[name].network = networks.by_name[name]
+    return roll_out(modules, rules_of(networks.config, **more), examples, seed)
 
 
 def random_networks(overrides=None, preset="hysum"):

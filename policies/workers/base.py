@@ -24,8 +24,8 @@ class Exploration(NamedTuple):
 class Worker(Network):
     """Rewrites sentences. Every text that it returns is fit to publish; one that is not becomes the source's own."""
 
-    may_copy = False
-    """Whether the source's own text is one of its choices, not the mark of a rewrite that failed."""
+    never_fails = False
+    """If it can fail, the source's own text is the mark of that, and must not be rewarded as a choice."""
 
     def consult(self, fluency: FluencyModel) -> None:
         """Offers the model's fluency network, if it has one."""

@@ -26,10 +26,10 @@ class Cutter(Worker):
     """Rules propose cuts, the fluency model vetoes some, and a tagger chooses among the sets of those left.
 
     The tagger gives each word its chance of matching the reference. A set of cuts scores the worth of what it deletes,
-    negated; the empty set, which is always on offer, scores zero.
+    negated; the empty set scores zero. Without `worker.may_copy` that one is on offer only where no other is.
     """
 
-    may_copy = True
+    never_fails = True
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
@@ -76,6 +76,8 @@ class Cutter(Worker):
         if self._judges and self._settings.min_fluency:
             cuts = self._sound(sentences, cuts)
         choices = [combine(sentence.words, sound_cuts) for sentence, sound_cuts in zip(sentences, cuts)]
+        if not self._settings.may_copy:
+            choices = [sets[1:] or sets for sets in choices]
         return choices, {
             **_rows([s.tokens for s in sentences], [s.features for s in sentences]),
             "is_word": pad([np.array([word[0].isalnum() for word in s.words[: len(s.tokens)]]) for s in sentences]),

@@ -16,7 +16,7 @@ def idle_settings(config: Config) -> Iterator[Idle]:
     manager, worker = config.manager, config.worker
     if not config.rewrites:
         rewriter = ("worker.", "worker_pretraining.", "rl.worker_", "decoding.rerank", *FLUENCY_KEYS)
-        yield (*rewriter, "marker_scale", "manager.history"), NO_REWRITER
+        yield (*rewriter, "marker_scale", "manager.history", "manager.sees_draft"), NO_REWRITER
     if config.task == "take_or_skip":
         yield ("manager.actions", "worker_reward_weight", "rl.train_worker"), NO_REWRITER
         yield ("manager_pretraining.temperature", "decoding.order"), "the task is take_or_skip"
@@ -24,6 +24,20 @@ def idle_settings(config: Config) -> Iterator[Idle]:
         yield ("decoding.beam_size",), "nothing in this model is decoded with a beam"
     if manager.actions != "both":
         yield ("manager.history",), f"manager.actions is {manager.actions}"
+    if not config.reviews:
+        yield ("rl.gate_learning_rate",), "the manager reads no drafts"
+    if len(manager.pick_versions) == 1 or config.task == "take_or_skip":
+        yield ("manager.share_odds",), "each sentence can be picked in only one way"
+    if not manager.features:
+        yield ("manager.token_features",), "manager.features is false"
+    if config.rl.algorithm != "ppo":
+        yield ("rl.ppo_",), f"rl.algorithm is {config.rl.algorithm}"
+    if config.rl.baseline == "none":
+        yield ("rl.critic_weight",), "rl.baseline is none"
+    if not config.worker_reward_weight:
+        yield ("rl.centre_worker_reward",), "worker_reward_weight is 0"
+    if not config.coherence_weight:
+        yield ("rl.centre_coherence",), "coherence_weight is 0"
     if manager.words != "transformer":
         yield ("manager.transformer", "manager.finetune"), "manager.words is not transformer"
     if not manager.finetune:

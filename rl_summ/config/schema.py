@@ -82,12 +82,26 @@ class Reinforcement(Schedule):
     epochs: NonNegativeFloat = 1
     learning_rate: PositiveFloat = 1e-3
     validations: PositiveInt = 4
+    algorithm: Literal["a2c", "ppo"] = "a2c"
+    """`a2c` takes one gradient step on each batch. `ppo` takes several, and limits how far they move the policy."""
+    ppo_passes: PositiveInt = 4
+    """Gradient steps on each batch."""
+    ppo_clip: PositiveFloat = 0.2
+    """An action gains nothing from changing its probability by more than this share."""
     episodes: PositiveInt = 8
     """Episodes sampled for each document."""
     baseline: Literal["critic", "group", "none"] = "group"
-    """`critic` is A2C. With `group` the critic corrects the mean of the document's other episodes."""
+    """What a return is compared with. With `group` the critic corrects the mean of the document's other episodes."""
+    critic_weight: NonNegativeFloat = 1
+    """Multiplies the critic's squared error in the loss."""
     entropy_weight: NonNegativeFloat = 0
     """Bonus for the manager's entropy."""
+    centre_worker_reward: bool = False
+    """Pay a pick only what its worker's reward has over that of the document's other episodes: length earns nothing."""
+    centre_coherence: bool = False
+    """Likewise pay each pair of sentences only what it has over the batch's mean, and the opening nothing."""
+    gate_learning_rate: PositiveFloat = 1e-2
+    """At the start, for the layers that read a draft under `manager.sees_draft`."""
     train_encoder: bool = False
     """Otherwise sentence vectors are computed once and cached."""
     train_worker: bool = True

@@ -7,9 +7,11 @@ import torch
 
 from rl_summ.data.batch import pad
 from rl_summ.data.example import Example
+from rl_summ.data.review import Review, repeats
 from rl_summ.inference.rerank import rerank
 from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.policies.head import Limits, Pick
+from rl_summ.policies.manager import Manager
 from rl_summ.policies.networks import Networks
 from rl_summ.text.readability import is_page_furniture, points_back
 from rl_summ.text.sentences import one_line
@@ -35,15 +37,42 @@ def decode(
 
     wanted = [example.sentence(pick.sentence) for example, own in zip(examples, picks) for pick in own if pick.rewrite]
     rewrites = iter(networks.worker.rewrite(wanted, config.decoding.beam_size) if networks.worker and wanted else [])
-    summaries = []
+    drafts = []
     for example, own in zip(examples, picks):
         options = [next(rewrites) if pick.rewrite else [example.sentence_texts[pick.sentence]] for pick in own]
-        texts = rerank(options) if config.decoding.rerank else [best for best, *_ in options]
-        sentences = [_sentence(example, pick, text, max_words) for pick, text in zip(own, texts)]
+        drafts.append(rerank(options) if config.decoding.rerank else [best for best, *_ in options])
+
+    summaries = []
+    for example, own, texts in zip(examples, picks, _final_texts(manager, examples, picks, drafts)):
+        sentences = [_sentence(example, pick, text, max_words) for pick, text in zip(own, texts) if text]
         if config.decoding.order == "document":
             sentences.sort(key=lambda sentence: sentence.start)
         summaries.append(Summary(tuple(sentences)))
     return summaries
+
+
+def _final_texts(
+    manager: Manager, examples: Sequence[Example], picks: list[list[Pick]], drafts: list[list[str]]
+) -> list[list[str]]:
+    """The turns that follow the drafts in an episode, for all documents at once. A repeated rewrite becomes empty."""
+    texts: list[list[str]] = [[] for _ in examples]
+    for turn in range(max(map(len, picks))):
+        reviews = {}
+        for index, (example, own, earlier) in enumerate(zip(examples, picks, texts)):
+            if turn < len(own):
+                draft = drafts[index][turn]
+                if own[turn].rewrite and draft != one_line(example.sentence_texts[own[turn].sentence]):
+                    if repeats(draft, earlier, example.tokenizer):
+                        draft = ""
+                    elif manager.gate:
+                        reviews[index] = Review(example, tuple(pick.sentence for pick in own), tuple(earlier), draft)
+                earlier.append(draft)
+        if reviews:
+            log_probs = manager.review_log_probs(torch.from_numpy(manager.review_rows(list(reviews.values()))))
+            for (index, review), rewrite in zip(reviews.items(), log_probs.argmax(1).tolist()):
+                if not rewrite:
+                    texts[index][-1] = one_line(review.document.sentence_texts[review.sentence])
+    return texts
 
 
 def _reading_rules(example: Example, readable: bool, max_words: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -27,15 +28,17 @@ from rl_summ.common.iterables import chunks
 from rl_summ.data.batch import Rows, join
 from rl_summ.data.corpus import Split
 from rl_summ.envs.episode import Rules
-from rl_summ.envs.multi_agent import ManagerWorkerEnv
+from rl_summ.envs.multi_agent import TurnTakingEnv
+from rl_summ.envs.problem import Problem
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Weights
-from rl_summ.policies.rl_modules import SupervisedModule, module_spec
+from rl_summ.policies.rl_modules import NetworkModule, multi_module_spec
 from rl_summ.training.learner import SummaryLearner
+from rl_summ.training.order import Order
 from rl_summ.training.rollout import Rollout
 from rl_summ.training.runner import Job, LockstepRunner, Snapshot
 from rl_summ.training.runner_pool import RunnerPool
-from rl_summ.training.stages import RL, Order, Stage
+from rl_summ.training.stages import Stage
 from rl_summ.training.validation import means
 
 _VALIDATED_TOGETHER = 64
@@ -43,16 +46,20 @@ _VALIDATED_TOGETHER = 64
 
 class SummaryConfig(AlgorithmConfig):
     blueprint: Blueprint
+    rules: Rules
+    stages: Sequence[Stage]
 
     def __init__(self) -> None:
         super().__init__(algo_class=SummaryAlgorithm)
 
     @classmethod
-    def of(cls, blueprint: Blueprint, rules: Rules, placement: Placement) -> SummaryConfig:
+    def of(cls, blueprint: Blueprint, problem: Problem, stages: Sequence[Stage], placement: Placement) -> SummaryConfig:
         config, resources = cls(), placement.adjusted(blueprint.config.resources)
-        config.blueprint = blueprint
-        config.environment(ManagerWorkerEnv, env_config={"rules": rules}, disable_env_checking=True)
-        modules = module_spec(blueprint, ManagerWorkerEnv({"rules": rules}))
+        config.blueprint, config.rules, config.stages = blueprint, problem.rules, stages
+        # Jobs bring their documents, so this env serves only RLlib's check, whose random step must call no user's code.
+        env_config = {"problem": Problem(replace(problem.rules, user_rewards=()), Split([problem.documents.rows([0])]))}
+        config.environment(TurnTakingEnv, env_config=env_config)
+        modules = multi_module_spec(blueprint, TurnTakingEnv(env_config))
         config.rl_module(rl_module_spec=modules)
         specs = modules.rl_module_specs
         config.multi_agent(
@@ -77,7 +84,7 @@ class SummaryConfig(AlgorithmConfig):
         return config
 
     def get_default_rl_module_spec(self) -> RLModuleSpec:
-        return RLModuleSpec(module_class=SupervisedModule)
+        return RLModuleSpec(module_class=NetworkModule)
 
     def get_default_learner_class(self) -> type[SummaryLearner]:
         return SummaryLearner
@@ -94,7 +101,6 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         with learner_rendezvous(config.num_gpus_per_learner):
             super().setup(config)
         self.runners = RunnerPool(self.env_runner_group)
-        self._settings = self.config.blueprint.config
         self._versions = itertools.count()
         self._seconds: Counter[str] = Counter()
         runner_hosts = self.env_runner_group.foreach_env_runner(_host_name, local_env_runner=False)
@@ -137,28 +143,27 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
                 totals.update(rollout.totals)
             terms.update(self._update(step, rollouts))
         self.updates = steps.stop
-        self.record = {name: total / len(steps) for name, total in terms.items()} | _episode_means(totals)
+        self.record = self._stage.objective().figures({name: total / len(steps) for name, total in terms.items()})
+        self.record |= _episode_means(totals)
         self.record |= {f"seconds/{part}": seconds / len(steps) for part, seconds in self._seconds.items()}
         self.metrics.log_dict({name.replace("/", "_"): value for name, value in self.record.items()}, window=1)
 
     def sampled(self, steps: range) -> Iterator[list[Rollout]]:
         """With overlap, a step is queued before the last is awaited, so a runner waits for no other's share."""
-        # Supervised rows need no weights, so making the next ones early costs nothing.
-        overlap = self._stage.name != RL or self._settings.rl.overlap
         upcoming = None
         for step in steps:
             with self._timed("sampling"):
                 wait = upcoming or self._request(step)
-                upcoming = self._request(step + 1) if overlap and step + 1 in steps else None
+                upcoming = self._request(step + 1) if self._stage.overlaps and step + 1 in steps else None
                 rollouts = wait()
             yield rollouts
 
     def _request(self, step: int) -> Callable[[], list[Rollout]]:
         indices = self._order[step]
         parts = np.array_split(indices, min(max(len(self.runners.actors), 1), len(indices)))
-        snapshots = (self._start, self._latest) if self._stage.name == RL else ()
+        snapshots = (self._start, self._latest) if self._stage.on_policy else ()
         seeds = (self._stage.step_seed(step, part, 1) for part in itertools.count())
-        jobs = [Job(self._stage.name, self._documents.rows(part), seed, snapshots) for part, seed in zip(parts, seeds)]
+        jobs = [Job(self._stage, self._documents.rows(part), seed, snapshots) for part, seed in zip(parts, seeds)]
         return self.runners.submit("sample", jobs)
 
     def _update(self, step: int, rollouts: Sequence[Rollout]) -> Counter[str]:
@@ -169,7 +174,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
                 return terms
             remaining = 1 - step / self._stage.updates if self._stage.schedule.decay == "linear" else 1
             timesteps = {"step": step, "rate": self.rate_scale * remaining}
-            results = self.learner_group.update(batch=batch, timesteps=timesteps, return_state=self._stage.name == RL)
+            results = self.learner_group.update(batch=batch, timesteps=timesteps, return_state=self._stage.on_policy)
         for result in results:
             terms.update(result["terms"])
             if result["weights"]:
@@ -181,7 +186,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         snapshots = (self._start, self._snapshot(self.trained_weights()))
         indices = np.argsort(documents.sentence_counts[:rows], stable=True)
         jobs = (
-            Job(self._stage.name, documents.rows(part), seed, snapshots)
+            Job(self._stage, documents.rows(part), seed, snapshots)
             for seed, part in enumerate(chunks(indices, _VALIDATED_TOGETHER))
         )
         return means(self.runners.submit("validate", jobs)())

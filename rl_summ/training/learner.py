@@ -1,6 +1,7 @@
 """The learner, for every stage that takes gradients."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,18 @@ from torch import Tensor, nn
 from rl_summ.common.iterables import chunks
 from rl_summ.data.batch import Batch
 from rl_summ.data.corpus import array_column, from_arrow
+from rl_summ.policies.layers import mixed_precision
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
-from rl_summ.training.losses import manager_terms, worker_terms
 from rl_summ.training.memory import avoid_memory_stalls
-from rl_summ.training.stages import RL, Stage
+from rl_summ.training.stages import Stage
 
 _ENCODED_TOGETHER = 32
+_OPTIMIZERS = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}
 
 
 class SummaryLearner(TorchLearner):
-    """Keeps one optimizer, which each stage replaces; RLlib's own are fixed for a learner's life."""
+    """Registers an optimizer for each network in each stage, and steps those of the stage that has begun."""
 
     def build(self) -> None:
         self._settings = self.config.blueprint.config
@@ -31,36 +33,43 @@ class SummaryLearner(TorchLearner):
         self.rank = torch.distributed.get_rank() if self.config.num_learners else 0
         avoid_memory_stalls()
         super().build()
-        self.networks = networks_of(self.module, self.config.blueprint)
 
     def configure_optimizers(self) -> None:
-        """See `begin`."""
+        self.networks = networks_of(self.module, self.config.blueprint)
+        for stage in self.config.stages:
+            for network in self.networks.by_name:
+                by_rate = defaultdict(list)
+                for name, tensor in self._trained_in(stage, [network]).items():
+                    by_rate[float(stage.learning_rate(name))].append(tensor)
+                if by_rate:
+                    groups = [{"params": tensors, "lr": rate, "initial_lr": rate} for rate, tensors in by_rate.items()]
+                    self.register_optimizer(
+                        module_id=network,
+                        optimizer_name=stage.name,
+                        optimizer=_OPTIMIZERS[stage.schedule.optimizer](groups, fused=True),
+                        params=[tensor for tensors in by_rate.values() for tensor in tensors],
+                    )
+
+    def _trained_in(self, stage: Stage, networks: Iterable[str]) -> dict[str, Tensor]:
+        tensors = {name: self.networks.tensors[name] for name in self.networks.names_in(networks)}
+        return {name: tensor for name, tensor in tensors.items() if tensor.requires_grad and stage.trains(name)}
 
     def begin(self, stage: Stage, weights: Weights, optimizer_state: Weights) -> None:
-        self._stage = stage
+        self._stage, self._trained = stage, self._trained_in(stage, self.networks.by_name)
         self.networks.load(weights)
-        frozen = ("manager.encoder.",) if stage.name == RL and not self._settings.rl.train_encoder else ()
-        tensors = {name: self.networks.tensors[name] for name in stage.weight_names(self.networks)}
-        self._trained = {
-            n: tensor for n, tensor in tensors.items() if tensor.requires_grad and not n.startswith(frozen)
-        }
-        grouped = defaultdict(list)
-        for name, tensor in self._trained.items():
-            grouped[name.partition(".")[0], self._rate_of(name)].append(tensor)
-        groups = [{"params": tensors, "lr": rate, "initial_lr": rate} for (_, rate), tensors in grouped.items()]
-        self._optimizer = (torch.optim.Adam if stage.schedule.optimizer == "adam" else torch.optim.SGD)(
-            groups, fused=True
-        )
+        self._optimizers: dict[str, torch.optim.Optimizer] = {}
+        for network in self.networks.by_name:
+            self.module[network].unwrapped().cpu_bfloat16 = stage.schedule.cpu_bfloat16
+            for stage_name, optimizer in self.get_optimizers_for_module(network):
+                optimizer.state.clear()
+                if stage_name == stage.name:
+                    self._optimizers[network] = optimizer
         for key, array in optimizer_state.items():
             name, _, entry = key.rpartition(".")
-            self._optimizer.state[self._trained[name]][entry] = torch.tensor(array, device=self._device)
+            self._state_of(name)[entry] = torch.tensor(array, device=self.device)
 
-    def _rate_of(self, name: str) -> float:
-        if name.startswith("manager.encoder.words.encoder."):
-            return float(self._settings.manager.finetune_rate)
-        if self._stage.name == RL and name.startswith("worker."):
-            return float(self._settings.rl.worker_learning_rate)
-        return self._stage.schedule.learning_rate
+    def _state_of(self, weight: str) -> dict[str, Tensor]:
+        return self._optimizers[weight.partition(".")[0]].state[self._trained[weight]]  # type: ignore[no-any-return]
 
     def trained_weights(self) -> Weights:
         return self.networks.weights(self._trained)
@@ -68,44 +77,42 @@ class SummaryLearner(TorchLearner):
     def optimizer_state(self) -> Weights:
         return {
             f"{name}.{entry}": value.to("cpu", copy=True).numpy()
-            for name, tensor in self._trained.items()
-            for entry, value in self._optimizer.state.get(tensor, {}).items()
+            for name in self._trained
+            for entry, value in self._state_of(name).items()
         }
 
     def update(self, *, timesteps: dict[str, Any], return_state: bool = False, **kwargs: Any) -> dict[str, Any]:
         """This learner's share of each logged term, and its new weights if they are asked for."""
         torch.manual_seed(self._stage.step_seed(timesteps["step"], self.rank))
-        for group in self._optimizer.param_groups:
+        for group in self._groups():
             group["lr"] = group["initial_lr"] * timesteps["rate"]
-        self._terms: dict[str, float] = {}
-        super().update(**kwargs)
+        self._objective = self._stage.objective()
+        self._terms: dict[str, float] = defaultdict(float)
+        # RLlib's `num_epochs` would cycle the shorter of the manager's and the worker's rows to fill each pass.
+        for _ in range(self._objective.passes):
+            super().update(**kwargs)
         return {"terms": self._terms, "weights": self.trained_weights() if return_state else None}
 
-    def _mixed_precision(self, on_cpu: bool) -> torch.autocast:
-        if self._device.type == "cuda":
-            return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported())
-        return torch.autocast("cpu", torch.bfloat16, enabled=on_cpu and torch.cpu._is_avx512_bf16_supported())
-
-    def _update(self, batch: dict[str, Batch]) -> tuple[Any, Any, Any]:
-        with self._mixed_precision(self._stage.schedule.cpu_bfloat16):
-            outputs = self.module.forward_train({name: dict(rows) for name, rows in batch.items()})
-        losses = self.compute_losses(fwd_out=outputs, batch=batch)
-        self.module.foreach_module(lambda _, module: module.zero_grad())
-        torch.stack(list(losses.values())).sum().backward()
-        for group in self._optimizer.param_groups:
-            nn.utils.clip_grad_norm_(group["params"], self._stage.schedule.clip, error_if_nonfinite=True)
-        self._optimizer.step()
-        return outputs, {name: loss.detach() for name, loss in losses.items()}, {}
-
     def compute_loss_for_module(self, *, module_id: str, config: Any, batch: Batch, fwd_out: Batch) -> Tensor:
-        terms = fwd_out
-        if self._stage.name == RL:
-            is_manager = module_id == "manager"
-            terms = manager_terms(fwd_out, batch, self._settings) if is_manager else worker_terms(fwd_out, batch)
+        terms = self._objective.terms(module_id, fwd_out, batch)
         shares = {name: (term * batch["weight"]).sum() for name, term in terms.items()}
-        self._terms |= {f"{module_id}/{name}": share.item() for name, share in shares.items()}
+        for name, share in zip(shares, torch.stack(list(shares.values())).tolist()):
+            self._terms[f"{module_id}/{name}"] += share / self._objective.passes
         # Learners' gradients are averaged, and each holds only a share of the loss.
         return shares["loss"] * max(self.config.num_learners, 1)
+
+    def postprocess_gradients(self, gradients_dict: dict[Any, Tensor]) -> dict[Any, Tensor]:
+        """RLlib's own clipping has one limit for all stages, and turns a gradient that is not finite into zeros."""
+        for group in self._groups():
+            nn.utils.clip_grad_norm_(group["params"], self._stage.schedule.clip, error_if_nonfinite=True)
+        return gradients_dict
+
+    def apply_gradients(self, gradients_dict: dict[Any, Tensor]) -> None:
+        for optimizer in self._optimizers.values():
+            optimizer.step()
+
+    def _groups(self) -> list[dict[str, Any]]:
+        return [group for optimizer in self._optimizers.values() for group in optimizer.param_groups]
 
     @torch.inference_mode()
     def encode(self, documents: pa.RecordBatch) -> pa.RecordBatch:
@@ -114,7 +121,7 @@ class SummaryLearner(TorchLearner):
         examples = from_arrow(documents)
         vectors: dict[int, np.ndarray] = {}
         for indices in chunks(np.argsort([len(example) for example in examples], stable=True), _ENCODED_TOGETHER):
-            with self._mixed_precision(self._settings.manager_pretraining.cpu_bfloat16):
+            with mixed_precision(self.device, self._settings.manager_pretraining.cpu_bfloat16):
                 encodings = manager.encode(manager.tensors(manager.rows([examples[index] for index in indices])))
             vectors |= {
                 index: row[: len(examples[index])] for index, row in zip(indices, encodings.half().cpu().numpy())

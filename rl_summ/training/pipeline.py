@@ -19,6 +19,7 @@ from rl_summ.config.schema import Config
 from rl_summ.data.corpus import Split
 from rl_summ.data.prepare import describe, source_of
 from rl_summ.envs.episode import Rules
+from rl_summ.envs.problem import Problem
 from rl_summ.formats.checkpoints import Checkpoints, Progress, Record
 from rl_summ.formats.model_folder import save_model
 from rl_summ.formats.run_files import read_run
@@ -30,7 +31,7 @@ from rl_summ.policies.networks import Weights, digest
 from rl_summ.rewards.user import RewardFunction, load_reward
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.stage_loop import run_stage
-from rl_summ.training.stages import RL, Stage, plan
+from rl_summ.training.stages import Stage, plan
 from rl_summ.training.start import find_start
 
 _LEARNER_RESTARTS = 3
@@ -84,7 +85,7 @@ class _Run:
     def finish(self) -> list[Record]:
         weights = self._start.first_weights(self._mapper)
         for stage in self._stages:
-            if stage.name == RL:
+            if stage.on_policy:
                 save_model(self._blueprint, weights, self._out / "pretrained")
             result = self._result_of(stage, weights)
             weights |= result.best
@@ -97,7 +98,7 @@ class _Run:
         own = Checkpoints(self._out, stage.name, stage.key)
         if result := own.result():
             return result
-        pooled = Checkpoints(self._shared, stage.name, stage.key) if self._shared and stage.name != RL else None
+        pooled = Checkpoints(self._shared, stage.name, stage.key) if self._shared and not stage.on_policy else None
         with cache_lock(stage.key) if pooled else nullcontext():
             lent = Checkpoints(self._start.donor, stage.name, stage.key).result() if self._start.donor else None
             if result := lent or (pooled.result() if pooled else None):
@@ -115,9 +116,9 @@ class _Run:
             algorithm = self._running_algorithm()
             try:
                 splits = self._start.corpus.splits
-                if stage.name == RL and not self._config.rl.train_encoder:
+                if stage.freezes_encoder:
                     splits = self._with_encodings(algorithm, weights)
-                return run_stage(algorithm, self._config, stage, splits, weights, checkpoints, self._on_save)
+                return run_stage(algorithm, stage, splits, weights, checkpoints, self._on_save)
             except ray.exceptions.RayError:
                 if restarts == _LEARNER_RESTARTS or algorithm.learners_are_alive():
                     raise
@@ -150,7 +151,8 @@ class _Run:
         if self._algorithm is None:
             resources = self._config.resources
             torch.set_num_threads(1 if resources.learners else resources.cpus_per_learner)
-            self._algorithm = SummaryConfig.of(self._blueprint, self._rules, self._placement).build_algo()
+            problem = Problem(self._rules, self._start.corpus.splits["train"])
+            self._algorithm = SummaryConfig.of(self._blueprint, problem, self._stages, self._placement).build_algo()
         return self._algorithm
 
     def stop_algorithm(self) -> None:

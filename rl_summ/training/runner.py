@@ -1,10 +1,8 @@
 """The rollout worker."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import ray
 import torch
@@ -14,9 +12,9 @@ from rl_summ.data.corpus import from_arrow
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
 from rl_summ.training.memory import avoid_memory_stalls
-from rl_summ.training.rollout import EnvPool, Rollout, roll_out
-from rl_summ.training.stages import RL
-from rl_summ.training.validation import Sums, summary_sums, supervised_sums
+from rl_summ.training.rollout import Rollout
+from rl_summ.training.stages import Stage
+from rl_summ.training.validation import Sums
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ class Snapshot:
 class Job:
     """All that a runner needs, so that any runner can do it, even one that has just been restarted."""
 
-    stage: str
+    stage: Stage
     documents: pa.RecordBatch
     seed: int
     snapshots: tuple[Snapshot, ...] = ()
@@ -45,26 +43,18 @@ class LockstepRunner(MultiAgentEnvRunner):
             torch.set_num_threads(config.num_cpus_per_env_runner)
         avoid_memory_stalls()
         self.networks = networks_of(self.module, config.blueprint)
-        rules = config.env_config["rules"]
+        self._rules = config.rules
         if self.networks.coherence and config.blueprint.config.coherence_weight:
-            rules = replace(rules, coherence=self.networks.coherence.score)
-        self._envs = EnvPool(rules)
+            self._rules = replace(self._rules, coherence=self.networks.coherence.score)
         self._versions: list[int] = []
 
     def sample(self, job: Job) -> Rollout:
-        examples = from_arrow(job.documents)
-        if job.stage == RL:
-            self._catch_up(job)
-            return roll_out(self.networks, self._envs, examples, job.seed)
-        rows = self.networks.by_name[job.stage].supervised_rows(examples, np.random.default_rng(job.seed))
-        return Rollout({job.stage: rows} if rows else {}, Counter())
+        self._catch_up(job)
+        return job.stage.sample(self.module, self._rules, from_arrow(job.documents), job.seed)
 
     def validate(self, job: Job) -> Sums:
         self._catch_up(job)
-        examples = from_arrow(job.documents)
-        if job.stage == RL:
-            return summary_sums(self.networks, examples, self._envs.rules.rouge_tokenizer)
-        return supervised_sums(self.networks.by_name[job.stage], examples, job.seed)
+        return job.stage.validate(self.networks, self._rules, from_arrow(job.documents), job.seed)
 
     def _catch_up(self, job: Job) -> None:
         for index, snapshot in enumerate(job.snapshots):

@@ -5,19 +5,17 @@ from collections.abc import Callable, Mapping
 
 from rl_summ.common.console import progress as progress_bar
 from rl_summ.common.console import say
-from rl_summ.config.schema import Config
 from rl_summ.data.corpus import Split
 from rl_summ.formats.checkpoints import Checkpoints, Progress, Record
 from rl_summ.policies.networks import Weights
 from rl_summ.training.algorithm import SummaryAlgorithm
-from rl_summ.training.stages import RL, Stage
+from rl_summ.training.stages import Stage
 
 _SHOWN = ("rouge1", "rouge2", "rougeLsum", "reward/total", "copy_rate", "sentences", "fluency", "coherence")
 
 
 def run_stage(
     algorithm: SummaryAlgorithm,
-    config: Config,
     stage: Stage,
     splits: Mapping[str, Split],
     start: Weights,
@@ -42,19 +40,15 @@ def run_stage(
             if validates := progress.updates in stage.validation_steps():
                 scores = algorithm.validate(splits["validation"], stage.schedule.validation_rows)
                 say(f"{stage.name} {progress.updates}/{stage.updates} validation  {_headline(scores)}")
-                score = scores[config.rl.select_by] if stage.name == RL else -scores.get("loss", 0)
-                _judge(progress, score, algorithm, halve=stage.schedule.decay == "plateau")
+                _judge(progress, stage.score(scores), algorithm, halve=stage.schedule.decay == "plateau")
                 record |= {f"validation/{name}": value for name, value in scores.items()}
             progress.log.append({"stage": stage.name, "update": progress.updates, **record})
-            if validates or time.monotonic() - saved >= config.resources.checkpoint_seconds:
+            if validates or time.monotonic() - saved >= stage.config.resources.checkpoint_seconds:
                 progress.weights, progress.optimizer = algorithm.trained_weights(), algorithm.optimizer_state()
                 checkpoints.save(progress)
                 on_save(progress.log)
                 saved = time.monotonic()
-    if stage.name == RL and config.rl.keep == "last":
-        progress.best = progress.weights
-    elif stage.name == RL and progress.best_score == progress.log[0][f"validation/{config.rl.select_by}"]:
-        say("RL did not raise validation ROUGE, so the model is the pretrained one. rl.keep=last keeps RL's weights.")
+    progress.best = stage.result(progress)
     return progress
 
 

@@ -1,76 +1,188 @@
-"""The stages that a config needs, and the order in which each reads the corpus."""
+"""The stages that a config needs. Each kind says here how it differs, so that the rest of training treats all alike."""
 
 from __future__ import annotations
 
 import math
 import zlib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import Any, ClassVar
 
 import numpy as np
 
+from rl_summ.common.console import say
 from rl_summ.config.schema import Config, Schedule
+from rl_summ.data.example import Example
+from rl_summ.envs.episode import Rules
+from rl_summ.formats.checkpoints import Progress
 from rl_summ.formats.stage_keys import stage_keys
-from rl_summ.policies.networks import Networks
+from rl_summ.policies.networks import Networks, Weights
+from rl_summ.training.objectives.a2c import A2C
+from rl_summ.training.objectives.objective import Objective
+from rl_summ.training.objectives.ppo import PPO
+from rl_summ.training.objectives.supervised import Supervised
+from rl_summ.training.rollout import Rollout, roll_out
+from rl_summ.training.validation import Sums, summary_sums, supervised_sums
 
-RL = "rl"
+ALGORITHMS = {"a2c": A2C, "ppo": PPO}
+"""By `rl.algorithm`."""
+
 _UPDATES_AN_ITERATION = 20
-_BATCHES_SORTED_TOGETHER = 50
-_ONLY_REINFORCED = ("manager.critic.", "manager.head.markers", "manager.head.history")
+_ONLY_REINFORCED = ("manager.critic.", "manager.gate.", "manager.head.markers", "manager.head.history")
 
 
 @dataclass(frozen=True)
 class Stage:
     name: str
-    """`rl`, or the network that it trains with supervision."""
-    networks: tuple[str, ...]
+    config: Config
     schedule: Schedule
     updates: int
-    seed: int
     key: str
     """A hash of everything that shapes its result, so that runs can share it."""
 
-    def weight_names(self, networks: Networks) -> list[str]:
-        """The weights that this stage gives a value."""
-        names = networks.names_in(self.networks)
-        return names if self.name == RL else [name for name in names if not name.startswith(_ONLY_REINFORCED)]
+    on_policy: ClassVar[bool]
+    """Whether its rows come from the weights that it is training."""
+
+    @property
+    def overlaps(self) -> bool:
+        """Whether the next batch is made during an update."""
+        raise NotImplementedError
+
+    @property
+    def freezes_encoder(self) -> bool:
+        raise NotImplementedError
+
+    def objective(self) -> Objective:
+        raise NotImplementedError
+
+    def sample(self, modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
+        raise NotImplementedError
+
+    def validate(self, networks: Networks, rules: Rules, examples: Sequence[Example], seed: int) -> Sums:
+        raise NotImplementedError
+
+    def score(self, measures: Mapping[str, float]) -> float:
+        """Of a validation. Higher is better."""
+        raise NotImplementedError
+
+    def result(self, progress: Progress) -> Weights:
+        """The weights to keep at the end."""
+        return progress.best
+
+    def trains(self, weight: str) -> bool:
+        raise NotImplementedError
+
+    def learning_rate(self, weight: str) -> float:
+        is_pretrained = weight.startswith("manager.encoder.words.encoder.")
+        return self.config.manager.finetune_rate if is_pretrained else self.schedule.learning_rate
 
     def validation_steps(self) -> set[int]:
-        """RL also validates its start, so that it can never end worse than pretraining did."""
         count = self.schedule.validations
-        return {math.ceil(self.updates * part / count) for part in range(self.name != RL, count + 1)}
+        return {math.ceil(self.updates * part / count) for part in range(1, count + 1)}
 
     def iteration_end(self, step: int) -> int:
         """The next step at which to log, and perhaps to validate and save."""
         regular = (step // _UPDATES_AN_ITERATION + 1) * _UPDATES_AN_ITERATION
         return min(regular, *(later for later in self.validation_steps() if later > step))
 
+    @property
+    def seed(self) -> int:
+        return zlib.crc32(f"{self.config.seed} {self.name}".encode())
+
     def step_seed(self, *parts: int) -> int:
         """Randomness depends on the step alone, so a resumed run repeats an unbroken one."""
         return int(np.random.SeedSequence([self.seed, *parts]).generate_state(1)[0])
 
 
+class SupervisedStage(Stage):
+    """Trains the network of its name on labels."""
+
+    on_policy = False
+    overlaps = True  # Its rows need no weights, so making them early costs nothing.
+    freezes_encoder = False
+
+    def objective(self) -> Objective:
+        return Supervised(self.config)
+
+    def sample(self, modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
+        rows = modules[self.name].network.supervised_rows(examples, np.random.default_rng(seed))
+        return Rollout({self.name: rows} if rows else {}, Counter())
+
+    def validate(self, networks: Networks, rules: Rules, examples: Sequence[Example], seed: int) -> Sums:
+        return supervised_sums(networks.by_name[self.name], examples, seed)
+
+    def score(self, measures: Mapping[str, float]) -> float:
+        return -measures.get("loss", 0)
+
+    def trains(self, weight: str) -> bool:
+        return weight.startswith(f"{self.name}.") and not weight.startswith(_ONLY_REINFORCED)
+
+
+class ReinforcementStage(Stage):
+    """Trains the manager and the worker on episodes."""
+
+    on_policy = True
+
+    @property
+    def overlaps(self) -> bool:
+        return self.config.rl.overlap
+
+    @property
+    def freezes_encoder(self) -> bool:
+        return not self.config.rl.train_encoder
+
+    def objective(self) -> Objective:
+        return ALGORITHMS[self.config.rl.algorithm](self.config)
+
+    def sample(self, modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
+        return roll_out(modules, rules, examples, seed)
+
+    def validate(self, networks: Networks, rules: Rules, examples: Sequence[Example], seed: int) -> Sums:
+        return summary_sums(networks, examples, rules.rouge_tokenizer)
+
+    def score(self, measures: Mapping[str, float]) -> float:
+        return measures[self.config.rl.select_by]
+
+    def result(self, progress: Progress) -> Weights:
+        if self.config.rl.keep == "last":
+            return progress.weights
+        if progress.best_score == progress.log[0][f"validation/{self.config.rl.select_by}"]:
+            say(
+                "RL did not raise validation ROUGE, so the model is the pretrained one. "
+                "rl.keep=last keeps RL's weights."
+            )
+        return progress.best
+
+    def trains(self, weight: str) -> bool:
+        if weight.startswith("manager.encoder."):
+            return self.config.rl.train_encoder
+        return weight.startswith("manager.") or (weight.startswith("worker.") and self.config.rl.train_worker)
+
+    def learning_rate(self, weight: str) -> float:
+        if weight.startswith("worker."):
+            return self.config.rl.worker_learning_rate
+        return (
+            self.config.rl.gate_learning_rate if weight.startswith("manager.gate.") else super().learning_rate(weight)
+        )
+
+    def validation_steps(self) -> set[int]:
+        """Its start too, so that it can never end worse than pretraining did."""
+        return {0, *super().validation_steps()}
+
+
 def plan(config: Config, documents: int, origin: str, reward_code: Mapping[str, str]) -> list[Stage]:
     keys = stage_keys(config, origin, reward_code)
-    policies = ("manager", "worker") if config.rewrites and config.rl.train_worker else ("manager",)
-    candidates: list[tuple[bool, str, Schedule]] = [
-        (config.has_coherence, "coherence", config.coherence_training),
-        (config.has_fluency, "fluency", config.fluency_training),
-        (config.rewrites, "worker", config.worker_pretraining),
-        (True, "manager", config.manager_pretraining),
-        (True, RL, config.rl),
+    candidates: list[tuple[bool, type[Stage], str, Schedule]] = [
+        (config.has_coherence, SupervisedStage, "coherence", config.coherence_training),
+        (config.has_fluency, SupervisedStage, "fluency", config.fluency_training),
+        (config.rewrites, SupervisedStage, "worker", config.worker_pretraining),
+        (True, SupervisedStage, "manager", config.manager_pretraining),
+        (True, ReinforcementStage, "rl", config.rl),
     ]
     return [
-        Stage(
-            name,
-            policies if name == RL else (name,),
-            schedule,
-            _updates(schedule, documents),
-            zlib.crc32(f"{config.seed} {name}".encode()),
-            keys[name],
-        )
-        for needed, name, schedule in candidates
+        kind(name, config, schedule, _updates(schedule, documents), keys[name])
+        for needed, kind, name, schedule in candidates
         if needed and schedule.epochs
     ]
 
@@ -78,25 +190,3 @@ def plan(config: Config, documents: int, origin: str, reward_code: Mapping[str, 
 def _updates(schedule: Schedule, documents: int) -> int:
     updates = schedule.epochs * math.ceil(documents / schedule.batch_size)
     return math.ceil(max(updates, min(schedule.min_updates, 10 * updates)))
-
-
-class Order:
-    """Which documents each update reads: shuffled every epoch, with documents of like length in a batch."""
-
-    def __init__(self, stage: Stage, sentence_counts: np.ndarray) -> None:
-        self._stage, self._sentence_counts = stage, sentence_counts
-        self._batches = math.ceil(len(sentence_counts) / stage.schedule.batch_size)
-        self._epoch = lru_cache(1)(self._shuffle)
-
-    def __getitem__(self, step: int) -> np.ndarray:
-        epoch, batch = divmod(step, self._batches)
-        return self._epoch(epoch)[batch]
-
-    def _shuffle(self, epoch: int) -> list[np.ndarray]:
-        rng = np.random.default_rng([self._stage.seed, epoch])
-        size = self._stage.schedule.batch_size
-        order = rng.permutation(len(self._sentence_counts))
-        order = order[
-            np.lexsort((self._sentence_counts[order], np.arange(len(order)) // (size * _BATCHES_SORTED_TOGETHER)))
-        ]
-        return [order[batch * size : (batch + 1) * size] for batch in rng.permutation(self._batches)]

@@ -69,14 +69,14 @@ def find_start(config: Config, source: Source, mapper: Mapper, stored: dict[str,
 
 
 def _inherit(parent: Networks, networks: Networks) -> Weights:
-    """The weights of each network that the parent has in the same shape."""
+    """The weights of each network that the parent has in the same shape. A manager fits with or without a gate."""
 
     def shapes(owner: Networks, name: str) -> dict[str, object]:
-        return {key: owner.tensors[key].shape for key in owner.names_in([name])}
+        return {key: owner.tensors[key].shape for key in owner.names_in([name]) if not key.startswith("manager.gate.")}
 
     fitting = [name for name in networks.by_name if shapes(parent, name) == shapes(networks, name)]
     if not fitting:
         raise InputError("init_from: no network of that model fits these settings. Use the sizes in its config.json.")
     if others := [name for name in networks.by_name if name not in fitting]:
         say(f"init_from gives the {', '.join(fitting)}. It has no fitting {', '.join(others)}, which start afresh.")
-    return parent.weights(parent.names_in(fitting))
+    return parent.weights(name for name in parent.names_in(fitting) if name in networks.tensors)

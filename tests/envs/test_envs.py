@@ -1,23 +1,25 @@
 import gymnasium
 import numpy as np
 import pytest
-from documents import prepared, rules_of, settings
+from documents import prepared, problem_of, settings
 from gymnasium.utils.env_checker import check_env
 from rouge_score.rouge_scorer import RougeScorer
 
 from rl_summ.common.errors import InputError
-from rl_summ.envs.episode import Article
-from rl_summ.envs.multi_agent import ManagerWorkerEnv, step_together
+from rl_summ.envs.multi_agent import TurnTakingEnv, step_together
 
 N, STOP = 100, 200
 DOCUMENT = ("Red fox runs far away. Blue bird sings. Green frog sits.", "Red fox runs\nBlue bird sings")
 ORACLE = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
 
 
+BLIND = {"manager.sees_draft": False}
+
+
 def start(overrides=None, document=DOCUMENT, preset="hysum", **more):
-    rules = rules_of(settings(overrides, preset), **more)
-    env = ManagerWorkerEnv({"rules": rules})
-    env.reset(options={"article": Article(prepared(*document), rules)})
+    config = settings(BLIND | (overrides or {}), preset)
+    env = TurnTakingEnv({"problem": problem_of(config, [prepared(*document)], **more)})
+    env.reset()
     return env
 
 
@@ -27,7 +29,7 @@ def play(env, *actions):
 
 @pytest.mark.parametrize("name", ["CopyOrRewrite-v0", "TakeOrSkip-v0"])
 def test_gymnasium_accepts_the_env(name):
-    check_env(gymnasium.make(f"rl_summ.envs:{name}").unwrapped, skip_render_check=True)
+    check_env(gymnasium.make(f"rl_summ.envs:{name}").unwrapped)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_a_forbidden_action_ends_the_episode_unpaid():
 def test_rewards_worked_by_hand():
     env = start({"worker_reward_weight": 0.5, "rl.worker_objective": "sentence"})
     steps = play(env, N, 1, 2, ("Red fox runs.", "Red fox."))
-    assert steps[2].observations == {"worker": 0}
+    assert list(steps[2].observations) == ["worker"] and steps[2].observations["worker"]["sentence"] == 0
     first = (2 / 3) / 3 + 4 / 7 + 2 / 3  # 3 of 3 + 6 words, 2 of 2 + 5 bigrams
     both, all_three = 7 / 3, 0.8 / 3 + 10 / 13 + 0.8
     # Each of the first two matches a reference sentence in full; none is left for the third.
@@ -97,8 +99,8 @@ def test_coherence_scores_the_final_text_in_its_final_order_in_one_batch():
         return [0.5 if earlier is None else -0.25 for earlier, _ in pairs]
 
     envs = [start({"coherence_weight": weight}, coherence=coherence) for weight in (2, 0)]
-    for action in [{"manager": 1}, {"manager": N}, {"manager": STOP}, {"worker": ("Fox.", "Fox.")}]:
-        step_together(envs, [action] * 2)
+    for action in [1, N, STOP, ("Fox.", "Fox.")]:
+        step_together([env.episode for env in envs], [action] * 2)
     assert calls == [[(None, "Fox."), ("Fox.", "Blue bird sings.")] * 2]
     assert np.subtract(*(env.episode.rewards for env in envs)) == pytest.approx([0, 1 - 0.5, 0])
 
@@ -113,3 +115,39 @@ def test_rnes_pays_coherence_at_each_take_up_to_its_caps(score, expected):
 
 def test_rnes_must_take_the_last_sentence_if_it_took_none():
     assert play(start(preset="rnes"), 0, 0)[-1].observations["manager"]["action_mask"].tolist() == [0, 1]
+
+
+def test_the_conventions_of_gymnasium_and_stable_baselines():
+    assert gymnasium.make("rl_summ.envs:TakeOrSkip-v0", render_mode=None).unwrapped.render() is None
+    env = gymnasium.make("rl_summ.envs:CopyOrRewrite-v0", render_mode="ansi")
+    _, about = env.reset(options={"index": 0})
+    observation, *_ = env.step(1)
+    mask = env.get_wrapper_attr("action_masks")()
+    assert mask.dtype == bool and mask.tolist() == observation["action_mask"].astype(bool).tolist()
+    lines = env.render().split("\n")
+    assert lines[1] == f"  1 copy    {about['sentences'][1]}" and lines[-1] == about["sentences"][1]
+
+
+def test_the_manager_reviews_each_draft_that_differs_from_its_source():
+    env = start({"manager.sees_draft": True, "rl.worker_objective": "summary"})
+    assert np.flatnonzero(env.episode.mask).tolist() == [N, N + 1, N + 2]
+    *_, drafted = play(env, N, N + 1, N + 2, ("Red fox runs.", "Red fox."))
+    seen = drafted.observations["manager"]
+    assert seen in env.observation_spaces["manager"]
+    assert (seen["draft"], np.flatnonzero(seen["action_mask"]).tolist()) == ("Red fox runs.", [0, N])
+    _, unchanged, _, last = play(env, N, ("Blue bird sings.",) * 2, ("Frog.", "Frog."), 2)
+    assert list(unchanged.observations) == ["worker"] and last.terminateds["__all__"]
+    assert last.infos["manager"]["summary"] == "Red fox runs.\nBlue bird sings.\nGreen frog sits."
+    assert env.episode.rewrites == [True, False, False]
+
+    def score(words, bigrams):  # All 6 words of the reference match, and that many of its 5 bigrams.
+        return 12 / (6 + words) * 4 / 3 + 2 * bigrams / (5 + words - 1)
+
+    assert env.episode.review_gains() == pytest.approx([score(9, 5) - score(11, 4), score(9, 5) - score(7, 5)])
+
+
+def test_a_rewrite_that_repeats_another_is_dropped():
+    env = start({"manager.sees_draft": True, "manager.actions": "rewrite"})
+    *_, last = play(env, N, N + 1, STOP, ("Birds sing.",) * 2, ("birds sing",) * 2)
+    assert last.infos["manager"]["summary"] == "Birds sing."
+    assert env.episode.rewards[1] == 0

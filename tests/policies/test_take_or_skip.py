@@ -22,7 +22,7 @@ def test_rnes_beam_search_equals_exhaustive_search(bias):
         batch["actions"] = torch.tensor([choices])
         batch["action_masks"] = torch.ones(*batch["actions"].shape, 2, dtype=torch.bool)
         before_the_last_pick = batch["actions"].cumsum(-1) - batch["actions"] < 4  # The episode ends there.
-        best = choices[(manager.replay(batch)["log_probs"] * before_the_last_pick).sum(-1).argmax()]
+        best = choices[(manager.replay(batch).log_probs * before_the_last_pick).sum(-1).argmax()]
         assert [s.text for s in summary.sentences] == list(itertools.compress(example.sentence_texts, best))
 
 

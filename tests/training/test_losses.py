@@ -1,16 +1,23 @@
+import math
+
+import documents
 import pytest
 import torch
-from documents import mixed_lengths, prepared, random_networks, rules_of, settings
+from documents import mixed_lengths, prepared, random_networks, settings
 
 from rl_summ.data.batch import join
-from rl_summ.training import rollout
+from rl_summ.training import drafting
 from rl_summ.training.algorithm import learner_batch
-from rl_summ.training.losses import discounted_returns, group_baseline, manager_terms, worker_terms
-from rl_summ.training.rollout import EnvPool, roll_out
+from rl_summ.training.objectives.a2c import A2C
+from rl_summ.training.objectives.advantages import discounted_returns, group_baseline, review_advantages
+from rl_summ.training.objectives.ppo import PPO
 
+BLIND = {"manager.sees_draft": False, "worker.may_copy": True}
+REVIEWING = {"manager.sees_draft": True, "worker.may_copy": False}
 VARIANTS = [
-    ("hysum", {"worker.break_even": 0.5}),
-    ("hysum", {"manager.history": False, "marker_scale": 100, "worker.kind": "pointer_generator"}),
+    ("hysum", {**BLIND, "worker.break_even": 0.5}),
+    ("hysum", REVIEWING),
+    ("hysum", {**BLIND, "manager.history": False, "marker_scale": 100, "worker.kind": "pointer_generator"}),
     (
         "hysum",
         {"manager.actions": "rewrite", "manager.words": "lstm", "manager.features": False, "worker.break_even": 0.5},
@@ -20,7 +27,21 @@ VARIANTS = [
 
 
 def sampled(networks, examples, seed=0):
-    return roll_out(networks, EnvPool(rules_of(networks.config)), examples, seed).rows
+    return documents.sampled(networks, examples, seed).rows
+
+
+def manager_terms(outputs, batch, config):
+    return A2C(config).terms("manager", outputs if isinstance(outputs, dict) else outputs._asdict(), batch)
+
+
+def worker_terms(outputs, batch):
+    return A2C(settings()).terms("worker", outputs, batch)
+
+
+def log_prob_errors(replay, batch):
+    names = ["", "review_"] if "review_active" in batch else [""]
+    expected, real = (torch.cat([batch[name + key] for name in names], -1) for key in ("log_probs", "active"))
+    return (replay.log_probs - expected)[real].abs()
 
 
 def test_returns_by_hand():
@@ -43,12 +64,52 @@ def test_advantages_by_hand(baseline, advantages):
     log_probs = torch.tensor([[[-1.0, -2.0, -9.0]]], requires_grad=True)
     outputs = {"log_probs": log_probs, "values": torch.tensor([[[0.5, 1.0, 9.0]]]), "entropy": torch.ones(1, 1, 3)}
     batch = {"rewards": torch.tensor([[[1.0, 2.0, 0.0]]]), "active": torch.tensor([[[True, True, False]]])}
-    config = settings({"discount": 0.5, "rl.baseline": baseline, "rl.entropy_weight": 0.25})
+    config = settings({**BLIND, "discount": 0.5, "rl.baseline": baseline, "rl.entropy_weight": 0.25})
     terms = manager_terms(outputs, batch | {"log_probs": log_probs.detach()}, config)
     terms["loss"].backward()
     assert (-log_probs.grad).flatten().tolist() == [*advantages, 0]
     assert terms["critic_error"].item() == sum(advantage**2 for advantage in advantages)
     assert terms["loss"].item() == advantages[0] + 2 * advantages[1] + terms["critic_error"].item() - 0.5
+
+
+def one_episode(ratios, rewards, values):
+    log_probs = torch.tensor([[ratios]]).log().sub(1).requires_grad_()
+    outputs = {"log_probs": log_probs, "values": torch.tensor([[values]]), "entropy": torch.zeros_like(log_probs)}
+    batch = {"rewards": torch.tensor([[rewards]]), "log_probs": -torch.ones_like(log_probs)}
+    return outputs, batch | {"active": torch.ones_like(log_probs, dtype=torch.bool)}
+
+
+def figures_of(objective, terms):
+    return objective.figures({f"manager/{name}": term.item() for name, term in terms.items()})
+
+
+def test_ppo_by_hand():
+    """The returns are 1, 1, -1 and -1. A ratio stops gaining once it has moved past the clip in its advantage's way."""
+    ratios = [1.5, 0.9, 1.5, 0.5]
+    outputs, batch = one_episode(ratios, [0.0, 2.0, 0.0, -1.0], [0.0] * 4)
+    ppo = PPO(settings({**BLIND, "rl.baseline": "critic", "rl.critic_weight": 0.5}))
+    terms = ppo.terms("manager", outputs, batch)
+    terms["loss"].backward()
+    assert terms["loss"].item() == pytest.approx(-(1.2 + 0.9 - 1.5 - 0.8) + 0.5 * 4)
+    assert outputs["log_probs"].grad.flatten().tolist() == pytest.approx([0, -0.9, 1.5, 0])
+    figures = figures_of(ppo, terms)
+    assert figures["manager/clipfrac"] == 0.75
+    assert figures["manager/approx_kl"] == pytest.approx(sum(ratio - 1 - math.log(ratio) for ratio in ratios) / 4)
+
+    later = ppo.terms("manager", outputs | {"values": torch.ones(1, 1, 4)}, batch)
+    assert later["policy_loss"] == terms["policy_loss"] and later["critic_error"] == 8
+
+
+@pytest.mark.parametrize("values, explained", [([3.0, 1.0], 1), ([7.0, 7.0], 0), ([2.5, 1.5], 0.75), ([1.0, 3.0], -3)])
+def test_explained_variance_by_hand(values, explained):
+    a2c = A2C(settings({**BLIND, "rl.baseline": "critic"}))
+    terms = a2c.terms("manager", *one_episode([1.0, 1.0], [2.0, 1.0], values))
+    assert figures_of(a2c, terms)["manager/explained_variance"] == pytest.approx(explained)
+
+
+def test_a_reviews_advantage_is_its_score_less_the_expected_one():
+    chances, scores = torch.tensor([0.25, 0.75]), torch.tensor([1.0, 3.0])
+    assert review_advantages(scores - scores.flip(0), chances.log()).tolist() == pytest.approx([1 - 2.5, 3 - 2.5])
 
 
 def test_self_critic_by_hand():
@@ -64,7 +125,7 @@ def test_the_learner_reproduces_the_samplers_log_probabilities(preset, overrides
         tensor.data *= 0.3  # A worker that is sure of itself would draw one rewrite every time.
     parts = [sampled(networks, examples[:3]), sampled(networks, examples[3:])]
     batch = networks.manager.tensors(join([part["manager"] for part in parts]))
-    error = (networks.manager.replay(batch)["log_probs"] - batch["log_probs"])[batch["active"]]
+    error = log_prob_errors(networks.manager.replay(batch), batch)
     assert batch["log_probs"].min() < -0.5 and error.abs().max() < 1e-4
     if networks.worker:
         batch = networks.worker.tensors(join([part["worker"] for part in parts]))
@@ -79,7 +140,7 @@ def test_mixed_precision_stays_close_to_the_sampler(preset, overrides):
     # oneDNN refuses bfloat16 on a CPU without such instructions.
     with torch.autocast("cpu", torch.bfloat16), torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
         outputs = networks.manager.replay(batch)
-    assert 0 < (outputs["log_probs"] - batch["log_probs"])[batch["active"]].abs().mean() < 0.05
+    assert 0 < log_prob_errors(outputs, batch).mean() < 0.05
 
 
 @pytest.mark.parametrize("term, learns", [("policy_loss", False), ("critic_error", True)])
@@ -92,7 +153,7 @@ def test_the_critic_and_the_policy_learn_only_from_their_own_loss(term, learns):
 
 
 def test_one_sentence_beside_eighty_never_picks_padding_and_has_finite_gradients():
-    networks = random_networks({"rl.entropy_weight": 0.1, "rl.episodes": 32})
+    networks = random_networks({**BLIND, "rl.entropy_weight": 0.1, "rl.episodes": 32})
     long = prepared(" ".join(f"Item {number} is here." for number in range(80)), "Item 7")
     batch = networks.manager.tensors(sampled(networks, [prepared("Just this.", "This"), long])["manager"])
     assert set(batch["actions"][0, :, 0].tolist()) == {1, 2}
@@ -123,7 +184,7 @@ def gradients(network, loss):
 
 
 def test_episodes_that_share_a_path_replay_as_each_does_alone():
-    networks = random_networks({"rl.episodes": 24, "rl.entropy_weight": 0.1, "rl.baseline": "critic"})
+    networks = random_networks({**BLIND, "rl.episodes": 24, "rl.entropy_weight": 0.1, "rl.baseline": "critic"})
     manager = networks.manager
     manager.head.history.data.normal_()
     batch = manager.tensors(sampled(networks, mixed_lengths())["manager"])
@@ -141,7 +202,7 @@ def test_episodes_that_share_a_path_replay_as_each_does_alone():
 
 
 def test_the_worker_learns_the_same_without_the_sentences_whose_samples_tie(monkeypatch):
-    networks = random_networks({"worker.break_even": 0.5})
+    networks = random_networks({**BLIND, "worker.break_even": 0.5})
     for tensor in networks.worker.parameters():
         tensor.data *= 0.3
 
@@ -152,14 +213,14 @@ def test_the_worker_learns_the_same_without_the_sentences_whose_samples_tie(monk
         return len(losses), gradients(networks.worker, (losses * batch["weight"]).sum())
 
     few, tuned = update()
-    monkeypatch.setattr(rollout, "_with_gradient", lambda rows: rows)
+    monkeypatch.setattr(drafting, "_with_gradient", lambda rows: rows)
     many, plain = update()
     assert few < many and plain["adjustment.weight"].abs().max() > 1e-4
     torch.testing.assert_close(tuned, plain, atol=1e-7, rtol=1e-4)
 
 
 def test_aligned_sentences_teach_the_worker_whatever_the_manager_picks(monkeypatch):
-    monkeypatch.setattr(rollout, "_with_gradient", lambda rows: rows)
+    monkeypatch.setattr(drafting, "_with_gradient", lambda rows: rows)
     networks, examples = random_networks({"rl.worker_sentences": "aligned"}), mixed_lengths()
     expected = [int(example.lengths[index]) for example in examples for index, _ in example.rewrite_pairs()]
     rows = sampled(networks, examples)["worker"]

@@ -1,0 +1,32 @@
+"""A draft that the manager reads before it chooses between copy and rewrite."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from rl_summ.data.example import Example
+from rl_summ.text.versions import Tokenizer
+
+
+class Review(NamedTuple):
+    document: Example
+    picks: tuple[int, ...]
+    """All of the summary's sentences, in the order of picking."""
+    earlier: tuple[str, ...]
+    """The final texts of the picks before this one."""
+    draft: str
+
+    @property
+    def sentence(self) -> int:
+        return self.picks[len(self.earlier)]
+
+
+@lru_cache(maxsize=4096)
+def words_of(text: str, tokenizer: Tokenizer) -> tuple[str, ...]:
+    """Without marks. Cached, as a document's episodes mostly pick the same sentences."""
+    return tuple(word for word in tokenizer.words(text) if word[0].isalnum())
+
+
+def repeats(draft: str, earlier: Sequence[str], tokenizer: Tokenizer) -> bool:
+    """Two sentences can be rewritten to the same words, which a summary should have once."""
+    return any(words_of(draft, tokenizer) == words_of(text, tokenizer) for text in earlier)

@@ -1,0 +1,109 @@
+"""Our envs and modules under RLlib's own checker, runner and learner."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+from documents import SAMPLE, random_networks
+from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
+from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+from ray.rllib.utils.pre_checks.env import check_multiagent_environments
+
+from rl_summ import InputError, Summarizer
+from rl_summ.formats.model_folder import save_model
+from rl_summ.io.storage import Folder
+from rl_summ.rllib import ManagerWorkerEnv, module_spec
+
+AGENTS = ("manager", "worker")
+
+
+def two_agents(env_config, specs):
+    config = PPOConfig().environment(ManagerWorkerEnv, env_config=env_config)
+    config.multi_agent(policies=set(specs), policy_mapping_fn=lambda agent, *_, **__: agent)
+    return config.rl_module(rl_module_spec=MultiRLModuleSpec(rl_module_specs=specs)).env_runners(num_env_runners=0)
+
+
+@pytest.mark.parametrize("settings", [{}, {"manager.sees_draft": True}, {"task": "take_or_skip"}])
+def test_rllib_accepts_the_env_and_random_agents_stay_inside_its_spaces(settings):
+    env = ManagerWorkerEnv({"settings": settings})
+    check_multiagent_environments(env)
+    for seed in range(5):
+        observations, done = env.reset(seed=seed)[0], False
+        while not done:
+            [(agent, seen)] = observations.items()
+            assert seen in env.observation_spaces[agent]
+            action = ("Ça va.", "") if agent == "worker" else env.action_spaces[agent].sample(seen["action_mask"])
+            assert action in env.action_spaces[agent]
+            observations, _, terminateds, _, infos = env.step({agent: action})
+            assert not any(info["invalid_action"] for info in infos.values())
+            done = terminateds["__all__"]
+
+
+def test_mistakes_are_named():
+    with pytest.raises(InputError, match="not 'source'"):
+        ManagerWorkerEnv({"source": "news.csv"})
+    with pytest.raises(InputError, match="not 'critic'"):
+        module_spec("critic")
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        {"manager.sees_draft": False, "decoding.stop_rule": "best_pick", "worker.may_copy": True},
+        {"manager.sees_draft": True, "decoding.stop_rule": "going_on", "worker.may_copy": False},
+    ],
+    ids=["blind", "reviewing"],
+)
+def test_the_stock_runner_gives_the_greedy_summaries_that_validation_and_users_get(tmp_path, overrides):
+    networks = random_networks({**overrides, "decoding.readable": False, "worker.break_even": 0.9})
+    networks.manager.head.markers.data *= -1  # So that this manager favours rewriting.
+    save_model(networks.blueprint, networks.weights(), Folder.at(tmp_path))
+    config = two_agents({"model": tmp_path}, {agent: module_spec(agent, model=tmp_path) for agent in AGENTS})
+    episodes = MultiAgentEnvRunner(config.env_runners(num_envs_per_env_runner=4)).sample(num_episodes=24, explore=False)
+
+    articles, model, actions = {row["id"]: row["article"] for row in SAMPLE}, Summarizer.load(tmp_path), set()
+    for episode in episodes:
+        opening, *_, last = episode.agent_episodes["manager"].get_infos()
+        expected = model.summarize(articles[opening["id"]])
+        assert last["summary"] == expected.text
+        actions.update(sentence.action for sentence in expected.sentences)
+    assert actions == {"copy", "rewrite"}
+
+
+def test_stock_ppo_trains_the_manager_beside_an_exploring_worker(embedded_ray):
+    settings = {"manager": {"sees_draft": True, "hidden_size": 4}, "worker": {"may_copy": False, "hidden_size": 4}}
+    config = two_agents({"settings": settings}, {agent: module_spec(agent, settings=settings) for agent in AGENTS})
+    config.multi_agent(policies_to_train=["manager"]).training(train_batch_size=64, minibatch_size=32, num_epochs=1)
+    algorithm = config.env_runners(batch_mode="complete_episodes").build_algo()
+    try:
+        result = algorithm.train()
+        assert algorithm.get_module("manager").network.gate.output.weight.any()
+    finally:
+        algorithm.stop()
+    assert result["env_runners"]["agent_steps"]["worker"] > 0
+
+
+@pytest.mark.parametrize("name", ["CopyOrRewrite-v0", "TakeOrSkip-v0"])
+def test_stock_ppo_learns_which_sentence_is_wanted(embedded_ray, tmp_path, name):
+    rng = random.Random(0)
+    with (tmp_path / "toy.jsonl").open("w") as file:
+        for number in range(40):
+            wanted = f"Keep this item {number}."
+            sentences = rng.sample([wanted, "Skip all junk here.", "Drop such noise now.", "Pass over those words."], 4)
+            print(json.dumps({"text": " ".join(sentences), "summary": wanted}), file=file)
+    env_config = {"data": tmp_path / "toy.jsonl", "settings": {"data": {"max_sentences": 8, "max_tokens": 8}}}
+    config = PPOConfig().environment(f"rl_summ.envs:{name}", env_config=env_config).debugging(seed=0)
+    config.rl_module(rl_module_spec=module_spec(settings={"manager.hidden_size": 8}))
+    config.env_runners(num_env_runners=0, num_envs_per_env_runner=16)
+    algorithm = config.training(lr=0.01, train_batch_size=256, minibatch_size=64, num_epochs=3).build_algo()
+    try:
+        for _ in range(8):
+            algorithm.train()
+        episodes = algorithm.env_runner.sample(num_episodes=20, explore=False)
+    finally:
+        algorithm.stop()
+    infos = [episode.get_infos() for episode in episodes]
+    assert not any(info["invalid_action"] for _, *steps in infos for info in steps)
+    assert np.mean([steps[-1]["summary"] == steps[0]["reference"] for steps in infos]) > 0.8

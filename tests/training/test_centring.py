@@ -1,0 +1,38 @@
+import pytest
+from documents import prepared, rules_of, settings
+
+from rl_summ.envs.copy_or_rewrite import CopyOrRewrite
+from rl_summ.envs.episode import Article
+from rl_summ.envs.multi_agent import step_together
+from rl_summ.training.centring import centre_rewards
+
+STOP = 200
+EXAMPLE = prepared("Red fox runs. Blue bird sings. Green frog sits.", "Red fox runs\nBlue bird sings")
+
+
+def paid_beyond_rouge(overrides, *plays, coherence=None):
+    """Each play's rewards, less those of the same play when only ROUGE is paid."""
+    rewards = []
+    for config in (settings({"manager.actions": "copy", **each}) for each in (overrides, {})):
+        episodes = [CopyOrRewrite(Article(EXAMPLE, rules_of(config, coherence=coherence))) for _ in plays]
+        for episode, actions in zip(episodes, plays):
+            for action in actions:
+                step_together([episode], [action])
+        centre_rewards([episodes], config)
+        rewards.append([reward for episode in episodes for reward in episode.rewards])
+    return [with_it - without for with_it, without in zip(*rewards)]
+
+
+def test_a_pick_earns_only_what_its_workers_reward_has_over_the_others_at_that_step():
+    overrides = {"worker_reward_weight": 0.6, "rl.centre_worker_reward": True}
+    half = 0.6 * (7 / 3) / 2  # A whole match scores 7 / 3, and the frog 0.
+    assert paid_beyond_rouge(overrides, [0, 1, STOP], [2, STOP]) == pytest.approx([half, 0, 0, -half, 0])
+
+
+def test_a_pair_earns_only_what_it_has_over_the_mean_and_the_opening_nothing():
+    def coherence(pairs):
+        return [0.9 if earlier is None else 0.5 if "Blue" in later else 0.2 for earlier, later in pairs]
+
+    overrides = {"coherence_weight": 2, "rl.centre_coherence": True}
+    paid = paid_beyond_rouge(overrides, [0, 1, 2], [2, 0, STOP], [1, STOP], coherence=coherence)
+    assert paid == pytest.approx([0, 0.4, -0.2, 0, -0.2, 0, 0, 0])
