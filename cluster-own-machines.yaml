@@ -54,6 +54,7 @@ worker_start_ray_commands:
   - ray stop
   - >-
     ulimit -n 65536 || ulimit -n hard; read -r _ _ address _ <<<"$SSH_CONNECTION";
-    GLOO_SOCKET_IFNAME="$(ip -o address show to "$address" | cut -d' ' -f2)"
+    interface="$(ip -o address show to "$address" | cut -d' ' -f2)";
+    GLOO_SOCKET_IFNAME="$interface" NCCL_SOCKET_IFNAME="=$interface"
     ray start --address="$RAY_HEAD_IP:6379" --node-ip-address="$address" --disable-usage-stats
     --resources="$(cat ~/rl-summ/roles.json 2>/dev/null || echo '{}')"

@@ -1,4 +1,4 @@
-# A cluster on AWS. Fill in the image and the security group as docs/cluster.md shows; then, from this folder:
+# A cluster on AWS. Set up the image, the security group and the head's role as docs/cluster.md shows; then, from here:
 #   ray up cluster.yaml
 cluster_name: rl-summ
 auth_mode: token
@@ -16,13 +16,15 @@ head_node_type: head
 available_node_types:
   head:  # Drives the jobs and keeps the prepared data. It offers no CPU, so nothing else is put on it.
     resources: {CPU: 0}
-    node_config: &machine
+    node_config:
+      <<: &machine
+        ImageId: ami-FILL-IN
+        SecurityGroupIds: [sg-FILL-IN]  # Without a group of your own, Ray makes one that opens SSH to the world.
+        MetadataOptions: {HttpTokens: required}
+        BlockDeviceMappings:
+          - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 150, VolumeType: gp3, Encrypted: true}}
       InstanceType: m6i.xlarge
-      ImageId: ami-FILL-IN
-      SecurityGroupIds: [sg-FILL-IN]  # Without a group of your own, Ray makes one that opens SSH to the world.
-      MetadataOptions: {HttpTokens: required}
-      BlockDeviceMappings:
-        - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 150, VolumeType: gp3, Encrypted: true}}
+      IamInstanceProfile: {Name: rl-summ-head}  # Without a role of your own, Ray grants it all of EC2 and S3.
   rollout:  # Prepares data, samples episodes, computes rewards and validates. Losing one costs only time.
     min_workers: 0
     max_workers: 8
@@ -76,6 +78,7 @@ worker_start_ray_commands:
   - ray stop
   - >-
     ulimit -n 65536 || ulimit -n hard; read -r _ _ address _ <<<"$SSH_CONNECTION";
-    GLOO_SOCKET_IFNAME="$(ip -o address show to "$address" | cut -d' ' -f2)"
+    interface="$(ip -o address show to "$address" | cut -d' ' -f2)";
+    GLOO_SOCKET_IFNAME="$interface" NCCL_SOCKET_IFNAME="=$interface"
     ray start --address="$RAY_HEAD_IP:6379" --node-ip-address="$address" --disable-usage-stats
     --resources="$(cat ~/rl-summ/roles.json 2>/dev/null || echo '{}')"

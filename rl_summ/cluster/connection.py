@@ -72,7 +72,13 @@ def _start(folder: str) -> None:
         "NCCL_SOCKET_IFNAME": loopback_interface,
     }
     with environment(variables), confined_start(_LOOPBACK, folder) as options:
-        _quiet_init(address="local", include_dashboard=False, **options)
+        try:
+            _quiet_init(address="local", include_dashboard=False, **options)
+        except Exception as error:  # One of Ray's time-outs raises this very class.
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            raise InputError(
+                f"Ray did not start: {cause}. If this machine is busy or short of memory, try again when it is not."
+            ) from error
 
 
 def _quiet_init(**options: Any) -> None:

@@ -11,6 +11,7 @@ import ray
 import torch
 
 from rl_summ.cluster.connection import connected
+from rl_summ.cluster.gpu import check_gpu
 from rl_summ.cluster.placement import parallel_map, place
 from rl_summ.common.console import progress as progress_bar
 from rl_summ.common.console import say
@@ -69,6 +70,7 @@ class _Run:
     ) -> None:
         self._out, self._shared, self._listener = out, shared, listener
         self._placement = place(config.resources)
+        check_gpu(config.resources, self._placement)
         self._mapper = partial(parallel_map, self._placement)
         self._start = start = find_start(config, source, self._mapper, read_run(out))
         say(describe(start.corpus))

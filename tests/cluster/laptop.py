@@ -1,6 +1,7 @@
 """Runs commands on the laptop of the network that network.sh builds."""
 
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,9 @@ LAPTOP_ADDRESS = "192.0.2.1"
 HOSTS = {"head": "192.0.2.10", "rollout-1": "192.0.2.11", "learner-1": "192.0.2.12"}
 
 _HOME = "/run/home"
+_PROMPT = "laptop> "
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_ENVIRONMENT = {"HOME": _HOME, "PATH": f"{_HOME}/rl-summ/.venv/bin:{_SYSTEM_PATH}", "HF_HUB_OFFLINE": "1"}
 _NAMESPACES = ["unshare", "--net", "--pid", "--mount", "--uts", "--fork", "--kill-child", "--mount-proc"]
 _PACKAGES = {"ip": "iproute2", "sshd": "openssh-server", "ssh": "openssh-client", "rsync": "rsync", "uptime": "procps"}
 
@@ -39,7 +42,7 @@ class Laptop:
         """Runs a shell command in the checkout. The result's `stdout` has both outputs."""
         result = subprocess.run(
             [*self._enter, "bash", "-c", f"cd ~/rl-summ && {{ {command}\n}}"],
-            env={"HOME": _HOME, "PATH": f"{_HOME}/rl-summ/.venv/bin:{_SYSTEM_PATH}", "HF_HUB_OFFLINE": "1"},
+            env=_ENVIRONMENT,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -49,6 +52,35 @@ class Laptop:
         )
         assert not (check and result.returncode), f"{command}\n{result.stdout}"
         return result
+
+    @contextmanager
+    def terminal(self):
+        """An interactive shell in the checkout. Yields a function that types a line and returns what then appears."""
+        keyboard, device = os.openpty()
+        command = [*self._enter, "setsid", "--ctty", "bash", "--norc", "-i"]
+        shell = subprocess.Popen(
+            command, env=_ENVIRONMENT | {"PS1": _PROMPT}, stdin=device, stdout=device, stderr=device
+        )
+
+        def until_prompt():
+            shown = ""
+            while _PROMPT not in shown:
+                assert select.select([keyboard], [], [], 300)[0], shown
+                shown += os.read(keyboard, 4096).decode(errors="replace")
+            return shown
+
+        def type_line(line):
+            os.write(keyboard, f"{line}\n".encode())
+            return until_prompt()
+
+        try:
+            until_prompt()
+            type_line("cd ~/rl-summ")
+            yield type_line
+        finally:
+            os.close(keyboard)  # As closing its window does, this ends the shell and its jobs.
+            os.close(device)
+            shell.wait(60)
 
     def on(self, host, command, **options):
         """Runs a command, which has no single quote, on a host."""

@@ -12,6 +12,7 @@ import jsonschema
 import pytest
 import yaml
 from packaging.requirements import Requirement
+from ray.autoscaler.tags import TAG_RAY_CLUSTER_NAME
 
 from rl_summ.cluster.capacity import LEARNER, ROLLOUT
 
@@ -43,6 +44,24 @@ def test_nothing_is_exposed(cluster):
 def test_no_aws_node_falls_back_to_rays_open_security_group_or_its_old_image():
     for node_type in AWS["available_node_types"].values():
         assert node_type["node_config"]["SecurityGroupIds"] and node_type["node_config"]["ImageId"]
+
+
+def test_the_head_alone_has_a_role_and_its_policy_names_this_cluster():
+    with_role = [
+        name for name, each in AWS["available_node_types"].items() if "IamInstanceProfile" in each["node_config"]
+    ]
+    assert with_role == [AWS["head_node_type"]]
+    policy = (ROOT / "docs" / "aws-head-policy.json").read_text()
+    assert set(re.findall(rf'Tag/{TAG_RAY_CLUSTER_NAME}": "(.*?)"', policy)) == {AWS["cluster_name"]}
+    assert all("*" not in str(statement["Action"]) for statement in json.loads(policy)["Statement"])
+    assert f"--region {AWS['provider']['region']}" in (ROOT / "docs" / "cluster.md").read_text()
+
+
+def test_a_worker_gives_gloo_and_nccl_the_interface_of_its_address(tmp_path):
+    tools = 'ip() { echo "3: eth7    inet $5/24"; }; ray() { echo "$GLOO_SOCKET_IFNAME $NCCL_SOCKET_IFNAME"; }; '
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path), "SSH_CONNECTION": "192.0.2.10 5000 192.0.2.1 22"}
+    started = subprocess.check_output(["bash", "-c", tools + OWN["worker_start_ray_commands"][-1]], env=environment)
+    assert started.split() == [b"eth7", b"=eth7"]  # Without "=", NCCL takes the name as a prefix.
 
 
 @both

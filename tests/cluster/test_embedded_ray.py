@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 import pytest
+import torch
 from watching import heed_ctrl_c
 
 pytestmark = pytest.mark.slow
@@ -89,3 +90,26 @@ def test_nothing_outlives_the_main_process(user, ending):
         finally:
             probe.kill()
     assert not left_behind(user)
+
+
+def train_demo(user, out, *settings):
+    command = [*NO_NETWORK, sys.executable, "-m", "rl_summ", "train", "demo", "--out", out, *settings]
+    options = {"cwd": user["HOME"], "capture_output": True, "text": True, "check": False}
+    return subprocess.run(command, env=user | {"PYTHONPATH": str(Path(__file__).parents[2])}, **options)
+
+
+def test_a_start_that_times_out_is_one_message(user, tmp_path):
+    result = train_demo(user | {"RAY_gcs_server_port_wait_time_s": "0"}, tmp_path / "run")
+    assert result.returncode == 2
+    assert re.fullmatch(r"error: Ray did not start: Timed out.*\n", result.stderr), result.stderr
+    assert not left_behind(user)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that has no GPU")
+@pytest.mark.parametrize("learners", [0, 1])
+def test_a_gpu_that_torch_cannot_use_is_found_before_any_preparation(user, tmp_path, learners):
+    settings = ["resources.gpus_per_learner=1", f"resources.learners={learners}", "resources.env_runners=0"]
+    result = train_demo(user | {"RAY_OVERRIDE_RESOURCES": '{"GPU": 1}'}, tmp_path / "run", *settings)
+    assert result.returncode == 2
+    assert re.fullmatch(r"error: torch \S+ cannot use the GPU on \S+: .*\n", result.stderr), result.stderr
+    assert not Path(user["HOME"], ".cache/rl-summ/corpora").exists()

@@ -4,11 +4,12 @@ The tests share one cluster, and the last takes it down.
 """
 
 import json
+import re
 import shlex
 from importlib.metadata import version
 
 import pytest
-from laptop import HOSTS, laptop_and_hosts, obstacle
+from laptop import CHECKOUT, HOSTS, laptop_and_hosts, obstacle
 
 pytestmark = pytest.mark.cluster
 
@@ -33,19 +34,21 @@ TINY = [
 ]
 
 
-def bring_up(laptop):
+def bring_up(laptop, type_line):
     laptop.run(f"sed -i -e 's/ssh_user: ubuntu/ssh_user: root/' -e 's/ray==[0-9.]*/ray=={version('ray')}/' {FILE}")
     laptop.run(f"ray up --yes {FILE}")
-    laptop.run(f"setsid ray dashboard {FILE} >/tmp/tunnel.log 2>&1 &")
-    laptop.run("until (: </dev/tcp/127.0.0.1/8265) 2>/dev/null; do sleep 1; done", timeout=300)
+    [tunnel] = re.findall(r"^ray dashboard .*", (CHECKOUT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
+    type_line(tunnel.replace("cluster.yaml", FILE))
+    shown = type_line('until (: </dev/tcp/127.0.0.1/8265) 2>/dev/null || [ -z "$(jobs -r)" ]; do sleep 1; done; jobs')
+    assert "Running" in shown, shown
 
 
 @pytest.fixture(scope="module")
 def laptop():
     if reason := obstacle():
         pytest.skip(f"make test-cluster {reason}")
-    with laptop_and_hosts() as machine:
-        bring_up(machine)
+    with laptop_and_hosts() as machine, machine.terminal() as type_line:
+        bring_up(machine, type_line)
         yield machine
 
 
