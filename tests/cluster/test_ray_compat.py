@@ -23,7 +23,7 @@ from rl_summ.cluster.ray_compat import psutil
 
 PACKAGE = Path(rl_summ.__file__).parent
 DOCUMENTED = {"_forward", "_forward_inference", "_forward_exploration", "_forward_train"}
-STILL_OVERRIDDEN = {"_update", "_device"}
+OUR_OWN = {"_update"}  # The algorithm's method, which only shares its name with one of the learner's.
 
 
 class Toy(ray_compat.TemporaryLogdir, PPO):
@@ -131,7 +131,7 @@ def private_names_of_ray():
     files = {inspect.getfile(base) for each in classes for base in each.__mro__ if base.__module__.startswith("ray.")}
     source = "".join(Path(file).read_text() for file in files)
     members = re.findall(r"(?:self\.|    def )(_[a-z]\w*)", source)
-    return {*members, *re.findall(r'"(_[a-z]\w*)"', inspect.getsource(ray.init))} - DOCUMENTED - STILL_OVERRIDDEN
+    return {*members, *re.findall(r'"(_[a-z]\w*)"', inspect.getsource(ray.init))} - DOCUMENTED - OUR_OWN
 
 
 def borrowed(source, private):
@@ -144,8 +144,10 @@ def borrowed(source, private):
         members = [member for node in nodes if isinstance(node, ast.ClassDef) and node.bases for member in node.body]
         names = {member.name for member in members if isinstance(member, ast.FunctionDef)}
         names |= {node.arg for node in nodes if isinstance(node, ast.keyword)}
+        inheriting = {inner for member in members for inner in ast.walk(member)}
         for node in nodes:
-            if isinstance(node, ast.Attribute):
+            # A class with no base has only names of its own.
+            if isinstance(node, ast.Attribute) and (node in inheriting or ast.unparse(node.value) != "self"):
                 names.add(node.attr)
                 found.update(re.findall(r"^ray(?:\.\w+)*\._[a-z]\w*$", ast.unparse(node)))
         found |= names & private
@@ -162,6 +164,7 @@ def borrowed(source, private):
         "import ray\nray.init(_temp_dir='.')",
         "import ray\ngroup._worker_manager.clear()",
         "import ray\nclass Mine(Algorithm):\n def _setup_logdir(self): ...",
+        "import ray\nclass Mine(TorchLearner):\n def rank(self): return self._learner_index",
     ],
 )
 def test_a_borrowed_name_is_found(source):
