@@ -25,6 +25,7 @@ _PAIRS_AT_ONCE = 64
 _STEM = 6
 """Words that agree in this many letters count as a match."""
 _CENTRING = 0.02
+_ROWS_AN_EASY_NEGATIVE = 3
 
 
 class PairFeatures(nn.Module):
@@ -84,6 +85,29 @@ class CoherenceModel(Network):
         self.dense = nn.Sequential(
             nn.Linear(width, wide), nn.ReLU(), nn.Linear(wide, narrow), nn.ReLU(), nn.Linear(narrow, 1)
         )
+        self._is_quick = settings.recipe == "quick"
+        if self._is_quick:
+            self._start_as_a_matcher()
+
+    @torch.no_grad()
+    def _start_as_a_matcher(self) -> None:
+        """Under torch's own start the signal fades layer by layer, and all pairs score within 0.002 of each other."""
+        for layer in (self.earlier, *self.convolutions, *self.dense):
+            if isinstance(layer, nn.Conv1d | nn.Conv2d | nn.Linear):
+                nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+                nn.init.zeros_(layer.bias)  # type: ignore[arg-type]
+        self.dense[-1].weight.mul_(0.1)  # type: ignore[operator]
+        # A filter then fires most where both sentences have like words.
+        self.later.weight.copy_(self.earlier.weight)
+
+    @torch.no_grad()
+    def start_from(self, word_vectors: np.ndarray | None, examples: Sequence[Example]) -> None:
+        super().start_from(word_vectors, examples)
+        if self._is_quick:
+            # Two ordinary windows sum to zero, so the ReLU passes only what stands out.
+            words = self.tensors({"ids": np.concatenate([example.tokens for example in examples])})["ids"]
+            pooled = F.max_pool1d(self.later(self.embedding(F.pad(words, (0, _TOKENS))).T), 2)
+            self.earlier.bias.copy_(-2 * pooled.mean(1))  # type: ignore[union-attr]
 
     def interaction(self, earlier: Tensor, later: Tensor) -> Tensor:
         """Layers 1 and 2: [rows, filters, 24, 24]. The maximum of a sum over a grid is the sum of the maxima."""
@@ -136,6 +160,12 @@ class CoherenceModel(Network):
         earlier, following, other = batch["triplets"].unbind(1)
         logits = self(torch.cat([earlier, earlier]), torch.cat([following, other])).view(2, -1)
         positive, negative = logits.tanh()
-        # The hinge alone lets both scores drift to one end of the tanh, where they tie and learning stops.
-        loss = F.relu(1 + negative - positive) + _CENTRING * logits.square().sum(0)
+        ranking = F.softplus(logits[1] - logits[0]) if self._is_quick else F.relu(1 + negative - positive)
+        # Ranking alone lets both scores drift to one end of the tanh, where they tie.
+        loss = ranking + _CENTRING * logits.square().sum(0)
+        if self._is_quick and self.training:
+            # A sentence from half a batch away is another article's. So easy a negative teaches it to match words.
+            some = slice(None, None, _ROWS_AN_EASY_NEGATIVE)
+            foreign = self(earlier[some], following.roll(len(following) // 2, 0)[some])
+            loss[some] += F.softplus(foreign - logits[0, some])
         return {"loss": loss, "accuracy": (positive > negative).float()}

@@ -63,6 +63,8 @@ class Coherence(Section):
     """Of its two dense layers."""
     features: bool = True
     """Also show its dense layers the words that two sentences share, and how each begins and ends."""
+    recipe: Literal["paper", "quick"] = "paper"
+    """`quick` learns from less data: its first weights match words, its loss is logistic, some negatives are easy."""
 
 
 class Fluency(Section):
