@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rl_summ.cli.options import JsonOption
+from rl_summ.cli.options import EncodingOption, FormatOption, JsonOption
 from rl_summ.cli.score import MeteorOption
 from rl_summ.common.console import printable, say
 from rl_summ.common.errors import InputError
@@ -34,6 +33,8 @@ def evaluate(
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Score only the first N documents.")] = None,
     text_column: _ColumnOption = None,
     summary_column: _ColumnOption = None,
+    format: FormatOption = None,
+    encoding: EncodingOption = None,
     coherence_model: Annotated[
         str | None, typer.Option(metavar="DIR", help="Default: the first model that has a coherence network.")
     ] = None,
@@ -46,11 +47,14 @@ def evaluate(
     """Score models beside the lead baselines and the oracle, with paired bootstrap intervals."""
     from rl_summ.evaluation.training_overlap import default_split
 
-    source = _open(data, text_column, summary_column, limit)
+    source = _open(
+        data, text_column=text_column, summary_column=summary_column, format=format, encoding=encoding, limit=limit
+    )
     names = list(dict.fromkeys(model or ["builtin"]))
     split, warning = (split, None) if split else default_split(source, names)
     if warning:
         say(f"warning: {warning}")
+    say(source.describe())
     source.rows(split)  # Refuses an unknown split before the slow imports.
 
     from rl_summ.evaluation.comparison import compare
@@ -76,12 +80,12 @@ def evaluate(
         _print_tables(result)
 
 
-def _open(data: str, text_column: str | None, summary_column: str | None, limit: int | None) -> Source:
+def _open(data: str, **reading: Any) -> Source:
     from rl_summ.io.columns import MissingColumnError
     from rl_summ.io.sources import open_source
 
     try:
-        return open_source(data, text_column=text_column, summary_column=summary_column, limit=limit)
+        return open_source(data, **reading)
     except MissingColumnError as error:  # Its advice names training's settings.
         message = str(error).replace("data.text_column", "--text-column")
         raise InputError(message.replace("data.summary_column", "--summary-column")) from error
@@ -89,11 +93,14 @@ def _open(data: str, text_column: str | None, summary_column: str | None, limit:
 
 @contextmanager
 def _writing(path: Path, data: str) -> Iterator[Callable[[str, Output], None]]:
+    from rl_summ.inference.summary import sentence_fields
+
     def write(system: str, output: Output) -> None:
         document, summary = output.document, output.summary
         line = {"id": document.id, "system": system, "prediction": summary.text, "reference": document.reference}
         sentences = [
-            asdict(each) | ({"source": document.text[each.start : each.end]} if each.action == "rewrite" else {})
+            sentence_fields(each)
+            | ({"source": document.text[each.start : each.end]} if each.action == "rewrite" else {})
             for each in summary.sentences
         ]
         print(json.dumps({**line, "sentences": sentences}), file=file)

@@ -5,24 +5,26 @@ from typing import Annotated
 
 import typer
 
-from rl_summ.cli.options import JsonOption
+from rl_summ.cli.options import EncodingOption, FormatOption, JsonOption
 
 MeteorOption = Annotated[bool, typer.Option("--meteor", help="Also METEOR. Needs the `meteor` extra and Java.")]
 
 
 def score(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A table with the columns prediction and reference.")],
+    format: FormatOption = None,
+    encoding: EncodingOption = None,
     meteor: MeteorOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Score any system's outputs, from 0 to 100. A line break separates sentences."""
-    from rl_summ.evaluation.metrics import TITLES, rouge, signature
-    from rl_summ.io.documents import read_predictions
+    from rl_summ.evaluation.metrics import TITLES, best_rouge, signature
+    from rl_summ.io.predictions import read_predictions
     from rl_summ.text.stems import choose_tokenizer
 
-    predictions, references = read_predictions(file)
-    tokenizer = choose_tokenizer(references)
-    scores = {name: sum(each) / len(each) for name, each in rouge(predictions, references, tokenizer).items()}
+    predictions, references = read_predictions(file, format, encoding)
+    tokenizer = choose_tokenizer(each for own in references for each in own)
+    scores = {name: sum(each) / len(each) for name, each in best_rouge(predictions, references, tokenizer).items()}
     if meteor:
         scores["meteor"] = _meteor(predictions, references)
     settings = signature(tokenizer, meteor=meteor)
@@ -33,13 +35,13 @@ def score(
         print(f"pairs:{len(references)}|{settings}")
 
 
-def _meteor(predictions: list[str], references: list[str]) -> float:
+def _meteor(predictions: list[str], references: list[list[str]]) -> float:
     from rl_summ.common.console import progress
     from rl_summ.evaluation.meteor import running_meteor
 
     with running_meteor() as meteor, progress("METEOR", len(references)) as advance:
         statistics = []
-        for prediction, reference in zip(predictions, references):
-            statistics.append(meteor.statistics(prediction, reference))
+        for prediction, own in zip(predictions, references):
+            statistics.append(meteor.statistics(prediction, *own))
             advance(1)
         return meteor.corpus_score(statistics)

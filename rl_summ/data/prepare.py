@@ -22,8 +22,9 @@ from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
 from rl_summ.io.cache import cached, key_of
 from rl_summ.io.sources import READING_SETTINGS, Row, Source, open_source
+from rl_summ.text.document import Document
 from rl_summ.text.features import MATCH_WEIGHTS
-from rl_summ.text.sentences import one_line, split_sentences, summary_sentences
+from rl_summ.text.sentences import one_line, summary_sentences
 from rl_summ.text.stems import RougeTokenizer, choose_tokenizer
 from rl_summ.text.versions import WORD_TOKENIZERS, Tokenizer
 from rl_summ.text.vocabulary import Vocabulary
@@ -31,7 +32,7 @@ from rl_summ.text.vocabulary import Vocabulary
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """Like `map`, and in order, but free to work in parallel."""
 
-_LAYOUT = 1
+_LAYOUT = 2
 """Part of the cache key: raise it when the same input would be prepared differently."""
 _COUNTED_ROWS = 60_000
 _MEASURED_ROWS = 2_000
@@ -57,7 +58,7 @@ def describe(corpus: Corpus) -> str:
     if facts["skipped"]:
         lines.append(facts["skipped"])
     if facts["wordless"]:
-        lines.append(f"Skipped {facts['wordless']:,} rows whose text has no words.")
+        lines.append(f"Skipped {facts['wordless']:,} rows whose text has no words, or only headings, code and tables.")
     if facts["cut_documents"] or facts["cut_sentences"]:
         lines.append(
             f"Training reads only the start of {facts['cut_documents']:,} documents (data.max_sentences) "
@@ -128,14 +129,14 @@ def _encode_shard(
     counts: Counter[str] = Counter()
     for row in rows:
         try:
-            spans = split_sentences(row.text)
+            text, spans = Document(row.text, row.is_markdown).reading
         except InputError as error:
             raise InputError(f"Document {row.id}: {error}") from None
         if not spans:
             counts["wordless"] += 1
             continue
         kept = spans[: data.max_sentences]
-        example = encode_document(row.id, row.text[: kept[-1][1]], kept, vocabulary, data)
+        example = encode_document(row.id, text[: kept[-1][1]], kept, vocabulary, data)
         add_labels(example, "\n".join(map(one_line, summary_sentences(row.summary))), tokenizer)
         examples.append(example)
         full = np.flatnonzero(example.lengths == data.max_tokens).tolist()

@@ -41,7 +41,7 @@ def compare(
     scored = wordless = 0
     with progress("evaluate", source.size(split)) as advance:
         for rows in document_batches(source.rows(split), lambda row: row.text):
-            documents = [document for document in map(Document.of, rows) if document.spans]
+            documents = [document for document in map(Document.of, rows) if document.content.passages]
             for name, output in comparison.add(documents) if documents else []:
                 if on_output:
                     on_output(name, output)
@@ -50,7 +50,10 @@ def compare(
             advance(len(rows))
     if not scored:
         raise InputError(f"No text in {source.name} has any words.")
-    skipped = [source.skipped_report(), wordless and f"Skipped {wordless:,} row(s) whose text has no words."]
+    skipped = [
+        source.skipped_report(),
+        wordless and f"Skipped {wordless:,} row(s) whose text has no words, or only headings, code and tables.",
+    ]
     return {
         "data": source.name,
         "split": split,

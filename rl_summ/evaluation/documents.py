@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from rl_summ.common.errors import InputError
+from rl_summ.inference.presenting import present
 from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.io.sources import Row
-from rl_summ.text.sentences import Span, one_line, split_sentences, summary_sentences
+from rl_summ.text import document
+from rl_summ.text.sentences import one_line, summary_sentences
 from rl_summ.text.tokens import tokenize
 
 NGRAM_SIZES = (1, 2, 3, 4)
@@ -17,8 +20,7 @@ NGRAM_SIZES = (1, 2, 3, 4)
 @dataclass(eq=False)
 class Document:
     id: str
-    text: str
-    spans: list[Span]
+    content: document.Document
     reference: str
     """One sentence a line, as in training."""
     _novelty: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
@@ -26,13 +28,23 @@ class Document:
     @classmethod
     def of(cls, row: Row) -> Document:
         try:
-            spans = split_sentences(row.text)
+            content = document.Document(row.text, row.is_markdown)
         except InputError as error:
             raise InputError(f"Document {row.id}: {error}") from None
-        return cls(row.id, row.text, spans, "\n".join(map(one_line, summary_sentences(row.summary))))
+        return cls(row.id, content, "\n".join(map(one_line, summary_sentences(row.summary))))
 
-    def extract(self, spans: list[Span]) -> Summary:
-        return Summary(tuple(SummarySentence(self.text[start:end], "copy", start, end) for start, end in spans))
+    @property
+    def text(self) -> str:
+        return self.content.text
+
+    @property
+    def sentences(self) -> list[str]:
+        return [passage.text for passage in self.content.passages]
+
+    def extract(self, indices: Iterable[int]) -> Summary:
+        text, spans = self.content.reading
+        picked = (spans[index] for index in indices if index < len(spans))
+        return present(self.content, (SummarySentence(text[start:end], "copy", start, end) for start, end in picked))
 
     def novel_ngrams(self, sentence: SummarySentence) -> list[tuple[int, int]]:
         """For each of NGRAM_SIZES: how many of the sentence's word n-grams the document lacks, and how many it has."""
@@ -49,7 +61,7 @@ class Document:
 
     @cached_property
     def _spaced_words(self) -> str:
-        return f" {' '.join(_words(self.text))} "
+        return f" {' '.join(_words(self.content.reading[0]))} "
 
 
 def _words(text: str) -> list[str]:

@@ -22,9 +22,9 @@ class Meteor:
         assert process.stdin and process.stdout
         self._requests, self._answers, self._errors = process.stdin, process.stdout, errors
 
-    def statistics(self, prediction: str, reference: str) -> str:
+    def statistics(self, prediction: str, *references: str) -> str:
         """One pair's counts of matches, for `corpus_score`."""
-        return self._ask(["SCORE", _as_field(reference), _as_field(prediction)], lines=1)
+        return self._ask(["SCORE", *map(_as_field, references), _as_field(prediction)], lines=1)
 
     def corpus_score(self, statistics: Sequence[str]) -> float:
         """From 0 to 100. It comes from the summed counts, and is not the mean of the pairs' scores."""

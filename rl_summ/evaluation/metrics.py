@@ -1,6 +1,8 @@
 """Measures of summaries."""
 
+import unicodedata
 from collections.abc import Sequence
+from itertools import islice
 
 from rouge_score_rs import RougeScorer, __version__
 
@@ -13,8 +15,23 @@ TITLES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-L", "met
 def rouge(predictions: Sequence[str], references: Sequence[str], tokenizer: RougeTokenizer) -> dict[str, list[float]]:
     """Each pair's F1 from 0 to 100, as rouge-score gives it with stemming. Texts have one sentence a line."""
     scorer = RougeScorer(list(ROUGE_TYPES), tokenizer=TOKENIZERS[tokenizer])
-    scores = scorer.score_batch(list(references), list(predictions))
+    scores = scorer.score_batch(_composed(references), _composed(predictions))
     return {name: [100 * score[name].fmeasure for score in scores] for name in ROUGE_TYPES}
+
+
+def best_rouge(
+    predictions: Sequence[str], references: Sequence[Sequence[str]], tokenizer: RougeTokenizer
+) -> dict[str, list[float]]:
+    """Each measure against the reference that suits it best, as rouge-score's `score_multi` gives it."""
+    repeated = [prediction for prediction, own in zip(predictions, references) for _ in own]
+    scores = rouge(repeated, [reference for own in references for reference in own], tokenizer)
+    remaining = {name: iter(each) for name, each in scores.items()}
+    return {name: [max(islice(each, len(own))) for own in references] for name, each in remaining.items()}
+
+
+def _composed(texts: Sequence[str]) -> list[str]:
+    """Unicode spells "é" in two ways, which the tokenizers read differently."""
+    return [unicodedata.normalize("NFC", text) for text in texts]
 
 
 def signature(tokenizer: RougeTokenizer, *, meteor: bool) -> str:

@@ -8,18 +8,18 @@ from rl_summ.evaluation.documents import Document
 from rl_summ.inference.summarizer import Summarizer, Summary
 from rl_summ.policies.networks import Networks
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
+from rl_summ.text.document import Document as Content
 from rl_summ.text.stems import RougeTokenizer
 
 
 def lead(document: Document, sentences: int) -> Summary:
-    return document.extract(document.spans[:sentences])
+    return document.extract(range(sentences))
 
 
 def oracle(document: Document, tokenizer: RougeTokenizer) -> Summary:
     """The sentences that training's labels would pick, knowing the reference; in the document's order."""
-    sentences = [document.text[start:end] for start, end in document.spans]
-    picks, _ = greedy_oracle(Reference(document.reference, tokenizer, HYSUM_WEIGHTS), sentences)
-    return document.extract([document.spans[pick] for pick in sorted(picks)])
+    picks, _ = greedy_oracle(Reference(document.reference, tokenizer, HYSUM_WEIGHTS), document.sentences)
+    return document.extract(sorted(picks))
 
 
 class Models:
@@ -34,25 +34,25 @@ class Models:
             self._groups.setdefault(encoding, {})[name] = each
 
     def summarize(self, documents: Sequence[Document]) -> dict[str, list[Summary]]:
-        by_text = {document.text: document for document in documents}
         summaries = {}
         for group in self._groups.values():
-            examples: dict[str, Example] = {}
+            examples: dict[Content, Example] = {}
             for name, networks in group.items():
-                summarizer = _SharingSummarizer(networks, by_text, examples)
-                summaries[name] = summarizer.summarize_many([document.text for document in documents])
+                summaries[name] = _SharingSummarizer(networks, examples).summarize_all(documents)
         return summaries
 
 
 class _SharingSummarizer(Summarizer):
-    def __init__(self, networks: Networks, documents: Mapping[str, Document], examples: dict[str, Example]) -> None:
+    def __init__(self, networks: Networks, examples: dict[Content, Example]) -> None:
         super().__init__(networks)
-        self._documents, self._examples = documents, examples
+        self._examples = examples
 
-    def _read(self, text: str) -> Example | None:
-        spans = self._documents[text].spans
-        if len(spans) > self._networks.config.data.max_sentences:  # Each model makes its own shortlist.
-            return super()._read(text)
-        if text not in self._examples:
-            self._examples[text] = self._encode(text, spans)
-        return self._examples[text]
+    def summarize_all(self, documents: Sequence[Document]) -> list[Summary]:
+        return self._summarize(document.content for document in documents)
+
+    def _read(self, document: Content, max_words: int | None = None) -> Example:
+        if len(document.passages) > self._networks.config.data.max_sentences:  # Each model makes its own shortlist.
+            return super()._read(document)
+        if document not in self._examples:
+            self._examples[document] = super()._read(document)
+        return self._examples[document]

@@ -7,7 +7,7 @@ from typing import Any
 
 from rl_summ.common.errors import InputError
 from rl_summ.formats.run_files import best_trial, read_run
-from rl_summ.io.sources import Source, open_source
+from rl_summ.io.sources import READING_SETTINGS, Source, open_source
 from rl_summ.io.storage import Folder, absolute, is_uri
 
 
@@ -24,16 +24,16 @@ def _trained_on(data: str, models: Iterable[str]) -> list[str]:
     """The models whose run names this source, or one with the same content. An exported model alone does not tell."""
 
     @cache
-    def fingerprint(text_column: str | None, summary_column: str | None, limit: int | None) -> str | None:
+    def fingerprint(**reading: Any) -> str | None:
         try:
-            return open_source(data, text_column=text_column, summary_column=summary_column, limit=limit).fingerprint
+            return open_source(data, **reading).fingerprint
         except InputError:  # It lacks the run's columns, so it is other data.
             return None
 
     def has_read(run: dict[str, Any]) -> bool:
         settings = run["settings"]["data"]
-        arguments = (settings["text_column"], settings["summary_column"], settings["limit"])
-        return bool(settings["source"] == absolute(data) or run["data"] == fingerprint(*arguments))
+        reading = {name: settings.get(name) for name in READING_SETTINGS}
+        return bool(settings["source"] == absolute(data) or run["data"] == fingerprint(**reading))
 
     return [model for model in models if model != "builtin" and (run := _run_of(model)) and has_read(run)]
 

@@ -13,10 +13,13 @@ from rl_summ.common.iterables import chunks
 from rl_summ.data.example import Example, encode_document
 from rl_summ.formats.model_folder import load_model
 from rl_summ.inference.decoding import decode
+from rl_summ.inference.presenting import present, spans_to_pick
 from rl_summ.inference.summary import Summary, SummarySentence
+from rl_summ.io.formats import string_reader
 from rl_summ.policies.networks import Networks
+from rl_summ.text.document import Document
 from rl_summ.text.readability import is_page_furniture
-from rl_summ.text.sentences import Span, split_sentences
+from rl_summ.text.sentences import Span
 
 __all__ = ["Summarizer", "Summary", "SummarySentence"]
 
@@ -35,12 +38,22 @@ class Summarizer:
         """Opens a model folder, a run folder or a URI of either; without a path, the model inside the package."""
         return cls(load_model(None if path is None else os.fspath(path)))
 
-    def summarize(self, text: str, *, max_sentences: int | None = None, max_words: int | None = None) -> Summary:
-        """The model chooses the length, within the limits. A text without words gets an empty summary."""
-        return self.summarize_many([text], max_sentences=max_sentences, max_words=max_words)[0]
+    def summarize(
+        self, text: str, *, max_sentences: int | None = None, max_words: int | None = None, format: str | None = None
+    ) -> Summary:
+        """The model chooses the length, within the limits. A text without sentences gets an empty summary.
+
+        `format` is "text", the default, "markdown", "html" or "eml".
+        """
+        return self.summarize_many([text], max_sentences=max_sentences, max_words=max_words, format=format)[0]
 
     def summarize_many(
-        self, texts: Iterable[str], *, max_sentences: int | None = None, max_words: int | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        max_sentences: int | None = None,
+        max_words: int | None = None,
+        format: str | None = None,
     ) -> list[Summary]:
         """The same summaries as `summarize` gives one by one, several times faster."""
         if isinstance(texts, str):
@@ -48,16 +61,8 @@ class Summarizer:
         for name, limit in (("max_sentences", max_sentences), ("max_words", max_words)):
             if limit is not None and limit < 1:
                 raise InputError(f"{name} must be at least 1, not {limit}.")
-        summaries: list[Summary] = []
-        for chunk in chunks(texts, _SORTED_TOGETHER):
-            examples = {len(summaries) + index: self._read(text) for index, text in enumerate(chunk)}
-            summaries += [Summary(())] * len(chunk)
-            with_words = [(index, example) for index, example in examples.items() if example]
-            for batch in chunks(sorted(with_words, key=lambda item: len(item[1])), _BATCH):
-                indices, documents = zip(*batch)
-                for index, summary in zip(indices, decode(self._networks, documents, max_sentences, max_words)):
-                    summaries[index] = summary
-        return summaries
+        extract = string_reader(format)
+        return self._summarize((Document(*extract(text)) for text in texts), max_sentences, max_words)
 
     def coherence(self, pairs: Sequence[tuple[str | None, str]]) -> list[float]:
         """From -1 to 1, how well each second sentence follows the first. None stands for the start of a text."""
@@ -65,13 +70,25 @@ class Summarizer:
             raise InputError("This model has no coherence model: train with coherence_weight above 0.")
         return self._networks.coherence.score(pairs)
 
-    def _read(self, text: str) -> Example | None:
-        if not isinstance(text, str):
-            raise InputError(f"A document must be a str, not {type(text).__name__}.")
-        spans = split_sentences(text)
+    def _summarize(
+        self, documents: Iterable[Document], max_sentences: int | None = None, max_words: int | None = None
+    ) -> list[Summary]:
+        summaries: list[Summary] = []
+        for chunk in chunks(documents, _SORTED_TOGETHER):
+            examples = [(index, self._read(each, max_words)) for index, each in enumerate(chunk) if each.passages]
+            picked: dict[int, Sequence[SummarySentence]] = {}
+            for batch in chunks(sorted(examples, key=lambda item: len(item[1])), _BATCH):
+                indices, encoded = zip(*batch)
+                for index, summary in zip(indices, decode(self._networks, encoded, max_sentences, max_words)):
+                    picked[index] = summary.sentences
+            summaries += [present(each, picked.get(index, ()), max_words) for index, each in enumerate(chunk)]
+        return summaries
+
+    def _read(self, document: Document, max_words: int | None = None) -> Example:
+        text, spans = document.reading[0], spans_to_pick(document, max_words)
         while len(spans) > self._networks.config.data.max_sentences:
             spans = self._shortlist(text, spans)
-        return self._encode(text, spans) if spans else None
+        return self._encode(text, spans)
 
     def _encode(self, text: str, spans: list[Span]) -> Example:
         return encode_document("", text, spans, self._networks.blueprint.vocabulary, self._networks.config.data)

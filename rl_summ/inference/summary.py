@@ -1,7 +1,7 @@
 """What a summarizer returns."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 from rl_summ.text.sentences import one_line
 
@@ -13,16 +13,29 @@ class SummarySentence:
     """A copy's text is exactly `document[start:end]`."""
     start: int
     end: int
+    section: str | None = None
+    """The nearest heading above it."""
+    page: int | None = None
+    """Where it begins in a PDF, from 1."""
 
 
 @dataclass(frozen=True)
 class Summary:
     sentences: tuple[SummarySentence, ...]
+    document: str = field(default="", repr=False, compare=False)
+    """The text that `start` and `end` index: the input, or what was extracted from it."""
+    lines: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """Each sentence as it is printed: without markup, and with its lead-in and quotation marks."""
 
     @property
     def text(self) -> str:
         """One sentence a line."""
-        return "\n".join(one_line(sentence.text) for sentence in self.sentences)
+        return "\n".join(self.lines or (one_line(sentence.text) for sentence in self.sentences))
 
     def __str__(self) -> str:
         return self.text
+
+
+def sentence_fields(sentence: SummarySentence) -> dict[str, Any]:
+    """For JSON. A section or a page is there only where the document has one."""
+    return {name: value for name, value in asdict(sentence).items() if value is not None}

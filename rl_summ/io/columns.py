@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import NamedTuple
 
 from rl_summ.common.errors import InputError
@@ -17,7 +19,12 @@ TEXT_NAMES = (
     *("abstract", "report", "story", "description", "source", "input"),
 )
 SUMMARY_NAMES = ("summary", "highlights", "tldr", "abstract", "target", "reference")
+_NEVER_TEXT = set(SUMMARY_NAMES) - set(TEXT_NAMES) | {"title", "headline", "query"}
 _MAX_NAMES_SHOWN = 30
+_SAMPLED_ROWS = 20
+_LABEL_WORDS, _LABEL_CHARS = 4, 40
+
+NumberedRow = tuple[int, Sequence[object]]
 
 
 class MissingColumnError(InputError):
@@ -47,6 +54,87 @@ class Record(NamedTuple):
     row: int  # From 1, as a spreadsheet or an editor shows it.
     id: str  # Empty where the table has none.
     cells: tuple[str, ...]  # One for each column that was asked for.
+    values: Sequence[object]  # The same, as they are stored.
+    choice: Choice
+    sheet: str = ""  # Of a workbook that has several.
+    problem: str = ""  # Why the text is empty, if the row seems to have one elsewhere.
+
+    @property
+    def place(self) -> int | str:
+        return f"{self.sheet}:{self.row}" if self.sheet else self.row
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The columns of one table that are read."""
+
+    place: str
+    columns: Sequence[Column]
+    positions: list[int | None]
+    """Of the id, if there is one, and then of each column."""
+    names: list[str]
+    passed_over: str | None = None
+    """A column that has the text's usual name, but no prose."""
+
+    def describe(self) -> str:
+        chosen = (f"the {column.role} from the column {name!r}" for column, name in zip(self.columns, self.names))
+        why = f" ({self.passed_over!r} holds only labels or links)" if self.passed_over else ""
+        return f"reading {' and '.join(chosen)}{why}"
+
+    def record(self, row: int, cells: Sequence[object]) -> Record:
+        """From all the cells of a row."""
+        return self.record_of(row, [None if position is None else cells[position] for position in self.positions])
+
+    def record_of(self, row: int, values: Sequence[object]) -> Record:
+        """From the values at `positions`."""
+        cells = []
+        for value, column in zip(values[1:], self.columns, strict=True):
+            try:
+                cells.append(_as_text(value))
+            except (TypeError, UnicodeError) as error:
+                cause = "is not valid Unicode" if isinstance(error, UnicodeError) else "holds nested data, not text"
+                raise InputError(f"{self.place}, row {row}: the {column.role} {cause}.") from error
+            if len(cells[-1]) > column.max_chars:
+                raise InputError(
+                    f"{self.place}, row {row}: the {column.role} is longer than "
+                    f"the limit of {column.max_chars:,} characters."
+                )
+        row_id = "" if is_empty(values[0]) else str(values[0]).strip().encode(errors="replace").decode()
+        return Record(row, row_id, tuple(cells), values[1:], self)
+
+
+def choose_columns(
+    names: Sequence[str], rows: Iterable[NumberedRow], columns: Sequence[Column], place: str
+) -> tuple[Choice, Iterator[NumberedRow]]:
+    """By name, unless the text's column then holds labels and another holds prose. Also gives the rows back."""
+    positions, passed_over = find_columns(names, columns, place), None
+    remaining, seen = iter(rows), []
+    if columns[0].role == "text" and columns[0].given_name is None and (named := positions[1]) is not None:
+        others = [at for at, name in enumerate(names) if at not in positions and plain_name(name) not in _NEVER_TEXT]
+        sizes: Counter[int] = Counter()
+        for row, cells in islice(remaining, _SAMPLED_ROWS):
+            seen.append((row, cells))
+            sizes.update({at: len(str(cells[at])) for at in others if is_prose(cells[at])})
+            if not others or not _is_label(cells[named]):  # No further than needed: standard input may be waiting.
+                break
+        else:
+            if sizes and not all(is_empty(cells[named]) for _, cells in seen):
+                passed_over = names[named]
+                positions[1] = max(sizes, key=lambda at: (plain_name(names[at]) in TEXT_NAMES, sizes[at]))
+    chosen = [names[position] for position in positions[1:] if position is not None]
+    return Choice(place, columns, positions, chosen, passed_over), chain(seen, remaining)
+
+
+def _is_label(value: object) -> bool:
+    if not isinstance(value, str):
+        return not isinstance(value, list | bytes | dict)
+    if len(words := value.split(maxsplit=_LABEL_WORDS)) == 1 and value.isascii() and len(value) > _LABEL_CHARS:
+        return "/" in value
+    return len(words) <= _LABEL_WORDS and len(value) <= _LABEL_CHARS and not value.rstrip().endswith(tuple(".!?。"))
+
+
+def is_prose(value: object) -> bool:
+    return isinstance(value, str) and not _is_label(value) and (" " in value or not value.isascii())
 
 
 def plain_name(name: str) -> str:
@@ -86,24 +174,6 @@ def is_empty(value: object) -> bool:
     if isinstance(value, str):
         return not value or value.isspace()
     return value is None or value == [] or (isinstance(value, float) and math.isnan(value))
-
-
-def make_record(file_name: str, row: int, values: Sequence[object], columns: Sequence[Column]) -> Record:
-    """From the values at the positions that `find_columns` gave."""
-    cells = []
-    for value, column in zip(values[1:], columns, strict=True):
-        try:
-            cells.append(_as_text(value))
-        except (TypeError, UnicodeError) as error:
-            cause = "is not valid Unicode" if isinstance(error, UnicodeError) else "holds nested data, not text"
-            raise InputError(f"{file_name}, row {row}: the {column.role} {cause}.") from error
-        if len(cells[-1]) > column.max_chars:
-            raise InputError(
-                f"{file_name}, row {row}: the {column.role} is longer than "
-                f"the limit of {column.max_chars:,} characters."
-            )
-    row_id = "" if is_empty(values[0]) else str(values[0]).strip().encode(errors="replace").decode()
-    return Record(row, row_id, tuple(cells))
 
 
 def _as_text(value: object) -> str:

@@ -1,79 +1,93 @@
-"""Input that is not for training: documents to summarize, and outputs to score."""
+"""Documents to summarize: from files, folders and standard input."""
 
 from __future__ import annotations
 
-import io
-import sys
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
+from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
-from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SUMMARY_CHARS
+from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_HTML_CHARS
 from rl_summ.io.columns import Column, Record
-from rl_summ.io.files import ENCODING, File, check_length, explaining_read_errors, list_files, read_lines
+from rl_summ.io.extracted import Extracted
+from rl_summ.io.files import STANDARD_INPUT, File, check_length, list_files, read_lines
+from rl_summ.io.formats import read_document, string_reader
+from rl_summ.io.lookalikes import check_plain_text
 from rl_summ.io.readers.json import is_json_object, parse_json_lines
-from rl_summ.io.readers.text import read_story, read_text
-from rl_summ.io.tables import is_bookkeeping, is_table, read_table
+from rl_summ.io.reading import Reading
+from rl_summ.io.tables import cell_text, is_table, read_table
 
-_STDIN = "stdin"
-_SCORE_ADVICE = "Scoring needs the columns prediction and reference."
-_SCORE_COLUMNS = (
-    Column("prediction", ("prediction", "predictions"), MAX_SUMMARY_CHARS, _SCORE_ADVICE),
-    Column("reference", ("reference", "references"), MAX_SUMMARY_CHARS, _SCORE_ADVICE),
-)
+_HTML_IN_A_CELL = re.compile(r"</(?:p|div|li|html|table)>", re.IGNORECASE)
 
 
-def read_documents(paths: Sequence[str], text_column: str | None = None) -> Iterator[tuple[str, str]]:
-    """The id and text of each document. Texts are as stored, line ends included, since offsets refer to them."""
-    columns = [Column.text(text_column, setting="--text-column")]
-    # Every path is checked before the first document is given.
-    files = [file for path in paths or ["-"] for file in ([None] if path == "-" else _files_at(path))]
-    for file in files:
-        if file is None:
-            yield from _read_standard_input(columns)
-        elif is_table(file):
-            yield from _identified(read_table(file, columns), file.name)
-        else:
-            yield file.name, read_story(file)[0] if file.suffix == ".story" else read_text(file)
+class Input(NamedTuple):
+    id: str
+    text: str
+    is_markdown: bool = False
+    file: str = ""
+    """Its file's name, when several files are read."""
+    problem: InputError | None = None
+    """Why the text is missing. Without an id, the problem is a file's, and the rest of that file is not read."""
 
 
-def read_predictions(path: str) -> tuple[list[str], list[str]]:
-    """A system's outputs and their references. An empty prediction is kept: it scores zero."""
-    predictions, references = [], []
-    for file in _files_at(path):
-        for row, _, (prediction, reference) in read_table(file, _SCORE_COLUMNS):
-            if not reference.strip():
-                raise InputError(f"{file.name}, row {row}: the reference is empty. Fill it in or remove the row.")
-            predictions.append(with_unix_line_ends(prediction))
-            references.append(with_unix_line_ends(reference))
-    if not predictions:
-        raise InputError(f"{path} has no rows to score.")
-    return predictions, references
+def read_documents(
+    paths: Sequence[str], text_column: str | None = None, format: str | None = None, encoding: str | None = None
+) -> Iterator[Input]:
+    """Texts are as stored, line ends included, since offsets refer to them. A problem does not stop other files."""
+    reading, columns = Reading(format, encoding), [Column.text(text_column, setting="--text-column")]
+    for path in paths or ["-"]:
+        try:
+            listing = None if path == "-" else list_files(path)
+        except InputError as error:
+            yield Input("", "", file=path, problem=error)
+            continue
+        for file in reading.files_of(listing) if listing else [reading.applied_to(STANDARD_INPUT)]:
+            shown = file.name if len(paths) > 1 or (listing and listing.is_folder) else ""
+            try:
+                yield from (each._replace(file=shown) for each in _read(file, columns))
+            except InputError as error:
+                yield Input("", "", file=shown, problem=error)
 
 
-def with_unix_line_ends(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def _read(file: File, columns: Sequence[Column]) -> Iterator[Input]:
+    if is_table(file):
+        yield from _rows(file, read_table(file, columns))
+    elif file.is_standard_input and file.format in (None, ".md", ".markdown", ".html", ".htm"):
+        yield from _read_standard_input(file, columns)
+    else:
+        yield _whole(file, read_document(file))
 
 
-def _files_at(path: str) -> list[File]:
-    listing = list_files(path)
-    return [file for file in listing.files if not (listing.is_folder and is_bookkeeping(file))]
+def _read_standard_input(file: File, columns: Sequence[Column]) -> Iterator[Input]:
+    """JSON Lines, given as they arrive, or one document."""
+    with file.open_text() as stream:
+        lines = read_lines(stream, file.name)
+        first = next(lines, "")
+        if is_json_object(first):
+            rows = parse_json_lines(chain([first], lines), file.name, columns)
+            yield from _rows(replace(file, cell_format=file.format), rows)
+            return
+        limit = MAX_HTML_CHARS if file.format in (".html", ".htm") else MAX_DOCUMENT_CHARS
+        text = check_length(first + stream.read(max(0, limit + 1 - len(first))), limit, file.name, "text")
+    yield _whole(file, string_reader(file.format)(text))
 
 
-def _read_standard_input(columns: Sequence[Column]) -> Iterator[tuple[str, str]]:
-    stream = io.TextIOWrapper(sys.stdin.buffer, ENCODING, newline="")
-    try:
-        with explaining_read_errors(_STDIN):
-            lines = read_lines(stream, _STDIN)
-            first = next(lines, "")
-            if is_json_object(first):
-                yield from _identified(parse_json_lines(chain([first], lines), _STDIN, columns), _STDIN)
-            else:
-                text = first + stream.read(max(0, MAX_DOCUMENT_CHARS + 1 - len(first)))
-                yield _STDIN, check_length(text, MAX_DOCUMENT_CHARS, _STDIN, "text")
-    finally:
-        stream.detach()  # Or the wrapper would close standard input with itself.
+def _whole(file: File, document: Extracted) -> Input:
+    if not file.format and not document.is_markdown and file.suffix != ".eml":
+        check_plain_text(document.text, file.name)
+    return Input(file.name, *document)
 
 
-def _identified(records: Iterable[Record], name: str) -> Iterator[tuple[str, str]]:
-    return ((record.id or f"{name}:{record.row}", record.cells[0]) for record in records)
+def _rows(file: File, records: Iterable[Record]) -> Iterator[Input]:
+    choice, has_warned = None, bool(file.cell_format)
+    for record in records:
+        if record.choice is not choice:
+            choice = record.choice
+            say(f"{choice.place}: {choice.describe()}.")
+        if not has_warned and (has_warned := bool(_HTML_IN_A_CELL.search(record.cells[0]))):
+            say(f"warning: {file.name}, row {record.row} holds HTML. Give --format html to read the cells as HTML.")
+        problem = InputError(f"{choice.place}, row {record.row}: {record.problem}") if record.problem else None
+        yield Input(record.id or f"{file.name}:{record.place}", *cell_text(file, record), problem=problem)

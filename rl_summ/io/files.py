@@ -3,34 +3,37 @@
 from __future__ import annotations
 
 import bz2
+import codecs
 import gzip
 import hashlib
 import io
 import lzma
 import os
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, BinaryIO, TextIO, cast
 
 from rl_summ.common.errors import InputError
-from rl_summ.common.limits import MAX_DOCUMENT_CHARS
+from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_FILE_BYTES
 from rl_summ.io import storage
+from rl_summ.io.not_text import HEAD_BYTES, refuse_unless_text, what_it_is
 
 if TYPE_CHECKING:
     from pyarrow.fs import FileSystem
 
-ENCODING = "utf-8-sig"
 # JSON's \uXXXX escapes make a line up to six times as long as the document in it.
 MAX_LINE_CHARS = 8 * MAX_DOCUMENT_CHARS
 
 _STANDARD_CODECS = {".gz": gzip, ".gzip": gzip, ".bz2": bz2, ".xz": lzma}
 _ARROW_CODECS = {".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4"}
 _UNREADABLE_FORMATS = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "Save the sheet as CSV UTF-8."),
-    **dict.fromkeys((".docx", ".doc", ".odt", ".pdf"), "Save it as plain text in UTF-8."),
+    **dict.fromkeys((".xls", ".xlsb", ".ods"), "Save the sheet as .xlsx or CSV UTF-8."),
+    **dict.fromkeys((".doc", ".odt", ".ppt", ".pptx"), "Save it as .docx or PDF."),
+    ".msg": "Save the message as .eml.",
     **dict.fromkeys((".zip", ".tar", ".tgz", ".7z"), "Unpack it and give the folder."),
 }
 
@@ -41,8 +44,13 @@ class File:
     relative_name: str  # Within the folder that was given: the same wherever that folder lies.
     path: str
     filesystem: FileSystem | None = None  # None is the local disk, which spares importing pyarrow.
-    format: str | None = None  # As the user named it.
+    format: str | None = None  # The extension that the user gave in place of its own.
+    cell_format: str | None = None  # Of a table's texts.
     encoding: str | None = None
+
+    @property
+    def is_standard_input(self) -> bool:
+        return self.path == "-"
 
     @property
     def compression(self) -> str:
@@ -52,14 +60,16 @@ class File:
     @property
     def suffix(self) -> str:
         """The extension that tells the format: `.csv` for `Tickets.CSV.gz`."""
-        return (
-            f".{self.format}" if self.format else PurePosixPath(self.path.lower().removesuffix(self.compression)).suffix
-        )
+        return self.format or self.own_suffix
+
+    @property
+    def own_suffix(self) -> str:
+        return PurePosixPath(self.path.lower().removesuffix(self.compression)).suffix
 
     @property
     def stem(self) -> str:
         """The relative name without its format and compression."""
-        return self.relative_name[: len(self.relative_name) - len(self.suffix + self.compression)]
+        return self.relative_name[: len(self.relative_name) - len(self.own_suffix + self.compression)]
 
     def refuse_unreadable_format(self) -> None:
         if advice := _UNREADABLE_FORMATS.get(self.suffix):
@@ -67,9 +77,11 @@ class File:
 
     @contextmanager
     def open_stored(self) -> Iterator[BinaryIO]:
-        """The bytes as they are stored, seekable."""
+        """The bytes as they are stored, seekable unless they come from a pipe."""
         with explaining_read_errors(self.name):
-            if self.filesystem is None:
+            if self.is_standard_input:
+                yield sys.stdin.buffer
+            elif self.filesystem is None:
                 with open(self.path, "rb") as stream:
                     yield stream
             else:  # Each read from an object store is a request, so make them large.
@@ -90,14 +102,36 @@ class File:
                 yield stored
 
     @contextmanager
-    def open_text(self) -> Iterator[TextIO]:
-        """The characters, with line ends as they are stored."""
-        with self.open_bytes() as content, io.TextIOWrapper(content, self.encoding or ENCODING, newline="") as text:
-            yield text
+    def open_text(self, declared: Callable[[bytes], str | None] = lambda head: None) -> Iterator[TextIO]:
+        """The characters, with line ends as they are stored. `declared` finds the encoding that a format states."""
+        with self.open_bytes() as content:
+            buffered = content if hasattr(content, "peek") else io.BufferedReader(cast(io.RawIOBase, content))
+            head = buffered.peek(HEAD_BYTES)[:HEAD_BYTES]
+            refuse_unless_text(head, self.name, self.encoding)
+            encoding = self.encoding or declared(head) or "utf-8"
+            with explaining_read_errors(self.name, encoding, head):
+                text = io.TextIOWrapper(buffered, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
+                try:
+                    yield text
+                finally:
+                    text.detach()  # Or it would close standard input with itself.
+
+    def read_bytes(self) -> bytes:
+        """The whole content, decompressed."""
+        whole = io.BytesIO()
+        with self.open_bytes() as content:
+            while chunk := content.read(1 << 24):
+                whole.write(chunk)
+                if whole.tell() > MAX_FILE_BYTES:
+                    raise InputError(f"{self.name} is over the limit of {MAX_FILE_BYTES:,} bytes, when unpacked.")
+        return whole.getvalue()
 
     def digest(self) -> str:
         with self.open_stored() as stored:
             return hashlib.file_digest(cast(io.BufferedReader, stored), "sha256").hexdigest()
+
+
+STANDARD_INPUT = File("stdin", "stdin", "-")
 
 
 @dataclass(frozen=True)
@@ -106,20 +140,17 @@ class Listing:
     is_folder: bool
 
 
-def list_files(location: str, format: str | None = None, encoding: str | None = None) -> Listing:
+def list_files(location: str) -> Listing:
     """The file at a path or URI, or the visible files in and below a folder, ordered by name."""
     with explaining_read_errors(location):
         filesystem, root, below = _walk_uri(location) if storage.is_uri(location) else _walk_disk(location)
     if below is None:
-        return Listing([File(location, PurePosixPath(root).name, root, filesystem, format, encoding)], is_folder=False)
+        return Listing([File(location, PurePosixPath(root).name, root, filesystem)], is_folder=False)
     shown = (location.partition("?")[0] if filesystem else location).rstrip("/")
     visible = sorted(name for name in below if not any(map(_is_hidden, name.split("/"))))
     if not visible:
         raise InputError(f"The folder {location} has no files.")
-    return Listing(
-        [File(f"{shown}/{name}", name, f"{root}/{name}", filesystem, format, encoding) for name in visible],
-        is_folder=True,
-    )
+    return Listing([File(f"{shown}/{name}", name, f"{root}/{name}", filesystem) for name in visible], is_folder=True)
 
 
 def _is_hidden(name: str) -> bool:
@@ -160,13 +191,35 @@ def _walk_uri(location: str) -> tuple[FileSystem, str, list[str] | None]:
 
 
 @contextmanager
-def explaining_read_errors(name: str) -> Iterator[None]:
+def explaining_read_errors(name: str, encoding: str = "utf-8", head: bytes = b"") -> Iterator[None]:
+    try:
+        codecs.lookup(encoding)
+    except LookupError:
+        raise InputError(f"{name} states an unknown encoding, {encoding!r}. Name one with --encoding.") from None
     try:
         yield
-    except UnicodeDecodeError as error:
-        raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8).") from error
+    except UnicodeError as error:
+        if kind := what_it_is(head):
+            raise InputError(f"{name} is not text: it is {kind}.") from error
+        raise InputError(
+            f"{name} is not {encoding.upper()} text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8), "
+            "or name its encoding, as in --encoding cp1252."
+        ) from error
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}") from error
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """For readers of strings, which do not know where theirs came from."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+
+
+def with_unix_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_lines(stream: TextIO, name: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from rl_summ.io.splits import standard_name
 from rl_summ.io.tables import is_table
 
 _HUB_ID = re.compile(r"(?P<owner>\w[\w.-]*)/\w[\w.-]*(?P<configuration>:[\w.-]+)?", re.ASCII)
-_FILE_SUFFIXES = (".txt", ".story", ".xlsx", ".zip")
+_FILE_SUFFIXES = (".txt", ".story", ".zip", ".pdf", ".docx", ".eml")
 
 
 def is_hub_id(source: str) -> bool:

@@ -3,34 +3,53 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_SUMMARY_CHARS
-from rl_summ.io.columns import Column, Record
-from rl_summ.io.files import File, Listing
+from rl_summ.io.columns import Choice, Column
+from rl_summ.io.extracted import Extracted
+from rl_summ.io.files import File
+from rl_summ.io.formats import DOCUMENT_FORMATS, read_document
 from rl_summ.io.readers.text import read_story, read_text
-from rl_summ.io.tables import READERS, count_rows, is_bookkeeping, is_table, read_table
+from rl_summ.io.tables import READERS, cell_text, count_rows, is_table, read_table
 
 _TEXT_SUFFIXES = (".txt", ".md")
 _SUMMARY_MARK = ".summary"
 
 
+class Pair(NamedTuple):
+    place: int | str
+    """A row's number, after its sheet's name in a workbook that has several."""
+    id: str
+    document: Extracted
+    summary: str
+
+
 @dataclass(frozen=True)
 class Part:
-    """A table, a story, or a text file with the file of its summary."""
+    """A table, a story, or a document with the file of its summary."""
 
     file: File
     summary_file: File | None = None
 
-    def records(self, columns: Sequence[Column]) -> Iterator[Record]:
+    def pairs(self, columns: Sequence[Column]) -> Iterator[Pair]:
         if is_table(self.file):
-            yield from read_table(self.file, columns)
+            for record in read_table(self.file, columns):
+                yield Pair(record.place, record.id, cell_text(self.file, record), record.cells[1])
         elif self.file.suffix == ".story":
-            yield Record(1, self.file.stem, read_story(self.file))
+            text, summary = read_story(self.file)
+            yield Pair(1, self.file.stem, Extracted(text), summary)
         else:
             summary = read_text(self.summary_file, MAX_SUMMARY_CHARS, "summary") if self.summary_file else ""
-            yield Record(1, self.file.stem, (read_text(self.file).rstrip(), summary.strip()))
+            text, is_markdown = read_document(self.file)
+            yield Pair(1, self.file.stem, Extracted(text.rstrip(), is_markdown), summary.strip())
+
+    def choice(self, columns: Sequence[Column]) -> Choice | None:
+        """Refuses a table that lacks the columns."""
+        first = next(read_table(self.file, columns), None) if is_table(self.file) else None
+        return first.choice if first else None
 
     def size(self, columns: Sequence[Column]) -> int:
         return count_rows(self.file, columns) if is_table(self.file) else 1
@@ -39,12 +58,11 @@ class Part:
         return [f"{file.suffix}:{file.digest()}" for file in (self.file, self.summary_file) if file]
 
 
-def find_parts(listing: Listing, name: str) -> list[Part]:
+def find_parts(files: list[File], name: str) -> list[Part]:
     """One kind of file is the data. The rest is taken to be notes about it, such as a README or a list of ids."""
-    files = [file for file in listing.files if not (listing.is_folder and is_bookkeeping(file))]
     parts = (
         [Part(file) for file in files if file.suffix == ".story"]
-        or _pair_texts([file for file in files if file.suffix in _TEXT_SUFFIXES])
+        or _pair_documents([file for file in files if file.suffix in DOCUMENT_FORMATS])
         or [Part(file) for file in files if is_table(file)]
     )
     if parts:
@@ -52,17 +70,27 @@ def find_parts(listing: Listing, name: str) -> list[Part]:
     for file in files:
         file.refuse_unreadable_format()
     raise InputError(
-        f"{name} has no documents with summaries. Give tables ({', '.join(READERS)}), .story files, "
-        f"or a folder in which each NAME.txt has a NAME{_SUMMARY_MARK}.txt beside it."
+        f"{name} has no documents with summaries. Give tables ({', '.join(READERS)}; --format names one of these for "
+        f"any file), .story files, or a folder in which each document has a NAME{_SUMMARY_MARK}.txt beside it."
     )
 
 
-def _pair_texts(files: list[File]) -> list[Part]:
-    summaries = {file.stem.removesuffix(_SUMMARY_MARK): file for file in files if file.stem.endswith(_SUMMARY_MARK)}
+def _pair_documents(files: list[File]) -> list[Part]:
+    summaries = {
+        file.stem.removesuffix(_SUMMARY_MARK): replace(file, format=None)
+        for file in files
+        if file.stem.endswith(_SUMMARY_MARK) and file.own_suffix in _TEXT_SUFFIXES
+    }
     if not summaries:
         return []
-    texts = [file for file in files if not file.stem.endswith(_SUMMARY_MARK)]
-    if orphans := summaries.keys() - {file.stem for file in texts}:
+    documents = [file for file in files if not file.stem.endswith(_SUMMARY_MARK)]
+    if orphans := summaries.keys() - {file.stem for file in documents}:
         orphan = summaries[min(orphans)]
         raise InputError(f"{orphan.name} has no document: expected {min(orphans)}{orphan.suffix} beside it.")
-    return [Part(file, summaries.get(file.stem)) for file in texts]
+    # A text beside a PDF of the same name is taken to be that PDF's text.
+    waiting = summaries.keys() - {file.stem for file in documents if file.own_suffix in _TEXT_SUFFIXES}
+    return [
+        Part(file, summaries.get(file.stem))
+        for file in documents
+        if file.own_suffix in _TEXT_SUFFIXES or file.stem in waiting
+    ]

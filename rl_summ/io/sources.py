@@ -5,38 +5,40 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from rl_summ.common.errors import InputError
-from rl_summ.io.columns import Column, is_empty
-from rl_summ.io.documents import read_documents, read_predictions, with_unix_line_ends
-from rl_summ.io.files import list_files
+from rl_summ.io.columns import Column, MissingColumnError, is_empty
+from rl_summ.io.files import File, list_files, with_unix_line_ends
+from rl_summ.io.formats import DOCUMENT_FORMATS
 from rl_summ.io.hub import download, is_hub_id
 from rl_summ.io.parts import Part, find_parts
-from rl_summ.io.splits import TRAIN, VALIDATION, Holdout, group_by_split, in_usual_order, standard_name
+from rl_summ.io.reading import Reading
+from rl_summ.io.splits import TRAIN, VALIDATION, Holdout, group_by_split, in_usual_order, split_in_name, standard_name
 from rl_summ.io.tables import is_table
 
-__all__ = ["Row", "Skipped", "Source", "is_hub_id", "open_source", "read_documents", "read_predictions"]
+__all__ = ["Row", "Skipped", "Source", "is_hub_id", "open_source"]
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample.jsonl"
 READING_SETTINGS = {"text_column", "summary_column", "format", "encoding", "limit"}
 """The settings under `data` that are arguments of `open_source`."""
-_SKIPPED_PLACES_SHOWN = 5
+_PLACES_SHOWN = 5
 
 
 class Row(NamedTuple):
     id: str
     text: str
     summary: str
+    is_markdown: bool = False
 
 
 class Skipped(NamedTuple):
     file: str
-    row: int
+    row: int | str
     reason: str
 
 
@@ -54,12 +56,40 @@ def open_source(
         raise InputError(f"data.limit must be at least 1, not {limit}.")
     name = "the bundled sample" if source is None else source
     columns = (Column.text(text_column), Column.summary(summary_column))
+    reading = Reading(format, encoding)
     if source is not None and is_hub_id(source):
-        return Source(name, download(source), columns, limit, has_own_splits=True)
-    listing = list_files(str(SAMPLE) if source is None else source, format, encoding)
-    parts = find_parts(listing, name)
-    named_splits = group_by_split(parts, listing)
-    return Source(name, named_splits or {TRAIN: parts}, columns, limit, has_own_splits=bool(named_splits))
+        splits = {
+            split: [Part(reading.applied_to(each.file)) for each in own] for split, own in download(source).items()
+        }
+        return Source(name, splits, columns, limit, reading, has_own_splits=True)
+    listing = list_files(str(SAMPLE) if source is None else source)
+    files = reading.files_of(listing)
+    parts = _without_side_workbooks(find_parts(files, name), columns)
+    splits = group_by_split(parts, listing)
+    read = {file.name for part in parts for file in (part.file, part.summary_file) if file}
+    unread = [file for file in files if file.name not in read and (is_table(file) or file.suffix in DOCUMENT_FORMATS)]
+    return Source(name, splits or {TRAIN: parts}, columns, limit, reading, has_own_splits=bool(splits), unread=unread)
+
+
+def _without_side_workbooks(parts: list[Part], columns: Sequence[Column]) -> list[Part]:
+    """Beside other tables, a workbook may be the original of one of them, or notes about them."""
+    others = [part for part in parts if part.file.suffix != ".xlsx"]
+    stems, has_splits = {part.file.stem for part in others}, any(map(split_in_name, others))
+
+    def is_data(workbook: Part) -> bool:
+        if workbook.file.stem in stems or has_splits != bool(split_in_name(workbook)):
+            return False
+        try:
+            return workbook.choice(columns) is not None
+        except MissingColumnError:
+            return False
+
+    return [part for part in parts if not others or part.file.suffix != ".xlsx" or is_data(part)]
+
+
+def _few(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _PLACES_SHOWN:,} more" if len(names) > _PLACES_SHOWN else ""
+    return ", ".join(names[:_PLACES_SHOWN]) + more
 
 
 class Source:
@@ -71,8 +101,10 @@ class Source:
         parts: dict[str, list[Part]],
         columns: tuple[Column, Column],
         limit: int | None,
+        reading: Reading,
         *,
         has_own_splits: bool,
+        unread: Sequence[File] = (),
     ) -> None:
         self.name = name
         self.has_own_splits = has_own_splits
@@ -82,13 +114,18 @@ class Source:
         self._makes_validation = TRAIN in parts and VALIDATION not in parts
         self._skipped: dict[Skipped, None] = {}  # An ordered set.
         self.splits = in_usual_order([*parts, VALIDATION] if self._makes_validation else parts)
-        self._check_columns()
+        self._reading, self._unread = reading, unread
+        self._choices = [choice for own in self._parts.values() for part in own if (choice := part.choice(columns))]
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the content and the arguments, not with where the files lie."""
         content = {split: [part.digests() for part in parts] for split, parts in self._parts.items()}
         arguments = [*(column.given_name for column in self._columns), self._limit]
+        # Only when they apply, so that the first release's runs keep their fingerprints.
+        by_content = [choice.names for choice in self._choices if choice.passed_over]
+        if self._reading.format or self._reading.encoding or by_content:
+            arguments.append(json.dumps([self._reading.format, self._reading.encoding, by_content]))
         return hashlib.sha256(json.dumps([content, arguments]).encode()).hexdigest()[:32]
 
     def rows(self, split: str | None) -> Iterator[Row]:
@@ -121,15 +158,25 @@ class Source:
         if not skipped:
             return None
         reasons = ", ".join(f"{count:,} with {why}" for why, count in Counter(row.reason for row in skipped).items())
-        places = ", ".join(f"{row.file}:{row.row}" for row in skipped[:_SKIPPED_PLACES_SHOWN])
-        more = f" and {len(skipped) - _SKIPPED_PLACES_SHOWN:,} more" if len(skipped) > _SKIPPED_PLACES_SHOWN else ""
-        return f"Skipped {len(skipped):,} row{'s' * (len(skipped) > 1)} ({reasons}): {places}{more}"
+        places = _few([f"{row.file}:{row.row}" for row in skipped])
+        return f"Skipped {len(skipped):,} row{'s' * (len(skipped) > 1)} ({reasons}): {places}"
 
-    def _check_columns(self) -> None:
-        for parts in self._parts.values():
-            for part in parts:
-                if is_table(part.file):
-                    next(part.records(self._columns), None)
+    def describe(self) -> str:
+        """What was decided without asking: the splits with their files, and the columns."""
+        files = {split: _few([part.file.relative_name for part in parts]) for split, parts in self._parts.items()}
+        if self.has_own_splits:
+            lines = [f"The {split} split: {names}." for split, names in files.items()]
+            lines += ["The validation split: a tenth of the train split, set aside."] * self._makes_validation
+        else:
+            lines = [f"No splits are named in: {files[TRAIN]}."]
+        by_choice: dict[str, list[str]] = {}
+        for choice in self._choices:
+            place = choice.place.removeprefix(self.name.rstrip("/") + "/")
+            by_choice.setdefault(choice.describe(), []).append(place)
+        lines += [f"{_few(places)}: {choice}." for choice, places in by_choice.items()]
+        if self._unread:
+            lines.append(f"Not read as data: {_few([file.relative_name for file in self._unread])}.")
+        return "\n".join(lines)
 
     def _known(self, split: str) -> str:
         if standard_name(split) not in self.splits:
@@ -160,11 +207,10 @@ class Source:
 
     def _read(self, stored_split: str) -> Iterator[Row]:
         for part in self._parts[stored_split]:
-            for row, row_id, (text, summary) in part.records(self._columns):
+            for place, row_id, (text, is_markdown), summary in part.pairs(self._columns):
                 if is_empty(text) or is_empty(summary):
-                    self._skipped[Skipped(part.file.name, row, "empty text" if is_empty(text) else "empty summary")] = (
-                        None
-                    )
+                    reason = "empty text" if is_empty(text) else "empty summary"
+                    self._skipped[Skipped(part.file.name, place, reason)] = None
                 else:
-                    row_id = row_id or f"{part.file.relative_name}:{row}"
-                    yield Row(row_id, with_unix_line_ends(text), with_unix_line_ends(summary))
+                    row_id = row_id or f"{part.file.relative_name}:{place}"
+                    yield Row(row_id, with_unix_line_ends(text), with_unix_line_ends(summary), is_markdown)

@@ -41,7 +41,7 @@ def group_by_split(parts: list[Part], listing: Listing) -> dict[str, list[Part]]
     groups: dict[str, list[Part]] = {}
     strays: list[Part] = []
     for part in parts:
-        split = standard_name(part.file.relative_name.split("/")[0]) if is_dataset_dict else _split_in_name(part)
+        split = standard_name(part.file.relative_name.split("/")[0]) if is_dataset_dict else split_in_name(part)
         (groups.setdefault(split, []) if split else strays).append(part)
     if groups and strays:
         raise InputError(
@@ -51,7 +51,7 @@ def group_by_split(parts: list[Part], listing: Listing) -> dict[str, list[Part]]
     return groups
 
 
-def _split_in_name(part: Part) -> str | None:
+def split_in_name(part: Part) -> str | None:
     *folders, stem = part.file.stem.lower().split("/")
     # The name of a single document is its title: "train delays.txt" tells no split.
     for name in [*folders, stem] if is_table(part.file) else folders:

@@ -8,10 +8,13 @@ from pathlib import PurePosixPath
 
 from rl_summ.common.errors import InputError
 from rl_summ.io.columns import Column, Record
-from rl_summ.io.files import File
+from rl_summ.io.extracted import Extracted
+from rl_summ.io.files import File, naming
+from rl_summ.io.formats import string_reader
 from rl_summ.io.readers.arrow import count_parquet_rows, read_arrow, read_parquet
 from rl_summ.io.readers.csv import read_csv
 from rl_summ.io.readers.json import read_json, read_json_lines
+from rl_summ.io.readers.xlsx import read_xlsx
 
 READERS: dict[str, Callable[[File, Sequence[Column]], Iterator[Record]]] = {
     ".parquet": read_parquet,
@@ -22,6 +25,7 @@ READERS: dict[str, Callable[[File, Sequence[Column]], Iterator[Record]]] = {
     ".json": read_json,
     ".csv": read_csv,
     ".tsv": read_csv,
+    ".xlsx": read_xlsx,
 }
 _DATASETS_BOOKKEEPING = ("state.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json", "cache-*.arrow")
 
@@ -37,11 +41,19 @@ def is_bookkeeping(file: File) -> bool:
 
 
 def read_table(file: File, columns: Sequence[Column]) -> Iterator[Record]:
-    """Every row that is not wholly empty."""
+    """Every row, but for the wholly empty ones of a table with several columns."""
     if not is_table(file):
         file.refuse_unreadable_format()
-        raise InputError(f"{file.name} is not a table: its name must end in one of {', '.join(READERS)}.")
+        raise InputError(f"{file.name} is not a table: its extension or --format must be one of {', '.join(READERS)}.")
     return READERS[file.suffix](file, columns)
+
+
+def cell_text(file: File, record: Record) -> Extracted:
+    """A row's text, read as the format that the user gave for the cells."""
+    if not file.cell_format:
+        return Extracted(record.cells[0])
+    with naming(f"{file.name}, row {record.row}"):
+        return string_reader(file.cell_format)(record.cells[0])
 
 
 def count_rows(file: File, columns: Sequence[Column]) -> int:

@@ -2,14 +2,34 @@
 
 import re
 
-_PAGE_FURNITURE = re.compile(
+_OPENS_FURNITURE = re.compile(
     r"""
-    ^(?:read(?:\ more)?|watch|see\ also|related|more|opinion|photos?|video|editor\ ?'s\ note|published|updated)\ ?:
-    | ^(?:scroll\ down|click\ here|last\ updated|e-mail\ to\ a\ friend|follow\ \S+\ on\ )
-    | ^by\ (?:[^\s,]+\ ){0,4}[^\s,]*(?<![.!?])$ | ^by\ \.
-    | contributed\ to\ this\ (?:report|story|article) | all\ rights\ reserved | ^[^«]*»\W*$
-    | \(\ ?(?:file|stock)\ (?:photo|image|picture)
+    (?:read(?:\ more)?|watch|see\ also|related|more|opinion|photos?|video|editor\ ?'s\ note|published|updated)\ ?:
+    | scroll\ down | click\ here | last\ updated | e-mail\ to\ a\ friend | follow\ \S+\ on[ ]
+    | by\ (?:[^\s,]+\ ){0,4}[^\s,]*(?<![.!?])$ | by\ \.
     """,
+    re.IGNORECASE | re.VERBOSE,
+)
+# Apart, and each behind a plain search for a word, because every sentence of every document is tried.
+_INSIDE_FURNITURE = {
+    "contributed": re.compile(r"contributed to this (?:report|story|article)"),
+    "reserved": re.compile(r"all rights reserved"),
+    "(": re.compile(r"\( ?(?:file|stock) (?:photo|image|picture)"),
+    "»": re.compile(r"^[^«]*»[^\w»]*+$"),
+}
+_MESSAGE = r"(?:\w+\ )?(?:e-?mail|message|communication|transmission|notification|newsletter)\b"
+_FOOTER = re.compile(
+    rf"""\W{{0,5}}(?:(?:\w+\ )?(?:notice|disclaimer|confidential|caution|warning|important)\W{{1,5}})?(?:
+    (?:this|the\ (?:information|contents?)\ (?:\w+\ ){{1,2}}this)\ {_MESSAGE}.{{0,200}}?(?:confidential|privileged
+        |intended\ (?:only|solely|for\ the)|viruses|was\ sent\ to\ \S+@|originated\ from\ outside|automatically\ gen)
+    | the\ information\ transmitted\b.{{0,100}}intended
+    | if\ you\ (?:are\ not\ the\ (?:intended|named)|no\ longer\ \w+\ to\ receive
+        |(?:have\ )?received\ this\ .{{0,60}}(?:in\ error|by\ mistake))
+    | you(?:\ are|['’]re|\ have)?\ receiv\w+\ this\ (?:{_MESSAGE}\ )?because
+    | to\ unsubscribe\b | unsubscribe\W*(?:$|here|from\ th|\|) | please\ consider\ the\ environment\ before
+    | (?:please\ )?do\ not\ reply\ (?:directly\ )?to\ this\ {_MESSAGE} | reply\ to\ this\ e-?mail\ directly
+    | all\ rights\ reserved | (?:\S+\ ){{0,8}}?registered\ in\ (?:england|scotland)\b.{{0,40}}\d{{6}}
+    )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _POINTS_BACK = re.compile(
@@ -21,7 +41,16 @@ _POINTS_BACK = re.compile(
 
 def is_page_furniture(sentence: str) -> bool:
     """A byline, a link headline, a caption or a note to the reader."""
-    return _PAGE_FURNITURE.search(sentence) is not None
+    lowered = sentence.lower()
+    for sign, pattern in _INSIDE_FURNITURE.items():
+        if sign in lowered and pattern.search(lowered):
+            return True
+    return _OPENS_FURNITURE.match(sentence) is not None
+
+
+def is_footer(sentence: str) -> bool:
+    """What a mail server or a lawyer adds under a message."""
+    return _FOOTER.match(sentence[:300].replace("\r", "").replace("\n", " ")) is not None
 
 
 def points_back(sentence: str) -> bool:

@@ -72,6 +72,7 @@ class _Run:
         self._placement = place(config.resources)
         check_gpu(config.resources, self._placement)
         self._mapper = partial(parallel_map, self._placement)
+        say(source.describe())
         self._start = start = find_start(config, source, self._mapper, read_run(out))
         say(describe(start.corpus))
         self._blueprint, self._config = start.networks.blueprint, start.networks.config

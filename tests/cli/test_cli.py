@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import made_files
 import pytest
 from documents import SAMPLE
 
@@ -74,3 +75,23 @@ def test_a_refused_document_is_named_after_the_summaries_before_it(cli, tmp_path
 def test_escapes_and_markup_stay_text_on_the_terminal(cli, tmp_path):
     (tmp_path / "note.txt").write_text("The [bold]pump[/bold] \x1b[2Jfailed\x07.")
     assert cli("summarize", "note.txt", "--marks")[1] == "[copy 0:34] The [bold]pump[/bold] \\x1b[2Jfailed\\x07.\n"
+
+
+def test_a_folder_names_each_file_and_goes_on_past_a_bad_one(cli, save):
+    save("in/a.txt", "It rained.")
+    save("in/b.png", made_files.png())
+    save("in/c.csv", "text\nIt snowed.\nIt froze.\n")
+    status, out, err = cli("summarize", "in", "absent.txt")
+    assert (status, out) == (2, "==> in/a.txt <==\nIt rained.\n\n==> in/c.csv <==\nIt snowed.\n\nIt froze.\n")
+    assert "in/b.png is not text" in err and "absent.txt" in err and "the column 'text'" in err
+
+
+def test_offsets_index_the_extracted_text_of_a_pdf(cli, save):
+    save("a.pdf", made_files.pdf())
+    assert "document" not in json.loads(cli("summarize", "a.pdf", "--json")[1])
+    result = json.loads(cli("summarize", "a.pdf", "--json", "--document")[1])
+    assert cli("summarize", "a.pdf", "--document")[1] == result["document"] + "\n"
+    places = {made_files.CAUSE: ("Root cause", 1), made_files.REMEDY: ("Remedy", 2), made_files.ITEM: ("Remedy", 2)}
+    assert result["sentences"]
+    for each in result["sentences"]:
+        assert places[result["document"][each["start"] : each["end"]]] == (each["section"], each["page"])

@@ -124,3 +124,14 @@ def test_meteor_reads_its_separators_as_text():
 def test_published_meteor(scores):
     pytest.importorskip("pycocoevalcap")
     assert round(scores(SEE_2017, meteor=True)["meteor"], 2) == 18.72
+
+
+def test_several_references_score_as_score_multi(save, scores):
+    prediction, references = "a b c d", ["d c b a", "a b x y z"]
+    result = scores(save("a.jsonl", json.dumps({"prediction": prediction, "references": references})))
+    expected = RougeScorer(ROUGE_TYPES, use_stemmer=True).score_multi(references, prediction)
+    assert [result[name] for name in ROUGE_TYPES] == pytest.approx([100 * each.fmeasure for each in expected.values()])
+
+
+def test_both_unicode_forms_of_a_text_are_the_same(table, scores):
+    assert scores(table(("le the\u0301 est pre\u0302t", "le thé est prêt")))["rouge2"] == 100

@@ -6,7 +6,6 @@ Each has a `run` that was stopped after RL's first update, a finished `search` o
 
 import json
 import shutil
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -36,7 +35,8 @@ def test_a_model_gives_the_summaries_and_scores_that_it_gave():
     model = Summarizer.load("search/model")
     summaries = model.summarize_many(row["article"] for row in lines_of("data.jsonl"))
     stored = [row["sentences"] for row in lines_of("summaries.jsonl")]
-    assert [list(map(asdict, summary.sentences)) for summary in summaries] == stored
+    fields = stored[0][0].keys()
+    assert [[{name: getattr(each, name) for name in fields} for each in own.sentences] for own in summaries] == stored
     [scores] = lines_of("scores.json")
     assert model.coherence(list(map(tuple, scores["pairs"]))) == pytest.approx(scores["coherence"], abs=1e-5)
 

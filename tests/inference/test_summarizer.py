@@ -13,6 +13,7 @@ from documents import SAMPLE, random_networks
 from rl_summ import InputError, Summarizer
 from rl_summ.data.prepare import prepare, source_of
 from rl_summ.formats.model_folder import BUILTIN
+from rl_summ.text.document import Document
 from rl_summ.text.readability import points_back
 from rl_summ.text.sentences import split_sentences
 
@@ -144,7 +145,7 @@ def test_training_and_summarizing_read_a_text_alike():
     networks.blueprint = type(networks.blueprint)(networks.config, corpus.vocabulary)
     raw = {row["id"]: row["article"] for row in SAMPLE}
     for stored in corpus.splits["train"].examples(range(5)):
-        live = Summarizer(networks)._read(raw[stored.id])
+        live = Summarizer(networks)._read(Document(raw[stored.id]))
         batches = [networks.manager.tensors(networks.manager.rows([example])) for example in (live, stored)]
         assert torch.equal(*(networks.manager.head.salience(networks.manager.encode(each), each) for each in batches))
         for name in ("spans", "tokens", "token_features", "sentence_features", "overlap"):

@@ -18,11 +18,14 @@ from pyarrow import ipc, parquet
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SUMMARY_CHARS
-from rl_summ.io.sources import Row, Skipped, is_hub_id, open_source, read_documents, read_predictions
+from rl_summ.io.documents import read_documents
+from rl_summ.io.predictions import read_predictions
+from rl_summ.io.sources import Row, Skipped, is_hub_id, open_source
 from rl_summ.io.splits import MAX_HELD_OUT, Holdout
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
+FIELDS = ("id", "text", "summary")
 ROWS = [
     Row("a", 'The pump failed, twice; the log says "overheat".\nIt was replaced.', "Pump replaced.\nIt overheated."),
     Row("b", "Счёт на 3,5 € не оплачен. 🙂", "Unpaid bill"),
@@ -33,18 +36,18 @@ def numbered(count, start=0):
     return [Row(str(number), f"Ticket {number} is open.", f"Open {number}") for number in range(start, start + count)]
 
 
-def as_csv(rows=ROWS, header=Row._fields, **dialect):
+def as_csv(rows=ROWS, header=FIELDS, **dialect):
     out = io.StringIO()
-    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows([header, *rows])
+    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows([header, *(row[:3] for row in rows)])
     return out.getvalue()
 
 
 def as_json_lines(rows=ROWS):
-    return "".join(json.dumps(row._asdict()) + "\n" for row in rows)
+    return "".join(json.dumps(dict(zip(FIELDS, row))) + "\n" for row in rows)
 
 
 def as_table(rows=ROWS):
-    return pa.Table.from_pylist([row._asdict() for row in rows])
+    return pa.Table.from_pylist([dict(zip(FIELDS, row)) for row in rows])
 
 
 def as_bytes(open_writer, table=None):
@@ -57,6 +60,13 @@ def as_bytes(open_writer, table=None):
 
 def all_rows(location, **arguments):
     return list(open_source(location, **arguments).rows(None))
+
+
+def documents(*paths, **options):
+    found = list(read_documents(paths, **options))
+    if problem := next((each.problem for each in found if each.problem), None):
+        raise problem
+    return [(each.id, each.text) for each in found]
 
 
 def run_python(code, **environment):
@@ -72,24 +82,8 @@ def run_python(code, **environment):
     return done.stdout
 
 
-@pytest.fixture
-def save(tmp_path):
-    def write(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return str(path)
-
-    return write
-
-
-@pytest.fixture
-def stdin(monkeypatch):
-    return lambda content: monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
-
-
 PARQUET = as_bytes(parquet.ParquetWriter)
-OBJECTS = [row._asdict() for row in ROWS]
+OBJECTS = [dict(zip(FIELDS, row)) for row in ROWS]
 SAVED_FORMS = {
     "plain.csv": as_csv(),
     "tabs.tsv": as_csv(delimiter="\t"),
@@ -102,13 +96,15 @@ SAVED_FORMS = {
     "title.csv": "Tickets, March;;\nSummary;;\n;;\n" + as_csv(delimiter=";"),
     "headers.csv": as_csv(header=(" ID", "Article ", " TL;DR")),
     "joined.csv": as_csv(ROWS[:1]) + as_csv(ROWS[1:]),
+    "joined-marks.csv": "\ufeff" + as_csv(ROWS[:1]) + "\ufeff" + as_csv(ROWS[1:]),
+    "described.json": json.dumps({"description": "All the tickets of March, from the helpdesk.", "rows": OBJECTS}),
     "plain.jsonl": as_json_lines(),
     "windows.jsonl": "\ufeff\r\n" + as_json_lines().replace("\n", "\r\n\r\n{}\r\n"),
     "lists.jsonl": as_json_lines([row._replace(summary=row.summary.split("\n")) for row in ROWS]),
     "lines.json": as_json_lines(),
     "array.json": json.dumps(OBJECTS, indent=2),
     "wrapped.json": json.dumps({"version": 1, "data": OBJECTS}),
-    "pandas.json": json.dumps({key: {"0": OBJECTS[0][key], "1": OBJECTS[1][key]} for key in Row._fields}),
+    "pandas.json": json.dumps({key: {"0": OBJECTS[0][key], "1": OBJECTS[1][key]} for key in FIELDS}),
     "plain.parquet": PARQUET,
     "inside.parquet.gzip": PARQUET,
     "outside.parquet.gz": gzip.compress(PARQUET),
@@ -144,7 +140,8 @@ MISTAKES = {
     "cut.arrow": (as_bytes(ipc.new_stream)[:-40], "cut.arrow"),
     "cut.csv.gz": (SAVED_FORMS["a.csv.gz"][:-12], "Cannot read"),
     "cut.jsonl.zst": (SAVED_FORMS["a.jsonl.zst"][:-12], "Cannot read"),
-    "sheet.xlsx": (b"PK", "Save the sheet as CSV"),
+    "sheet.xlsx": (b"PK", "damaged"),
+    "old.xls": (b"", "Save the sheet as .xlsx"),
     "alone.txt": ("A text.", "NAME.summary.txt"),
 }
 
@@ -262,7 +259,7 @@ def test_the_fingerprint_follows_content_and_arguments_but_not_place(save):
 def test_stories(save, tmp_path):
     path = save("train/a.story", "One.\r\n\r\nAsk @highlight.\r\n\r\n@highlight\r\n\r\nFirst\r\n\r\n@highlight\r\nNext")
     assert all_rows(str(tmp_path)) == [Row("train/a", "One.\n\nAsk @highlight.", "First\nNext")]
-    assert list(read_documents([path])) == [(path, "One.\r\n\r\nAsk @highlight.")]
+    assert documents(path) == [(path, "One.\r\n\r\nAsk @highlight.")]
 
 
 def test_text_files_pair_with_their_summaries(save, tmp_path):
@@ -352,7 +349,7 @@ def test_documents_keep_their_characters_and_their_places(save, tmp_path):
     table = save("b.csv", '\nkind;Text\nx;"a\r\nb"\n;\ny;\n')
     columns = {"text": ["c", None, None], "kind": ["x", "y", None]}
     arrow = save("c.parquet", as_bytes(parquet.ParquetWriter, pa.table(columns)))
-    assert list(read_documents([str(tmp_path)])) == [
+    assert documents(str(tmp_path)) == [
         (text, "One.\r\nTwo.\r\n"),
         *[(f"{table}:3", "a\r\nb"), (f"{table}:5", "")],
         *[(f"{arrow}:1", "c"), (f"{arrow}:2", "")],
@@ -361,25 +358,25 @@ def test_documents_keep_their_characters_and_their_places(save, tmp_path):
 
 def test_a_value_is_not_taken_for_the_header(save):
     with pytest.raises(InputError, match="Its columns are: 'note', 'kind'"):
-        list(read_documents([save("a.csv", "note,kind\nHello,text\nBye,image\n")]))
+        documents(save("a.csv", "note,kind\nHello,text\nBye,image\n"))
 
 
 @pytest.mark.parametrize("text", ["One.\r\nTwo.", "{not JSON}\nTwo.", ""])
 def test_standard_input_is_one_document(stdin, text):
     stdin(("\ufeff" + text).encode())
-    assert list(read_documents([])) == [("stdin", text)]
+    assert documents() == [("stdin", text)]
 
 
 def test_json_lines_on_standard_input_are_given_as_they_arrive(monkeypatch):
     read_end, write_end = os.pipe()
     with open(read_end) as reader, open(write_end, "wb", buffering=0) as writer:
         monkeypatch.setattr(sys, "stdin", reader)
-        documents = read_documents(["-"])
+        arriving = (each[:2] for each in read_documents(["-"]))
         writer.write(b'{"id": 7, "text": "One."}\n')
-        assert next(documents) == ("7", "One.")
+        assert next(arriving) == ("7", "One.")
         writer.write(b'{"text": "Two."}\n')
         writer.close()
-        assert list(documents) == [("stdin:2", "Two.")]
+        assert list(arriving) == [("stdin:2", "Two.")]
 
 
 @pytest.mark.parametrize("name", ["huge.txt", "huge.csv", "huge.jsonl"])
@@ -387,7 +384,7 @@ def test_a_huge_file_is_refused_without_reading_it(save, name):
     path = save(name, "")
     os.truncate(path, 20 * 10**9)  # Sparse: it takes no space.
     with pytest.raises(InputError, match=f"{name}.*{MAX_DOCUMENT_CHARS:,}"):
-        list(read_documents([path]))
+        documents(path)
 
 
 @pytest.mark.parametrize(
@@ -396,11 +393,11 @@ def test_a_huge_file_is_refused_without_reading_it(save, name):
 def test_bad_standard_input(stdin, content, message):
     stdin(content)
     with pytest.raises(InputError, match=message):
-        list(read_documents(["-"]))
+        documents("-")
 
 
 def test_predictions(save):
-    assert read_predictions(save("a.csv", 'Reference;Prediction\n"a\r\nb";\nc;d\n')) == (["", "d"], ["a\nb", "c"])
+    assert read_predictions(save("a.csv", 'Reference;Prediction\n"a\r\nb";\nc;d\n')) == (["", "d"], [["a\nb"], ["c"]])
     with pytest.raises(InputError, match="row 2: the reference is empty"):
         read_predictions(save("b.csv", "prediction,reference\na,\n"))
     with pytest.raises(InputError, match="no prediction column"):
@@ -410,7 +407,8 @@ def test_predictions(save):
 def test_heavy_libraries_are_imported_only_when_needed(save):
     scores = save("a.parquet", as_bytes(parquet.ParquetWriter, pa.table({"prediction": ["a"], "reference": ["b"]})))
     run_python(
-        "import sys; from rl_summ.io.sources import *\n"
-        f"list(read_documents([{save('a.txt', 'Text.')!r}])); assert 'pyarrow' not in sys.modules\n"
+        "import sys; from rl_summ.io.documents import *; from rl_summ.io.predictions import *\n"
+        "readers = {'pyarrow', 'lxml', 'trafilatura', 'mammoth', 'pypdfium2', 'openpyxl', 'markdown_it'}\n"
+        f"list(read_documents([{save('a.txt', 'Text.')!r}])); assert not readers & set(sys.modules)\n"
         f"read_predictions({scores!r}); assert not {{'pandas', 'datasets'}} & set(sys.modules)"
     )

@@ -10,8 +10,7 @@ from rl_summ.evaluation.report.samples import Samples
 from rl_summ.evaluation.tables import tables_of
 from rl_summ.evaluation.training_overlap import default_split
 from rl_summ.formats.model_folder import load_model
-from rl_summ.io.columns import MissingColumnError
-from rl_summ.io.sources import Source, open_source
+from rl_summ.io.sources import READING_SETTINGS, Source, open_source
 from rl_summ.io.storage import Folder
 
 
@@ -44,10 +43,10 @@ def _open(settings: Mapping[str, Any], data: str | None) -> Source:
     own = settings["data"]
     rows = settings["rl"]["validation_rows"]
     limit = min(rows, own["limit"] or rows)
-    columns = {name: own[name] for name in ("text_column", "summary_column")}
+    reading = {name: own.get(name) for name in READING_SETTINGS - {"limit"}}
     try:
-        return open_source(data or own["source"], limit=limit, **columns)
-    except MissingColumnError:
+        return open_source(data or own["source"], limit=limit, **reading)
+    except InputError:
         if not data:
             raise
-        return open_source(data, limit=limit)  # Other data may have the usual names instead.
+        return open_source(data, limit=limit)  # Other data may have the usual names, formats and encoding instead.

@@ -5,14 +5,15 @@ from __future__ import annotations
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import TYPE_CHECKING, BinaryIO
 
 from rl_summ.common.errors import InputError
-from rl_summ.io.columns import Column, Record, find_columns, is_empty, make_record
+from rl_summ.io.columns import Column, Record, choose_columns, is_empty
 from rl_summ.io.files import File
 
 if TYPE_CHECKING:
-    from pyarrow import RecordBatch
+    from pyarrow import Array, RecordBatch
 
 _BATCH_ROWS = 128
 _PARQUET_MAGIC = b"PAR1"
@@ -53,11 +54,10 @@ def _open_seekable(file: File) -> Iterator[BinaryIO]:
     try:
         with file.open_stored() as stored:
             # By pandas' convention, data.parquet.gzip is compressed inside, not wrapped.
-            if not file.compression or _starts_with(stored, _PARQUET_MAGIC):
+            if stored.seekable() and (not file.compression or _starts_with(stored, _PARQUET_MAGIC)):
                 yield stored
             else:
-                with file.open_bytes() as content:
-                    yield io.BytesIO(content.read())
+                yield io.BytesIO(file.read_bytes())
     except ArrowException as error:
         raise InputError(f"{file.name} is damaged, cut short or not a {file.suffix} file: {error}") from error
 
@@ -71,13 +71,21 @@ def _starts_with(stream: BinaryIO, magic: bytes) -> bool:
 def _records(
     batches: Iterable[RecordBatch], names: list[str], file: File, columns: Sequence[Column]
 ) -> Iterator[Record]:
-    positions = find_columns(names, columns, file.name)
     # A stored batch can be a whole table, too much to turn into Python strings at once.
     parts = (batch.slice(start, _BATCH_ROWS) for batch in batches for start in range(0, len(batch), _BATCH_ROWS))
-    row = 0
-    for part in parts:
+    first = list(islice(parts, 1))
+    top = ((at, [_sampled(cells, at) for cells in part.columns]) for part in first for at in range(len(part)))
+    choice, _ = choose_columns(names, top, columns, file.name)
+    positions, row = choice.positions, 0
+    for part in chain(first, parts):
         picked = [[None] * len(part) if position is None else part[position].to_pylist() for position in positions]
         for index, values in enumerate(zip(*picked, strict=True)):
             row += 1
-            if not all(map(is_empty, values)) or not all(is_empty(cells[index].as_py()) for cells in part.columns):
-                yield make_record(file.name, row, values, columns)
+            is_kept = len(names) == 1 or not all(map(is_empty, values))
+            if is_kept or not all(is_empty(cells[index].as_py()) for cells in part.columns):
+                yield choice.record_of(row, values)
+
+
+def _sampled(cells: Array, at: int) -> object:
+    """A time is no text, and converting one would import pandas."""
+    return None if any(kind in str(cells.type) for kind in ("timestamp", "duration")) else cells[at].as_py()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SUMMARY_CHARS
 from rl_summ.io.files import File, check_length
@@ -10,9 +11,14 @@ from rl_summ.io.files import File, check_length
 _HIGHLIGHT_MARK = re.compile(r"(?<![^\r\n])[ \t]*@highlight[ \t]*(?![^\r\n])")
 
 
-def read_text(file: File, limit: int = MAX_DOCUMENT_CHARS, what: str = "text") -> str:
+def read_text(
+    file: File,
+    limit: int = MAX_DOCUMENT_CHARS,
+    what: str = "text",
+    declared: Callable[[bytes], str | None] = lambda head: None,
+) -> str:
     file.refuse_unreadable_format()
-    with file.open_text() as stream:
+    with file.open_text(declared) as stream:
         return check_length(stream.read(limit + 1), limit, file.name, what)
 
 

@@ -1,0 +1,62 @@
+"""The formats that are read, by name, and the reader of each that holds one document.
+
+Every reader imports its library only when it is called.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rl_summ.common.errors import InputError
+from rl_summ.common.limits import MAX_DOCUMENT_CHARS
+from rl_summ.io.extracted import Extracted
+from rl_summ.io.files import File, check_length
+from rl_summ.io.readers.docx import read_docx
+from rl_summ.io.readers.email import parse_email, read_email
+from rl_summ.io.readers.html import parse_html, read_html
+from rl_summ.io.readers.pdf import read_pdf
+from rl_summ.io.readers.text import read_story, read_text
+
+
+class DocumentFormat(NamedTuple):
+    read: Callable[[File], Extracted]
+    parse: Callable[[str], Extracted] | None = None
+    """For a format that a string, such as a table's cell, can hold."""
+
+
+_TEXT = DocumentFormat(lambda file: Extracted(read_text(file)), Extracted)
+_MARKDOWN = DocumentFormat(lambda file: Extracted(read_text(file), True), lambda text: Extracted(text, True))
+DOCUMENT_FORMATS = {
+    **dict.fromkeys((".txt", ".text"), _TEXT),
+    **dict.fromkeys((".md", ".markdown"), _MARKDOWN),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), DocumentFormat(read_html, parse_html)),
+    ".eml": DocumentFormat(read_email, parse_email),
+    ".pdf": DocumentFormat(read_pdf),
+    ".docx": DocumentFormat(read_docx),
+    ".story": DocumentFormat(lambda file: Extracted(read_story(file)[0])),
+}
+
+
+def suffix_of(format: str) -> str:
+    return "." + format.lower().removeprefix(".")
+
+
+def read_document(file: File) -> Extracted:
+    """A file with an unknown extension is plain text."""
+    document = DOCUMENT_FORMATS.get(file.suffix, _TEXT).read(file)
+    check_length(document.text, MAX_DOCUMENT_CHARS, file.name, "text")
+    return document
+
+
+def string_reader(format: str | None) -> Callable[[str], Extracted]:
+    known = DOCUMENT_FORMATS.get(suffix_of(str(format or "text")))
+    if not (parse := known and known.parse):
+        raise InputError(f"A string's format is text, markdown, html or eml, not {format!r}.")
+
+    def read(text: str) -> Extracted:
+        if not isinstance(text, str):
+            raise InputError(f"A document must be a str, not {type(text).__name__}.")
+        return parse(text)
+
+    return read

@@ -1,0 +1,218 @@
+"""From the placed lines of a PDF's pages to Markdown, with a form feed at the end of each page."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from rl_summ.text.blocks import PAGE_END, Kind
+from rl_summ.text.lines import LIST_MARKER, opens_item
+from rl_summ.text.markup import Markup, escaped
+from rl_summ.text.signals import OPENERS
+from rl_summ.text.wrapping import ends_sentence, is_unfinished
+
+_PAGE_NUMBER = re.compile(r"(?i:page|p\.)? ?[-–]? ?(?:\d{1,4}|[ivx]{1,5}) ?(?:(?:of|/) ?\d+)? ?[-–]?")
+_CAPTION = re.compile(r"(?:Fig\.|Figure|Table) \d[\d.]*[:.] ")
+_MARGIN = 0.075
+"""Of the page's height. Text seldom comes closer to the edge than this."""
+_EDGE_LINES = 3
+_LARGER, _SMALLER = 1.12, 0.88
+_PARAGRAPH_GAP = 1.25
+_LONGEST_HEADING = 200
+_NEIGHBOURS = 6
+
+
+class Line(NamedTuple):
+    text: str
+    """With a tab at each wide gap."""
+    left: float
+    right: float
+    bottom: float
+    level: float
+    """From 0 at the foot of the page to 1 at its head."""
+    size: float
+    is_bold: bool
+    is_monospaced: bool
+    page: int = 0
+
+
+def as_markdown(pages: Sequence[Sequence[Line]]) -> str:
+    placed = [[line._replace(page=number) for line in page] for number, page in enumerate(pages)]
+    if not any(placed):
+        return ""
+    layout = _Layout(placed)
+    pieces, page = [], 0
+    for kind, lines in layout.paragraphs():
+        pieces += [PAGE_END * (lines[0].page - page)] * (lines[0].page > page)
+        pieces.append(layout.written(kind, lines))
+        page = lines[-1].page
+    return "\n\n".join([*pieces, PAGE_END * (len(pages) - page)])
+
+
+class _Layout:
+    def __init__(self, pages: list[list[Line]]) -> None:
+        styles: Counter[tuple[float, bool, bool]] = Counter()
+        for line in (line for page in pages for line in page):
+            styles[line.size, line.is_bold, line.is_monospaced] += len(line.text)
+        self._size, self._is_bold, self._is_monospaced = styles.most_common(1)[0][0]
+        pairs = [pair for page in pages for pair in pairwise(page) if pair[0].bottom > pair[1].bottom]
+        wrapped = [pair for pair in pairs if pair[1].text[0].islower()] or pairs
+        steps = sorted((line.bottom - below.bottom) / line.size for line, below in wrapped)
+        self._leading = steps[len(steps) // 3] if steps else 1.2
+        self._lines = self._without_furniture(pages)
+        self._markup = Markup("\n".join(line.text for line in self._lines), is_markdown=False)
+        self._lead_in_left: float | None = None
+        self._item_lefts: list[float] = []
+
+    def _without_furniture(self, pages: list[list[Line]]) -> list[Line]:
+        """Running heads and feet, page numbers and footnotes would break into the sentence that crosses a page."""
+
+        def key(line: Line) -> tuple[str, int]:
+            return re.sub(r"\d+", "0", line.text), round(line.level * 50)
+
+        by_height = [sorted(page, key=lambda line: line.bottom) for page in pages]
+        edges = [[*self._set_apart(page), *self._set_apart(page[::-1])] for page in by_height]
+        seen = Counter(each for edge in edges for each in set(map(key, edge)))
+        kept = []
+        for page, rising, edge in zip(pages, by_height, edges):
+            furniture = {
+                line
+                for line in edge
+                if _PAGE_NUMBER.fullmatch(line.text)
+                or (
+                    seen[key(line)] >= max(2, min(len(pages) // 3, 3))
+                    and line.size <= _LARGER * self._size
+                    and not 0.15 < line.level < 0.85
+                )
+                or (
+                    not _MARGIN < line.level < 1 - _MARGIN
+                    and line.size <= self._size
+                    and (line.size < self._size or line.level < _MARGIN)
+                )
+            }
+            for line in rising:
+                if line not in furniture and not (line.size < _SMALLER * self._size and line.level < 0.25):
+                    break
+                furniture.add(line)
+            kept += [line for line in page if line not in furniture]
+        return kept
+
+    def _set_apart(self, lines: list[Line]) -> list[Line]:
+        """The first few, if a gap parts them from the rest."""
+        gaps = [
+            at + 1 for at, (line, other) in enumerate(pairwise(lines[: _EDGE_LINES + 1])) if self._is_gap(line, other)
+        ]
+        return lines[: gaps[-1]] if gaps else lines[: len(lines) == 1]
+
+    def _is_gap(self, line: Line, other: Line) -> bool:
+        return abs(line.bottom - other.bottom) > _PARAGRAPH_GAP * self._leading * max(line.size, other.size)
+
+    def paragraphs(self) -> Iterator[tuple[Kind, list[Line]]]:
+        for kind, run in groupby(range(len(self._lines)), self._kind):
+            paragraph: list[Line] = []
+            for at in run:
+                if paragraph and self._opens_paragraph(kind, at, paragraph[0]):
+                    yield kind, paragraph
+                    paragraph = []
+                paragraph.append(self._lines[at])
+            yield kind, paragraph
+
+    def _kind(self, at: int) -> Kind:
+        line = self._lines[at]
+        around = [other for other in self._lines[max(at - 1, 0) : at + 2] if other is not line]
+        if _has_cells(line) and any(map(_has_cells, around)):
+            return "table"
+        if line.size > _LARGER * self._size:
+            return "heading"
+        # A word in another font may fill the last line of a sentence.
+        if (
+            at
+            and self._is_full(at - 1)
+            and not ends_sentence(around[0].text)
+            and not self._is_gap(around[0], line)
+            and around[0].size == line.size
+            and not (around[0].is_monospaced or around[0].is_bold or _has_cells(around[0]))
+        ):
+            return "prose"
+        if line.is_monospaced and not self._is_monospaced:
+            return "code"
+        is_title = not (
+            ends_sentence(line.text)
+            or is_unfinished(line.text)
+            or (around[-1:] and around[-1].text[0].islower() and at + 1 < len(self._lines))
+        )
+        return "heading" if line.is_bold and not self._is_bold and is_title else "prose"
+
+    def _is_full(self, at: int) -> bool:
+        """Whether the next word would not have fitted in this line's column."""
+        line, word = self._lines[at], self._lines[at + 1].text.split()[0]
+        near = self._lines[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
+        right = max(other.right for other in near if abs(other.left - line.left) <= 4 * line.size)
+        needed = (len(word) + 2) * (line.right - line.left) / len(line.text)
+        return line.right + needed > right - 0.12 * (right - line.left)
+
+    def _opens_paragraph(self, kind: Kind, at: int, first: Line) -> bool:
+        above, line = self._lines[at - 1], self._lines[at]
+        is_new_column = line.page != above.page or line.bottom > above.bottom + line.size
+        if kind != "prose":
+            return is_new_column or (kind == "heading" and (line.size != above.size or self._is_gap(above, line)))
+        marker, own = LIST_MARKER.match(line.text), LIST_MARKER.match(first.text)
+        if marker and (
+            not self._is_full(at - 1) or opens_item(marker, above.text, bool(own), int((own and own["number"]) or 0))
+        ):
+            return True
+        if not is_new_column and self._is_gap(above, line):
+            return not (is_unfinished(above.text) and line.text[0].islower())
+        if is_unfinished(above.text) or (line.text[0].islower() and not above.text.endswith(":")):
+            return False
+        if ends_sentence(above.text) or above.text.endswith(":"):
+            return (
+                not self._is_full(at - 1)
+                or (not is_new_column and abs(line.left - above.left) > line.size and above is not first)
+                or (above.text.endswith(":") and line.left > above.left + line.size)
+            )
+        word = line.text.split()[0]
+        return not self._is_full(at - 1) or (above is first and word != "I" and word.lower() in OPENERS)
+
+    def written(self, kind: Kind, lines: list[Line]) -> str:
+        if kind == "code":
+            return "\n".join(["````", *(line.text for line in lines), "````"])
+        if kind == "table":
+            return "\n".join("| " + line.text.replace("\t", " | ") + " |" for line in lines)
+        parts = []
+        for line, below in pairwise(lines):
+            is_broken = line.text[-1] in "-\u00ad\u2010" and line.text[-2:-1].isalnum()
+            parts.append(
+                line.text[:-1] + self._markup.joint(line.text[-41:-1], below.text) if is_broken else line.text + " "
+            )
+            parts.append(PAGE_END * (below.page - line.page))
+            if is_broken and below.page > line.page:  # Tidying joins the word, across the page's end.
+                parts[-2] = line.text + "\n"
+        text = "".join([*parts, lines[-1].text]).replace("\t", " ")
+        if (
+            kind == "heading" and len(text) <= _LONGEST_HEADING and not (text.endswith(".") and text.count(" ") > 7)
+        ) or (_CAPTION.match(text) and len(text) <= _LONGEST_HEADING):
+            self._item_lefts = []
+            return f"## {escaped(text)}" if kind == "heading" else f"| {text} |"
+        return self._item_or_paragraph(text, lines[0])
+
+    def _item_or_paragraph(self, text: str, first: Line) -> str:
+        """Some programs draw a bullet as a shape: then only the indent under a colon shows the list."""
+        marker = LIST_MARKER.match(text)
+        lefts = [left for left in self._item_lefts if left < first.left - first.size / 2]
+        if marker:
+            self._item_lefts = [*lefts, first.left]
+            number = f"{marker['number']}." if marker["number"] else "-"
+            return f"{'    ' * min(len(lefts), 3)}{number} {escaped(text[marker.end() :])}"
+        if self._lead_in_left is not None and first.left > self._lead_in_left + first.size / 2:
+            return f"- {escaped(text)}"
+        self._item_lefts, self._lead_in_left = [], first.left if text.endswith(":") else None
+        return escaped(text)
+
+
+def _has_cells(line: Line) -> bool:
+    marker = LIST_MARKER.match(line.text)
+    return "\t" in line.text[marker.end() if marker else 0 :]

@@ -1,0 +1,153 @@
+"""A text as the sentences that a summary may use. Training, evaluating and summarizing all read it so."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from rl_summ.common.errors import InputError
+from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SENTENCE_CHARS
+from rl_summ.text.blocks import PAGE_END, Block
+from rl_summ.text.boundaries import is_english, sentence_starts
+from rl_summ.text.lead_ins import LeadIn, LeadIns
+from rl_summ.text.markdown import looks_like_markdown
+from rl_summ.text.markup import Markup, Tidied
+from rl_summ.text.quotations import missing_quotes
+from rl_summ.text.readability import is_footer
+from rl_summ.text.sentences import Span, one_line
+from rl_summ.text.structure import find_blocks
+from rl_summ.text.wrapping import ends_sentence
+
+_CONTENT = re.compile(r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]")
+_CHECKBOX = re.compile(r"\[([ xX])\]\s+")
+_LONGEST_FOOTER = 8
+_FEWEST_OWN_WORDS = 3
+
+
+@dataclass(slots=True)
+class Passage:
+    """A sentence, with what a reader needs to take it as the document meant it."""
+
+    start: int
+    end: int
+    text: str
+    """Without markup."""
+    block: Block
+    tidied: Tidied
+    offset: int
+    """Of `text` in `tidied`."""
+    section: str | None = None
+    lead_in: LeadIn = LeadIn()  # noqa: RUF009 (it is a tuple)
+    quotes: tuple[str, str] = ("", "")
+
+    def source_end(self, length: int) -> int:
+        """Where the first `length` characters of `text` end in the document."""
+        return self.end if length >= len(self.text) else self.tidied.source_end(self.offset + length)
+
+
+class Document:
+    """Text that is not known to be Markdown is still read so when it has Markdown's headings, fences or links."""
+
+    def __init__(self, text: str, is_markdown: bool = False) -> None:
+        if len(text) > MAX_DOCUMENT_CHARS:
+            raise InputError(f"A document has {len(text):,} characters; the limit is {MAX_DOCUMENT_CHARS:,}.")
+        self.text = text
+        is_markdown = is_markdown or looks_like_markdown(text)
+        self._blocks = find_blocks(text, is_markdown)
+        self._markup = Markup(text, is_markdown)
+        self._is_english = is_english(text)
+        self.passages = self._find_passages()
+
+    def all_spans(self) -> list[Span]:
+        return [(each.start, each.end) for block in self._blocks for each in self._split(block)]
+
+    def _find_passages(self) -> list[Passage]:
+        """Its own prose. Failing that, the messages that it quotes, or the lines that look like headings."""
+        found = list(self._prose())
+        own = [each for each in found if each.block.voice != "earlier message"]
+        if any(len(each.text.split()) >= _FEWEST_OWN_WORDS for each in own):
+            return own
+        return found or [each for block in self._blocks if block.is_guessed for each in self._split(block)]
+
+    @cached_property
+    def reading(self) -> tuple[str, list[Span]]:
+        """What the networks read: the text with each passage tidied, and where the passages then are."""
+        pieces, spans, done, length = [], [], 0, 0
+        for each in self.passages:
+            pieces += [self.text[done : each.start], each.text]
+            length += each.start - done + len(each.text)
+            spans.append((length - len(each.text), length))
+            done = each.end
+        return "".join([*pieces, self.text[done:]]), spans
+
+    def page_at(self, offset: int) -> int | None:
+        return bisect_left(self._page_ends, offset) + 1 if self._page_ends else None
+
+    @cached_property
+    def _page_ends(self) -> list[int]:
+        return [match.start() for match in re.finditer(PAGE_END, self.text)]
+
+    def _prose(self) -> Iterator[Passage]:
+        section, lead_ins, has_prose = None, LeadIns(), False
+        for index, block in enumerate(self._blocks):
+            if block.kind == "heading":
+                title = one_line(self._markup.tidy(block.start, block.end).text)
+                section = title.removesuffix(":") or section
+                lead_ins.after_heading(title)
+            passages = self._split(block) if block.has_sentences else []
+            if has_prose:
+                passages = _without_footer(passages)
+            if not passages:
+                continue
+            has_prose = True
+            lead_in = lead_ins.of(block, self._is_right_under_previous(index))
+            last = one_line(passages[-1].text)
+            lead_ins.after_sentence(block, lead_in, last)
+            if not ends_sentence(last) and self._is_before_list(index) and (last.endswith(":") or not block.depth):
+                passages.pop()  # Its items carry it.
+            if lead_in.reverses:  # What follows an item's first sentence may be the reason, or what to do instead.
+                passages = passages[: int(block.kind == "item" or not block.depth)]
+            if block.kind == "item" and self.text.startswith("[ ]", block.start):
+                lead_in = lead_in.then("To do:")
+            for passage in passages:
+                passage.section, passage.lead_in = section, lead_in
+            yield from passages
+
+    def _is_right_under_previous(self, index: int) -> bool:
+        gap = self.text[self._blocks[index - 1].end : self._blocks[index].start] if index else ""
+        return len(gap.splitlines()) - gap.endswith((" ", "\t")) == 1
+
+    def _is_before_list(self, index: int) -> bool:
+        block, following = self._blocks[index], self._blocks[index + 1 : index + 2]
+        return any(other.kind == "item" and other.depth > block.depth for other in following)
+
+    def _split(self, block: Block) -> list[Passage]:
+        checkbox = _CHECKBOX.match(self.text, block.start, block.end) if block.kind == "item" else None
+        tidied = self._markup.tidy(checkbox.end() if checkbox else block.start, block.end)
+        text, spans = tidied.text, []
+        for start, end in pairwise(
+            [*(sentence_starts(text, self._is_english) if block.has_sentences else [0]), len(text)]
+        ):
+            sentence = text[start:end]
+            if len(sentence) > MAX_SENTENCE_CHARS and block.has_sentences:
+                raise InputError(f"A sentence has {len(sentence):,} characters; the limit is {MAX_SENTENCE_CHARS:,}.")
+            if _CONTENT.search(sentence):
+                first = end - len(sentence.lstrip())
+                spans.append((first, first + len(sentence.strip())))
+        quotes = [("“", "”")] * len(spans) if block.voice != "own" else missing_quotes(text, spans)
+        passages, done = [], block.start
+        for (start, end), marks in zip(spans, quotes):
+            first, done = max(tidied.source_start(start), done), tidied.source_end(end)
+            passages.append(Passage(first, done, text[start:end], block, tidied, start, quotes=marks))
+        return passages
+
+
+def _without_footer(passages: list[Passage]) -> list[Passage]:
+    """A short paragraph that opens as a footer is one to its end."""
+    if passages and len(passages) <= _LONGEST_FOOTER and is_footer(passages[0].text):
+        return []
+    return [each for each in passages if not is_footer(each.text)]

@@ -1,0 +1,110 @@
+"""Lines that are plainly not prose: code, tables, and what is said about a document rather than in it."""
+
+import re
+from collections.abc import Sequence
+
+from rl_summ.text.blocks import Kind
+from rl_summ.text.wrapping import ends_sentence, is_unfinished
+
+UNDERLINE = re.compile(r"([=~^-])\1{2,}+|==")
+_LONGEST_LINE = 400
+_CODE_INDENT = 4
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\b\.?"
+_DAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b"
+_DATE = rf"""(?:(?:{_MONTH}|{_DAY}|\d++(?:st|nd|rd|th|t|z)?|[ap]\.?m\b\.?|(?:at|on|of|utc|gmt|[a-z]{{1,2}}[sd]t|an?|last
+    |ago|about|yesterday|today|edited|(?:second|minute|hour|day|week|month|year)s?)\b)[\s,./:+•·()–-]*+)++"""
+_METADATA = re.compile(
+    rf"""
+    (?:\S++\ ){{1,5}}(?:commented|replied|wrote|posted|answered|added\ a\ comment\ -|(?:re)?(?:opened|closed)\ this
+        (?:\ issue|\ pull\ request)?)\ {_DATE}(?<![a-z\d]\.)
+    | (?:(?:last\ )?(?:updated|modified|edited|revised|posted|published):?\ |version\ [\d.]++,?\ )?(?=.*\d){_DATE}
+    | (?:from|to|b?cc|date|sent|subject|reply-to|attachments?|authors?|owner|status|severity|priority|version|labels
+        |tags|assignee|reporter|created|tel|phone|mobile|fax|e-?mail|attendees|present|filename|start\ date)\ ?:\s
+        (?:.{{0,100}}(?<![.!?])|.*@\S++)
+    | (?:on|am|le|el)\ (?=.*\d).*\ (?:wrote|schrieb\ .*|a\ écrit\ ?|escribió): | (?:\S*@\S++\ )?wrote:
+    | \[[^\[\]]++\]:\s*+\S++(?:\s++["'(].*)? | \[\^[^\s\]]++\]:.*
+    | (?:©|copyright\ (?:©|\(c\)|\d{{4}})).* | page\ \d++(?:\ (?:of|/)\ \d++)? | .*?(?:\ ?\.){{5,}}+\ ?\d++
+    | (?:sent\ from\ my|get\ outlook\ for)(?:\ \S++){{1,4}} | -*+\ ?(?:begin\ )?(?:original|forwarded)\ message\ ?[:-]*+
+    | (?:(?:\[?!)?\[[^\[\]]*+\]\([^()]*+\)(?:\]\([^()]*+\))?[\s|·]*+)++ | <?https?://\S++
+    | \.\.\ (?:[\w-]++::|_).* | :::.* | (?:!!!|\?\?\?)\ .* | \[!\w++\] | [\W_]++(?<![\u2600-\U0001faff])
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_GREETING = re.compile(
+    r"(?:[Dd]ear|[Hh]i|[Hh]ello|[Hh]ey|Good (?:morning|afternoon|evening))\b(?: [\w.&/'-]++){0,4}[,:!]?"
+)
+_CODE = re.compile(
+    r"""
+    (?:\$|>>>|PS>)\ [a-z./].* | Traceback\ \(most.* | File\ ".*",\ line\ \d.* | at\ [\w$.<>]++\ ?\(.*\)
+    | [\w.]+(?:Error|Exception):\ .* | \W?\d[\d\ :.,/TZ+-]{7,}+\W*+(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b.*
+    | import\ [\w.]++(?:\ as\ \w++)?;?
+    | from\ [\w.]++\ import\ .* | (?:def|class)\ \w++(?:\(.*)?: | \#(?:!/|include\b).*
+    | (?:(?:const|let|var|export)\ )?[\w.\[\]]++\ ?[+:]?=\ ?\S.{0,200}(?<![.,])
+    | [\w.]++\(.*\);? | .*\{ | \}.{0,20}
+    | .*(?:\w\(.*\)|\ =\ .*);
+    | (?:sudo|pip|apt-get|npm|git|docker|kubectl|curl)\ (?:\S++\ ){0,5}(?:-{1,2}\w|install\b)[^,]*+(?<!\.)
+    | SELECT\ .*\ FROM\ .* | <(\w++)[^<>]*+>.*</\1>(?<!</p>)(?<!</b>)(?<!</li>)(?<!</div>)
+    """,
+    re.VERBOSE,
+)
+_GAP = re.compile(r"(?<=[^\s.!?:;,])(?:\t\s*+|\s{2,}+)(?=\S)")
+_WORDS_IN_A_CELL = 5
+
+
+def kinds_of(lines: Sequence[str], indents: Sequence[int]) -> list[Kind]:
+    """Of the lines of one paragraph, without the space around them."""
+    kinds: list[Kind] = []
+    for at, line in enumerate(lines):
+        # A wrap can leave a date, an address or a formula alone on a line.
+        is_midway = at > 0 and kinds[-1] == "prose" and not (ends_sentence(lines[at - 1]) or lines[at - 1][-1] == ":")
+        goes_on = at + 1 < len(lines) and (lines[at + 1][0].islower() or is_unfinished(line))
+        is_stop = is_midway and (ends_sentence(line) or is_unfinished(lines[at - 1]) or len(lines[at - 1]) > 40)
+        kinds.append(_kind(line, is_stop, goes_on) if len(line) <= _LONGEST_LINE else "prose")
+    for at in _table_rows(lines):
+        kinds[at] = "table"
+    is_set_off = min(indents) >= _CODE_INDENT and not ends_sentence(lines[-1])
+    code = kinds.count("code")
+    if code and (is_set_off or (2 * code >= len(lines) and not any(map(ends_sentence, lines)))):
+        return [
+            "prose" if not at and line.endswith(":") and kind == "prose" else "code"
+            for at, (line, kind) in enumerate(zip(lines, kinds))
+        ]
+    for at in range(1, len(lines)):
+        if kinds[at - 1] == "code" and kinds[at] == "prose" and indents[at] > indents[0]:
+            kinds[at] = "code"
+    return kinds
+
+
+def _kind(line: str, is_in_sentence: bool, goes_on: bool) -> Kind:
+    bare = line.replace("**", "").strip("*_") or line
+    if UNDERLINE.fullmatch(line) or line == "--" or line.endswith("> wrote:"):
+        return "metadata"
+    if is_in_sentence:
+        return "prose"
+    if _GREETING.fullmatch(bare) or (_METADATA.fullmatch(bare) and not (goes_on and line[0] != "[")):
+        return "metadata"
+    return "code" if _CODE.fullmatch(line) else "prose"
+
+
+def _table_rows(lines: Sequence[str]) -> set[int]:
+    """Lines in a frame, or with short cells that line up with a neighbour's."""
+    rows = {at for at, line in enumerate(lines) if line[0] in "|│+" and line[-1] in "|│+" and len(line) > 2}
+    cells = [_cell_edges(line) for line in lines] if len(lines) > 1 else []
+    for at in range(1, len(cells)):
+        if cells[at] & cells[at - 1]:
+            rows.update((at - 1, at))
+    return rows
+
+
+def _cell_edges(line: str) -> set[object]:
+    """What a row has in common with the next one, if it is a row."""
+    if len(line) > _LONGEST_LINE:
+        return set()
+    if bars := line.count(" | ") + line.count("-|-"):
+        return {("bars", bars)} if "`" not in line else set()
+    gaps = [gap for gap in _GAP.finditer(line) if gap.start() > 3] if "  " in line or "\t" in line else []
+    if not any(gap[0] != "  " for gap in gaps) or len(line.split()) > _WORDS_IN_A_CELL * (len(gaps) + 1):
+        return set()
+    # Numbers are set flush right, so rows may have only their count of cells in common.
+    return {("gaps", len(gaps)), *(gap.end() for gap in gaps)}

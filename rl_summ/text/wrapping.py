@@ -1,0 +1,93 @@
+"""Which line breaks the writer meant, and which an editor made to fit a width."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from rl_summ.text.signals import OPENERS, TITLES, UNFINISHED
+
+_STOP = re.compile(r"(?:[.!?…。！？][\"'”’»«“)\]*_]*(?:\[\d+\]|[⁰¹²³⁴-⁹,])*(?<!,))$")
+_SPEAKER = re.compile(r"(?:\[?\d[\d:]+\]? )?(?:\*\*)?[^\W\d][\w.'-]*(?: [A-Z\d][\w.'-]*){0,2}:(?:\*\*)? ")
+_WIDEST = 200
+_USUAL_NARROWEST = 40
+_RAGGED = 0.85
+"""Letters differ in width, so a full line of a printed page may have fewer of them than the longest."""
+_LONGEST_LABEL = 6
+
+
+def ends_sentence(line: str) -> bool:
+    return _STOP.search(line[-30:]) is not None and _last_word(line).lower().strip("(.") not in TITLES
+
+
+def is_unfinished(line: str) -> bool:
+    """Its last word or mark needs more after it."""
+    return (
+        line.endswith((",", "(", "\u00ad"))
+        or _last_word(line) in UNFINISHED
+        or (line[-1:] == "-" and line[-2:-1].isalnum())
+    )
+
+
+def is_in_title_case(line: str) -> bool:
+    words = [word for word in re.findall(r"[^\W\d_][\w'’]*", line) if len(word) > 3 or word.isupper()]
+    return bool(words) and not any(word.islower() for word in words)
+
+
+def hard_breaks(lines: Sequence[str], is_markdown: bool) -> list[bool]:
+    """For each break in a paragraph, whether no sentence runs across it."""
+    if len(lines) < 2:
+        return []
+    width = min(max(map(len, lines)), _WIDEST)
+    pairs = list(pairwise(lines))
+    # How much of the width each line would fill with the next word on it.
+    fills = [(len(line) + 1 + len(_first_word(below))) / width if len(line) <= _WIDEST else 0 for line, below in pairs]
+    continued = [is_unfinished(line) or (below[0].islower() and not ends_sentence(line)) for line, below in pairs]
+    has_stops = any(map(ends_sentence, lines))
+    has_continued = any(continued)
+    is_wrapped = has_continued or (len(lines) > 2 and ends_sentence(lines[-1]) and min(fills) > 1)
+    speakers = [_SPEAKER.match(line) is not None for line in lines]
+    is_dialogue = sum(speakers) > 1
+
+    breaks: list[bool] = []
+    for at, (line, below) in enumerate(pairs):
+        word = _first_word(below).strip("\"'“‘*_[(,.:")
+        is_full = fills[at] > _RAGGED and (is_wrapped or len(line) >= _USUAL_NARROWEST)
+        is_midway = at > 0 and not breaks[-1] and not ends_sentence(lines[at - 1])
+        if is_dialogue and speakers[at + 1] and not is_unfinished(line):
+            is_hard = True
+        elif continued[at]:
+            is_hard = not has_stops and not is_unfinished(line) and fills[at] < 0.6 and not is_markdown
+        elif line.endswith(":"):
+            is_hard = not (has_continued and fills[at] > 1)
+        elif ends_sentence(line):
+            is_hard = not word[:1].islower() and not (
+                has_continued and is_full and line.endswith(".") and _is_clipped(line)
+            )
+        elif line.endswith(".") or not word[:1].isalnum():  # After "Dr.", or before a bracket or code.
+            is_hard = line[0].isupper() and not (line.endswith(".") or is_full or is_midway or is_markdown)
+        elif word.istitle() and word.lower() in OPENERS and word != "I":
+            is_hard = not (is_wrapped and fills[at] > 1 and (is_midway or (word == "The" and _is_name(below))))
+        elif not is_midway and is_in_title_case(line) and not (is_wrapped and fills[at] > 1):
+            is_hard = True
+        else:
+            is_hard = not (is_full or is_midway or (is_markdown and line.count(" ") >= _LONGEST_LABEL))
+        breaks.append(is_hard)
+    return breaks
+
+
+def _first_word(line: str) -> str:
+    return line[:60].split(maxsplit=1)[0]
+
+
+def _last_word(line: str) -> str:
+    return line[-30:].rpartition(" ")[2]
+
+
+def _is_clipped(line: str) -> bool:
+    """Its last word is short enough for an abbreviation, or it is inside brackets: the words have to decide."""
+    return len(_last_word(line)) <= 7 or line.count("(") != line.count(")")
+
+
+def _is_name(line: str) -> bool:
+    """As in "The Hague"."""
+    return line[4:5].isupper()

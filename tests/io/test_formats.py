@@ -1,0 +1,178 @@
+"""Documents in each format give the same sentences, and what cannot be read is named."""
+
+import gzip
+import json
+from functools import partial
+
+import made_files as made
+import pytest
+from made_files import CAUSE, ITEM, REMEDY, RULE
+
+from rl_summ.common.errors import InputError
+from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_DOCX_XML_BYTES
+from rl_summ.io.documents import read_documents
+from rl_summ.io.formats import string_reader
+from rl_summ.io.sources import open_source
+from rl_summ.text.document import Document
+from rl_summ.text.sentences import one_line
+
+REPORTS = {
+    "a.txt": made.PLAIN.encode,
+    "windows.txt": made.PLAIN.replace("\n", "\r\n").encode,
+    "a.md": made.MARKDOWN.encode,
+    "windows.md": ("\ufeff" + made.MARKDOWN.replace("\n", "\r\n")).encode,
+    "markdown.txt": made.MARKDOWN.encode,
+    "a.html": made.PAGE.encode,
+    "a.docx": made.docx,
+    "a.pdf": made.pdf,
+    "a.PDF.gz": lambda: gzip.compress(made.pdf()),
+    "plain.eml": partial(made.email, f"Hi all,\n\n{made.PLAIN}\nKind regards,\nOperations Desk\n+44 1632 960000\n"),
+    "html.eml": partial(made.email, made.PAGE[made.PAGE.index("<main>") : made.PAGE.index("</main>")], "html"),
+}
+OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600) + "EncryptedPackage".encode("utf-16-le")
+REFUSED = {
+    "scan.pdf": (partial(made.drawn_pdf, None, None), "scanned PDF"),
+    "locked.pdf": (partial(made.pdf, encrypt="secret"), "encrypted PDF"),
+    "cut.pdf": (lambda: made.pdf()[:300], "damaged"),
+    "picture.pdf": (made.png, "PNG image"),
+    "locked.docx": (lambda: OFFICE_CONTAINER, "encrypted Office file"),
+    "locked.xlsx": (lambda: OFFICE_CONTAINER, "encrypted Office file"),
+    "other.docx": (partial(made.zipped, "a.txt", "Text."), "not a Word document"),
+    "bomb.docx": (lambda: made.zipped("word/document.xml", bytes(MAX_DOCX_XML_BYTES + 1)), "unpacks to more"),
+    "long.docx": (lambda: made.zipped("word/document.xml", "<w:t>12345678</w:t>" * 700_000), f"{MAX_DOCUMENT_CHARS:,}"),
+    "note.rtf": (lambda: rb"{\rtf1\ansi Text.}", "RTF"),
+    "rtf.docx": (lambda: rb"{\rtf1\ansi Text.}", "RTF"),
+    "a.png": (made.png, "not text.*PNG image"),
+    "picture.csv": (made.png, "not text.*PNG image"),
+    "workbook.csv": (partial(made.xlsx, Sheet=[["text"]]), "not text.*xlsx"),
+    "pdf.txt": (made.pdf, "--format pdf"),
+    "page.txt": (made.PAGE.encode, "--format html"),
+    "wide.txt": (partial(CAUSE.encode, "utf-16-le"), "--encoding utf-16-le"),
+    "russian.txt": (partial("Мост открыт".encode, "utf-16-be"), "UTF-16"),
+    "latin.txt": (partial("café".encode, "cp1252"), "--encoding"),
+    "deep.html": (("<div>" * 5000 + "Text.").encode, "nested too deeply"),
+    "locked.eml": (lambda: b"Content-Type: application/pkcs7-mime\n\nAAAA", "encrypted"),
+    "bare.eml": (lambda: b"Content-Type: image/png\n\nAAAA", "no text"),
+    "odd.eml": (lambda: b"Content-Type: text/plain; charset=x-odd\n\nText.", "x-odd.*--encoding"),
+}
+
+
+def read(path, **options):
+    [found] = read_documents([path], **options)
+    if found.problem:
+        raise found.problem
+    return Document(found.text, found.is_markdown)
+
+
+def texts(document):
+    return [one_line(each.text) for each in document.passages]
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_every_format_gives_the_prose_with_its_sections_and_lead_ins(save, name):
+    passages = read(save(name, REPORTS[name]())).passages
+    assert [(one_line(each.text), each.section, each.lead_in.parts) for each in passages] == [
+        (CAUSE, "Root cause", ()),
+        (REMEDY, "Remedy", ()),
+        (ITEM, "Remedy", (RULE,)),
+    ]
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.html", "a.docx", "a.pdf", "plain.eml"])
+def test_format_names_the_type_of_any_file_and_of_standard_input(save, stdin, name):
+    content, format = REPORTS[name](), name.partition(".")[2]
+    stdin(content)
+    for path in (save("report.bin", content), "-"):
+        assert texts(read(path, format=format)) == [CAUSE, REMEDY, ITEM]
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_what_cannot_be_read_is_named(save, name):
+    make, message = REFUSED[name]
+    with pytest.raises(InputError, match=message) as caught:
+        read(save(name, make()))
+    assert name in str(caught.value)
+
+
+def test_an_archive_that_understates_its_size_is_not_unpacked(save):
+    content = bytearray(made.zipped("word/document.xml", bytes(10**7)))
+    size = content.rindex(b"PK\x01\x02") + 24
+    content[size : size + 4] = (100).to_bytes(4, "little")
+    with pytest.raises(InputError, match="damaged.*CRC"):
+        read(save("a.docx", bytes(content)))
+
+
+@pytest.mark.parametrize("options, message", [({"format": "rtf"}, "takes: txt"), ({"encoding": "hex"}, "no encoding")])
+def test_an_unknown_format_or_encoding_is_named(save, options, message):
+    with pytest.raises(InputError, match=message):
+        read(save("a.txt", "Text."), **options)
+
+
+@pytest.mark.parametrize(
+    "name, content, encoding",
+    [
+        ("a.txt", "It costs £5.".encode("cp1252"), "cp1252"),
+        ("a.txt", "It costs £5.".encode("utf-16-le"), "UTF-16LE"),
+        ("a.txt", "It costs £5.".encode("utf-8-sig"), "utf8"),
+        ("a.csv", "text\nIt costs £5.".encode("utf-16"), "utf-16"),
+        ("a.html", b'<meta charset="ISO-8859-1"><p>It costs \xa35.', None),
+        ("a.eml", made.email("It costs £5.", charset="iso-8859-15", cte="base64"), None),
+        ("a.eml", "To: a@example.org\n\nIt costs £5.".encode(), None),
+    ],
+)
+def test_encodings(save, name, content, encoding):
+    assert texts(read(save(name, content), encoding=encoding)) == ["It costs £5."]
+
+
+def test_a_pdf_sentence_runs_over_lines_and_pages(save, capsys):
+    first = ["Dam repair approved", "The county has agreed to pay for the depart-", "ment's plan, which was written by"]
+    document = read(save("a.pdf", made.drawn_pdf(first, ["Stone Creek engineers."], None, ["Work starts in June."])))
+    assert texts(document) == [
+        "The county has agreed to pay for the department's plan, which was written by Stone Creek engineers.",
+        "Work starts in June.",
+    ]
+    assert [document.page_at(each.start) for each in document.passages] == [1, 4]
+    assert "scanned or only pictures, which are not read: 3." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "html, expected",
+    [
+        ("<p>Short.</p>", ["Short."]),
+        ("", []),
+        ("It is <del>5</del> <ins>3</ins> m<sup>2</sup>, or 10<sup>6</sup> mm.", ["It is 3 m², or 10⁶ mm."]),
+        ("<p>Type *all* of &lt;b&gt; and 2*3*4 &amp;amp; more.", ["Type *all* of <b> and 2*3*4 &amp; more."]),
+        ("<p># of items is low.</p><p hidden>It is high.</p>", ["# of items is low."]),
+        ("<p>Call <code>a.B! c*</code> first.</p>", ["Call `a.B! c*` first."]),
+        ("<table><tr><td><p>A layout holds it.</p></td></tr></table>", ["A layout holds it."]),
+        ("<html><body><h1>Title</h1><div>It is in a div.</div></body></html>", ["It is in a div."]),
+    ],
+)
+def test_html_reads_as_it_is_shown(html, expected):
+    assert texts(Document(*string_reader("html")(html))) == expected
+
+
+def test_a_document_type_applies_to_the_cells_of_a_table(save, stdin, capsys):
+    line = json.dumps({"text": made.PAGE, "summary": "Outage"})
+    path = save("a.jsonl", line)
+    stdin(line.encode())
+    [row] = open_source(path, format="html").rows(None)
+    for document in (read(path, format="html"), read("-", format="html"), Document(row.text, row.is_markdown)):
+        assert texts(document) == [CAUSE, REMEDY, ITEM]
+    assert "--format html" not in capsys.readouterr().err
+    read(path)
+    assert "--format html" in capsys.readouterr().err
+
+
+def test_documents_of_every_format_pair_with_their_summaries(save, tmp_path):
+    names = ["a.md", "a.html", "a.docx", "a.pdf", "plain.eml"]
+    for index, name in enumerate(names):
+        save(f"{index}{name}", REPORTS[name]())
+        save(f"{index}{name.partition('.')[0]}.summary.txt", "Outage")
+    source = open_source(str(tmp_path))
+    assert [texts(Document(row.text, row.is_markdown)) for row in source.rows(None)] == [[CAUSE, REMEDY, ITEM]] * 5
+    save("manual.pdf", made.pdf())
+    save("0a.pdf", made.pdf())
+    with_others = open_source(str(tmp_path))
+    assert with_others.fingerprint == source.fingerprint
+    assert "Not read as data: 0a.pdf, manual.pdf." in with_others.describe()

@@ -1,0 +1,189 @@
+"""What may be a summary sentence, and how it reads."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rl_summ.text.document import Document
+from rl_summ.text.sentences import one_line
+
+FIRST, LAST = "The upload fails for large files.", "We will fix it on Monday."
+BETWEEN = [
+    "Root cause of the outage",
+    "What went wrong",
+    "2.1 Scope and aims",
+    "3. Limit of Liability.",
+    "Next steps:",
+    "**Impact**",
+    "Steps we took\n=============",
+    "```\nIt is code. It stays out.\n```",
+    "~~~python\nIt is code.\n~~~",
+    "def upload(path):\n    return send(path)",
+    'Traceback (most recent call last):\n  File "a.py", line 3, in <module>\n    upload()\nValueError: too large',
+    "2024-03-04 10:00:01 ERROR The upload was refused.",
+    "| Size | Result |\n|---|---|\n| 5 GB | It failed. |",
+    "Size\tResult\n5 GB\tIt failed.",
+    "[docs]: https://example.org/docs",
+    "[^1]: A footnote says more.",
+    "octo-cat commented on Mar 4, 2024",
+    "**Ada Quill** commented 3 days ago",
+    "From: Ada <ada@example.org>\nDate: 4 March 2024\nSubject: Uploads fail",
+    "Page 2 of 9",
+    "Introduction ........ 3",
+    "https://example.org/a",
+]
+UNDER = [
+    "Best regards,\nAda Quill\nHead of Support, Acme Ltd.\nTel: 01632 960000",
+    "Thanks, Ada",
+    "-- \nAda Quill | Support | Acme",
+    "Sent from my phone",
+    "CONFIDENTIALITY NOTICE: This message may contain\nprivileged information. Any use of it is forbidden.",
+    "You are receiving this because you were mentioned.",
+    "© 2024 Acme Ltd. All rights reserved.",
+    "On Mon, 4 Mar 2024, Ben <ben@example.org> wrote:\n> Is it fixed yet? We need it today.",
+    "-----Original Message-----\nFrom: Ben\nSent: Monday\n\nIs it fixed yet? We need it today.",
+]
+
+
+def sentences(text, is_markdown=False):
+    return [one_line(each.text) for each in Document(text, is_markdown).passages]
+
+
+def with_lead_ins(text, is_markdown=False):
+    return [" ".join([*each.lead_in.parts, each.text]) for each in Document(text, is_markdown).passages]
+
+
+@pytest.mark.parametrize("is_markdown", [False, True])
+@pytest.mark.parametrize("other", BETWEEN)
+def test_what_is_not_prose_is_left_out(other, is_markdown):
+    assert sentences(f"{FIRST}\n\n{other}\n\n{LAST}", is_markdown) == [FIRST, LAST]
+
+
+@pytest.mark.parametrize("other", ["Root cause", "ada commented on 4 March", "$ upload --all"])
+def test_it_needs_no_blank_lines_around_it(other):
+    assert sentences(f"{FIRST}\n{other}\n{LAST}") == [FIRST, LAST]
+
+
+@pytest.mark.parametrize("other", UNDER)
+def test_what_stands_under_a_message_is_left_out(other):
+    assert sentences(f"Dear team,\n\n{FIRST} {LAST}\n\n{other}\n") == [FIRST, LAST]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Printer broken on floor 3"],
+        ["The server is down", "We restarted it twice."],
+        ["Server went down at noon", "Restarted it", "All fine now"],
+        ["Ada: can you send it", "Ben: sure"],
+        [FIRST, "The minister commented on Monday that it was late.", "Customers cannot unsubscribe."],
+        [FIRST, "Thanks to the patch, it works.", "Status: the fix is live."],
+        ["This message was confidential until it leaked.", LAST],
+    ],
+)
+def test_prose_that_resembles_it_is_kept(lines):
+    assert sentences("\n".join(lines)) == sentences("\n\n".join(lines)) == lines
+
+
+@pytest.mark.parametrize(
+    "source, shown",
+    [
+        ("See [the *new* guide](https://example.org/a_(b) 'T') ![logo](a.png)now.", "See the new guide now."),
+        ("It is ***very* bold**, _slanted_ and __strong__.", "It is very bold, slanted and strong."),
+        ("It takes ~~five~~ three days.[^1]", "It takes three days."),
+        ("Keep `**a**`, `[b](c)` and ``d`e`` whole.", None),
+        ("It is 2*3*4 or 2 ** 8 for a_b_c, *.txt, *args and x[i](y), see [2][3] [sic].", None),
+        ("It is at https://example.org/_a_/b today.", None),
+        (
+            r"A \*star\* &amp; <kbd>Tab</kbd> at <https://example.org> by <T>.",
+            "A *star* & Tab at https://example.org by <T>.",
+        ),
+        ("> It goes\n> on.", "It goes on."),
+    ],
+)
+def test_markup_is_shown_as_its_text(source, shown):
+    assert sentences(source, is_markdown=True) == [shown or source]
+
+
+def test_plain_text_keeps_what_may_be_meant_literally():
+    text = r"Call __init__ with C:\*, &amp; and <b>."
+    assert sentences(text) == [text]
+
+
+def test_a_span_takes_in_its_markup():
+    text = "**Stop. Go [home](a.md).** *Now* rest."
+    assert [text[each.start : each.end] for each in Document(text).passages] == [
+        "**Stop.",
+        "Go [home](a.md).**",
+        "*Now* rest.",
+    ]
+
+
+@pytest.mark.parametrize("is_markdown", [False, True])
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        ("Do not:\n- run\n- shout\n\nWalk out.", ["Do not: run", "Do not: shout", "Walk out."]),
+        ("It is hot. Avoid these steps.\n\n1. Add water. Use a lid.", ["Avoid these steps: Add water."]),
+        ("If it is full:\n\n* Stop it. Then wait.", ["If it is full: Stop it.", "If it is full: Then wait."]),
+        ("Staff must never:\n(a) smoke;\n(b) drink.", ["Staff must never: smoke;", "Staff must never: drink."]),
+        ("Never do this:\nAdd water.\nLift it.", ["Never do this: Add water.", "Never do this: Lift it."]),
+        ("At night:\n- do not:\n  - run\n- sleep", ["At night: do not: run", "At night: sleep"]),
+        ("Never:\n\nIn bed:\n- smoke\n\nAt work:\n- nap", ["Never: In bed: smoke", "Never: At work: nap"]),
+        ("A breach means\n\n(a) that it is late; or\n(b) lost.", ["A breach means: lost."]),
+        ("Ann: it does not work\nBen: it does", ["Ann: it does not work", "Ben: it does"]),
+        ("## Non-goals\n\n- Support Windows.", ["Non-goals: Support Windows."]),
+        ("## Goals\n\n- Support Windows.", ["Support Windows."]),
+        ("It was sold.\n\n- [ ] Pay the tax.\n- [x] Sign it.", ["To do: Pay the tax.", "Sign it."]),
+        ("The seller claims:\n\n> It is safe.", ["The seller claims: It is safe."]),
+    ],
+)
+def test_an_item_keeps_the_lead_in_that_governs_it(text, expected, is_markdown):
+    assert with_lead_ins(text, is_markdown)[-len(expected) :] == expected
+
+
+@pytest.mark.parametrize("marks", ['""', "“”", "''", "«»"])
+def test_each_sentence_of_a_quotation_gets_the_marks_that_it_lacks(marks):
+    opener, closer = marks
+    text = f"It ended. {opener}We lost. He cheated. That is all,{closer} she said. The 12\" disc is the players' own."
+    assert [each.quotes for each in Document(text).passages] == [
+        *[("", ""), ("", closer), (opener, closer)],
+        *[(opener, ""), ("", "")],
+    ]
+
+
+PIECES = [
+    *'\n\n\r\t\f *_`[]()<>|#-.!:\\"',
+    *(
+        "```",
+        "~~",
+        "**",
+        "](a.b)",
+        "![",
+        "&amp;",
+        "&nbsp;",
+        "<b>",
+        "<br>",
+        "- ",
+        "1. ",
+        "> ",
+        "---",
+        "    ",
+        "\xa0",
+        "\x00",
+    ),
+    *("Word ", "word", "The end. ", "a-\nb", "Thanks,", "<h1>a</h1>", "\u00ad", "[ ] "),
+]
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.booleans())
+def test_passages_are_in_order_and_hold_only_their_source(text, is_markdown):
+    document = Document(text, is_markdown)
+    offsets = [offset for each in document.passages for offset in (each.start, each.end)]
+    assert offsets == sorted(offsets)
+    reading, spans = document.reading
+    for passage, (start, end) in zip(document.passages, spans, strict=True):
+        source = iter(text[passage.start : passage.end])
+        assert reading[start:end] == passage.text == passage.text.strip()
+        assert all(letter in source for letter in passage.text if letter.isalnum())
