@@ -1,64 +1,128 @@
-"""Trains the papers' rows at one small budget: python -m benchmarks.papers --data SOURCE --out DIR [ROW ...]
+"""Trains and compares variants at one small budget.
 
-Each row is `rl-summ train PRESET` with the settings below. Rows share their pretraining.
+python -m benchmarks.papers --data SOURCE --out DIR [--base PRESET] [--seeds N] ROW... [KEY=VALUE]...
+
+Each row is `rl-summ train` with the settings below, and rows share their pretraining. The table gives means over RL's
+seeds on the validation split, and each row's paired difference from the first.
 """
 
 import argparse
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
 
 from rl_summ.cli.options import with_absolute_paths
 from rl_summ.cluster.connection import connected
-from rl_summ.config.loading import load_config, parse_overrides
+from rl_summ.common.iterables import chunks
+from rl_summ.config.loading import changed, load_config, parse_overrides
+from rl_summ.config.schema import Config
+from rl_summ.data.prepare import prepare, source_of
+from rl_summ.evaluation.metrics import ROUGE_TYPES, rouge
+from rl_summ.evaluation.significance import interval, resampled_means
+from rl_summ.formats.model_folder import load_model
+from rl_summ.inference.decoding import decode
 from rl_summ.io.storage import Folder
+from rl_summ.rewards.coherence import adjacent_pairs
 from rl_summ.training.pipeline import train
 
 BUDGET = (
-    "rl.epochs=0.075 rl.batch_size=16 rl.episodes=4 rl.keep=last rl.validations=1 rl.validation_rows=200 "
-    "resources.env_runners=0"
+    "rl.epochs=0.075 rl.min_updates=0 rl.batch_size=16 rl.episodes=4 rl.keep=last rl.validations=1 "
+    "rl.validation_rows=32 resources.env_runners=0"
 )
-GENERATOR = (
-    "worker.kind=pointer_generator worker.decoder_size=128 worker_pretraining.epochs=0.5 "
-    "worker_pretraining.learning_rate=0.002 worker_pretraining.validation_rows=500"
+AS_IN_THE_PAPER = (
+    "discount=0.95 manager.sees_draft=false manager.share_odds=false rl.centre_worker_reward=false "
+    "rl.worker_objective=sentence rl.worker_samples=1 rl.worker_learning_rate=0.0001"
 )
-HYSUM = f"discount=0.95 {GENERATOR} rl.worker_objective=sentence rl.worker_samples=1 rl.worker_learning_rate=0.0001"
-EXT_RL = f"hysum {HYSUM} rl.train_worker=false"
-HRL = f"{HYSUM} worker_reward_weight=0.9"
-# BERT on a CPU affords only a few rows, so it keeps the worker that the other rows pretrained.
-BERT = (
-    "init_from={out}/hrl/pretrained data.limit=100 data.max_sentences=12 word_vectors.size=64 word_vectors.epochs=0 "
-    "manager.features=true manager.hidden_size=64 "
-    "worker.hidden_size=96 worker.output_words=4000 worker.features=true "
-    "fluency_training.epochs=0 worker_pretraining.epochs=0 manager_pretraining.epochs=1 "
-    "manager_pretraining.batch_size=4 manager_pretraining.validations=1 manager_pretraining.labels=greedy "
-    "manager_pretraining.validation_rows=20 manager_pretraining.cpu_bfloat16=true rl.epochs=6 rl.baseline=group"
-)
+EXT_RL = f"{AS_IN_THE_PAPER} rl.train_worker=false"
 ROWS = {
-    "no-rl": f"hysum {HYSUM} rl.epochs=0",
-    "rewrite": f"{EXT_RL} manager.actions=rewrite",
-    "copy": "hysum discount=0.95 manager.actions=copy",
-    "marker-100": f"{EXT_RL} manager.history=false marker_scale=100",
-    "marker-1000": f"{EXT_RL} manager.history=false marker_scale=1000",
-    "history": EXT_RL,
-    "independent": f"hysum {HYSUM} rl.worker_sentences=aligned",
-    "hrl": f"hysum {HRL}",
-    "bert": f"hysum-bert {HRL} {BERT}",
-    "nes": "rnes rl.epochs=0",
+    "no-rl": "rl.epochs=0",
+    "copy": "manager.actions=copy",
+    "rewrite": "manager.actions=rewrite",
+    "hybrid": "",
+    "worker-decides": "manager.actions=rewrite worker.may_copy=true",
+    "a2c-critic": "rl.baseline=critic",
+    "ppo-critic": "rl.algorithm=ppo rl.baseline=critic",
+    "ppo-group": "rl.algorithm=ppo",
+    **{f"hrl-{weight}": f"worker_reward_weight={weight}" for weight in ("0.15", "0.9")},
     **{
-        f"rnes-{weight}": f"rnes coherence_weight={weight} coherence_training.always=true"
-        for weight in ("0", "0.005", "0.01", "0.1", "1")
+        f"coherence-{weight}": f"coherence_weight={weight} coherence_training.always=true"
+        for weight in ("0", "0.01", "0.03", "0.05", "0.1")
     },
-    **{f"hysum-{weight}": f"hysum coherence_weight={weight} coherence_training.always=true" for weight in ("0", "0.1")},
+    "paper-marker": f"{EXT_RL} manager.history=false marker_scale=100",
+    "paper-history": EXT_RL,
+    "paper-independent": f"{AS_IN_THE_PAPER} rl.worker_sentences=aligned",
+    "paper-hrl": f"{AS_IN_THE_PAPER} worker_reward_weight=0.9",
 }
+_SCORES = "scores.json"
+
+
+def scores_of(config: Config, run: Folder, shared: Folder, rows: int) -> dict[str, list[float]]:
+    """For each validation document. Trains the run if need be."""
+    if not run.has(_SCORES):
+        train(config, run, shared)
+        networks, corpus = load_model(str(run)), prepare(source_of(config.data), config.data)
+        documents, scores = corpus.splits["validation"], defaultdict(list)
+        for indices in chunks(np.argsort(documents.sentence_counts[:rows], stable=True), 64):
+            examples = documents.examples(indices)
+            summaries = decode(networks, examples)
+            texts = [summary.text for summary in summaries]
+            for name, values in rouge(texts, [each.summary for each in examples], corpus.rouge_tokenizer).items():
+                scores[name] += map(float, values)
+            scores["words"] += [len(text.split()) for text in texts]
+            scores["sentences"] += [len(summary.sentences) for summary in summaries]
+            scores["rewrites"] += [sum(s.action == "rewrite" for s in summary.sentences) for summary in summaries]
+            if networks.coherence:
+                scores["coherence"] += [np.mean(networks.coherence.score(adjacent_pairs(t.split("\n")))) for t in texts]
+        run.write(_SCORES, json.dumps(scores).encode())
+    return json.loads(run.read(_SCORES))
+
+
+def line(name: str, runs: Sequence[dict[str, list[float]]], first: Sequence[dict[str, list[float]]]) -> str:
+    def mean(measure: str, of: Sequence[dict[str, list[float]]] = runs) -> np.ndarray:
+        return np.mean([run[measure] for run in of], 0)
+
+    def gain(*measures: str, digits: int = 2) -> str:
+        gains = np.mean([mean(measure) - mean(measure, first) for measure in measures], 0)[:, None]
+        low, high = interval(resampled_means(gains, np.ones_like(gains)))
+        return f"{gains.mean():+.{digits}f} [{low:.{digits}f}, {high:.{digits}f}]"
+
+    cells = [
+        name,
+        " / ".join(f"{mean(measure).mean():.2f}" for measure in ROUGE_TYPES),
+        ", ".join(f"{np.mean(run['rouge1']):.2f}" for run in runs),
+        gain("rouge1"),
+        gain("rouge1", "rougeLsum"),
+        f"{mean('words').mean():.0f}",
+        f"{mean('sentences').mean():.1f}",
+        f"{mean('rewrites').sum() / mean('sentences').sum():.0%}",
+    ]
+    if "coherence" in runs[0] and "coherence" in first[0]:
+        cells.append(f"{mean('coherence').mean():.3f}, {gain('coherence', digits=3)}")
+    return f"| {' | '.join(cells)} |"
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True)
     parser.add_argument("--out", required=True)
-    parser.add_argument("rows", nargs="*", default=list(ROWS), help=", ".join(ROWS))
+    parser.add_argument("--base", default="hysum")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--documents", type=int, default=3000, help="to score")
+    parser.add_argument("words", nargs="+", help=", ".join(ROWS))
     arguments = parser.parse_args()
-    out = Folder.at(arguments.out)
+    out, settings = Folder.at(arguments.out), [word for word in arguments.words if "=" in word]
+    results: dict[str, list[dict[str, list[float]]]] = {}
+    print(
+        "| Row | ROUGE | ROUGE-1 by seed | Gain in ROUGE-1 | In 1 and L | Words | Sentences | Rewritten | Coherence |"
+    )
     with connected():
-        for row in arguments.rows:
-            preset, *words = ROWS[row].format(out=out).split()
-            overrides = parse_overrides([*BUDGET.split(), *words, f"data.source={arguments.data}"])
-            print(row, flush=True)
-            train(with_absolute_paths(load_config(preset, overrides)), out / row, shared=out / "shared")
+        for row in (word for word in arguments.words if word not in settings):
+            results[row] = []
+            for seed in range(arguments.seeds):
+                shared = parse_overrides([*BUDGET.split(), *settings, f"data.source={arguments.data}"])
+                config = changed(load_config(arguments.base, shared), parse_overrides(ROWS[row].split()))
+                config = with_absolute_paths(changed(config, {"rl.seed": seed}))
+                results[row].append(scores_of(config, out / f"{row}-{seed}", out / "shared", arguments.documents))
+            print(line(row, results[row], next(iter(results.values()))), flush=True)

@@ -4,6 +4,7 @@ import pickle
 import statistics
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -24,16 +25,20 @@ from rl_summ.cluster.placement import place
 from rl_summ.config.loading import changed, load_config
 from rl_summ.data.example import Example
 from rl_summ.envs.episode import Rules
+from rl_summ.envs.multi_agent import TurnTakingEnv
+from rl_summ.envs.problem import Problem
 from rl_summ.io.sources import Source
+from rl_summ.policies.rl_modules import multi_module_spec, networks_of
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
-from rl_summ.training.losses import manager_terms, worker_terms
-from rl_summ.training.rollout import EnvPool, Rollout, roll_out
+from rl_summ.training.order import Order
+from rl_summ.training.rollout import Rollout, roll_out
 from rl_summ.training.runner import Job, LockstepRunner
-from rl_summ.training.stages import RL, Order, plan
+from rl_summ.training.stages import plan
 from rl_summ.training.start import find_start
 
 _SCORER = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
+_SETTINGS = {"init_from": "builtin", "rl.epochs": 100, "rl.overlap": False}
 _FULL_CORPUS = 287_113
 _SHORT_REPEATS = 7  # Turns of a few seconds vary the most.
 
@@ -60,13 +65,14 @@ class _PlainReference:
 
 class _Bench:
     def __init__(self, source: Source) -> None:
-        self.start = find_start(load_config("hysum", {"init_from": "builtin", "rl.epochs": 100}), source, map)
-        self.networks, corpus = self.start.networks, self.start.corpus
-        self.weights = self.start.first_weights(map)
-        self.networks.load(self.weights)
-        self.config = self.networks.config
+        self.start = find_start(load_config("hysum", _SETTINGS), source, map)
+        blueprint, corpus = self.start.networks.blueprint, self.start.corpus
+        self.weights, self.config = self.start.first_weights(map), blueprint.config
         self.rules = Rules(self.config, len(corpus.vocabulary), corpus.rouge_tokenizer)
-        self.pool = EnvPool(self.rules)
+        self.problem = Problem(self.rules, corpus.splits["train"])
+        self.modules = multi_module_spec(blueprint, TurnTakingEnv({"problem": self.problem})).build()
+        self.networks = networks_of(self.modules, blueprint)
+        self.networks.load(self.weights)
         self.stage = plan(self.config, len(corpus.splits["train"]), "", {})[-1]
         self.order = Order(self.stage, corpus.splits["train"].sentence_counts)
         with self.algorithm(0) as algorithm, tempfile.TemporaryDirectory() as folder:
@@ -76,10 +82,10 @@ class _Bench:
             self.documents = corpus.splits["train"].with_encodings(Path(folder, "vectors"))
 
     @contextmanager
-    def algorithm(self, runners: int, overlap: bool = False) -> Iterator[SummaryAlgorithm]:
-        config = changed(self.config, {"resources.env_runners": runners, "rl.overlap": overlap})
+    def algorithm(self, runners: int) -> Iterator[SummaryAlgorithm]:
+        config = changed(self.config, {"resources.env_runners": runners})
         blueprint = type(self.networks.blueprint)(config, self.networks.blueprint.vocabulary)
-        algorithm = SummaryConfig.of(blueprint, self.rules, place(config.resources)).build_algo()
+        algorithm = SummaryConfig.of(blueprint, self.problem, [self.stage], place(config.resources)).build_algo()
         try:
             yield algorithm
         finally:
@@ -89,9 +95,11 @@ class _Bench:
         """Puts it and the bare loop back at the first update: an episode's cost depends on the weights."""
         algorithm.begin(self.stage, self.documents, self.weights, {}, 0)
         self.networks.load(self.weights)
-        rl, networks = self.config.rl, self.networks.by_name
-        rates = {"manager": rl.learning_rate, "worker": rl.worker_learning_rate}
-        groups = [{"params": networks[name].parameters(), "lr": each} for name, each in rates.items()]
+        by_rate = defaultdict(list)
+        for name, tensor in self.networks.tensors.items():
+            if self.stage.trains(name):
+                by_rate[self.stage.learning_rate(name)].append(tensor)
+        groups = [{"params": tensors, "lr": each} for each, tensors in by_rate.items()]
         self.optimizer = torch.optim.Adam(groups, fused=True)
 
     def batches(self, updates: int) -> list[list[Example]]:
@@ -99,13 +107,12 @@ class _Bench:
 
     def bare_update(self, examples: Sequence[Example]) -> int:
         """Samples and learns without RLlib."""
-        rows = roll_out(self.networks, self.pool, examples, 0).rows
-        manager, worker = self.networks.manager, self.networks.worker
-        batch = manager.tensors(rows["manager"])
-        loss = manager_terms(manager.replay(batch), batch, self.config)["loss"].sum() / batch["count"].sum()
-        if worker and "worker" in rows:
-            batch = worker.tensors(rows["worker"])
-            loss += worker_terms({"log_probs": worker.log_probs(batch)}, batch)["loss"].sum() / batch["count"].sum()
+        objective, loss = self.stage.objective(), torch.zeros(())
+        for name, rows in roll_out(self.modules, self.rules, examples, 0).rows.items():
+            network = self.networks.by_name[name]
+            batch = network.tensors(rows)
+            outputs = network.replay(batch)._asdict() if name == "manager" else {"log_probs": network.log_probs(batch)}
+            loss += objective.terms(name, outputs, batch)["loss"].sum() / batch["count"].sum()
         self.optimizer.zero_grad()
         loss.backward()
         for group in self.optimizer.param_groups:
@@ -184,19 +191,20 @@ def rewards(source: Source) -> Iterator[Row]:
     with mock.patch.multiple(Reference, **methods):
         for _ in range(REPEATS):
             spent.append(0.0)
-            whole.append(sum(seconds(partial(roll_out, bench.networks, bench.pool, b, 0)) for b in bench.batches(6)))
+            whole.append(sum(seconds(partial(roll_out, bench.modules, bench.rules, b, 0)) for b in bench.batches(6)))
     yield Row("Time in all ROUGE rewards", "the whole rollout", "s", spent[1:], whole, "under 0.1×")
 
 
 def runners(source: Source) -> Iterator[Row]:
     bench = _bench(source)
     steps, size = range(bench.stage.iteration_end(0)), bench.config.rl.batch_size
-    jobs = ray.put([Job(RL, bench.documents.rows(bench.order[step]), step) for step in steps])
-    with bench.algorithm(2, overlap=True) as algorithm:
+    jobs = ray.put([Job(bench.stage, bench.documents.rows(bench.order[step]), step) for step in steps])
+    with bench.algorithm(2) as algorithm:
         actors = algorithm.runners.actors
 
         def sampling(used: int, batch_size: int) -> float:
-            stage = replace(bench.stage, schedule=bench.stage.schedule.model_copy(update={"batch_size": batch_size}))
+            config = changed(bench.config, {"rl.batch_size": batch_size, "rl.overlap": True})
+            stage = replace(bench.stage, config=config, schedule=config.rl)
             algorithm.begin(stage, bench.documents, bench.weights, {}, 0)
             algorithm.runners.actors = actors[:used]
             return rate(lambda: sum(map(_episodes_in, algorithm.sampled(steps))))
@@ -233,10 +241,10 @@ def iteration(source: Source) -> Iterator[str]:
         weights = algorithm.trained_weights()
     sampling, update = (statistics.median(r[f"seconds/{part}"] for r in records) for part in ("sampling", "update"))
     alone = statistics.mean(
-        seconds(partial(roll_out, bench.networks, bench.pool, batch[:1], 0)) for batch in bench.batches(20)
+        seconds(partial(roll_out, bench.modules, bench.rules, batch[:1], 0)) for batch in bench.batches(20)
     )
     cargo = [
-        (bench.documents.rows(bench.order[step]), roll_out(bench.networks, bench.pool, batch, 0))
+        (bench.documents.rows(bench.order[step]), roll_out(bench.modules, bench.rules, batch, 0))
         for step, batch in enumerate(bench.batches(10))
     ]
     transfer = statistics.mean(seconds(lambda item=item: ray.get(ray.put(item))) for item in cargo)

@@ -21,7 +21,8 @@ class Row(NamedTuple):
 
     def __str__(self) -> str:
         ratios = [ours / theirs for ours, theirs in zip(self.ours, self.theirs)]
-        ours, theirs, ratio = map(_figure, map(statistics.median, (self.ours, self.theirs, ratios)))
+        ours, theirs = (_figure(statistics.median(each)) for each in (self.ours, self.theirs))
+        ratio = _figure(float(ours.replace(",", "")) / float(theirs.replace(",", "")))  # Of the figures as printed.
         spread = f"{_figure(min(ratios))} to {_figure(max(ratios))}"
         return (
             f"| {self.what} | {self.beside} | {ours} / {theirs} {self.unit} | **{ratio}×** ({spread}) | {self.target} |"

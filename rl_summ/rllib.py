@@ -8,6 +8,7 @@ from typing import Any, Literal
 from gymnasium import spaces
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 
+from rl_summ.cluster.connection import connected
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import changed, flatten
 from rl_summ.config.schema import Config
@@ -20,7 +21,7 @@ from rl_summ.policies.networks import Networks, build_network
 from rl_summ.policies.rl_modules import ManagerModule, NetworkModule, WorkerModule
 from rl_summ.text.vocabulary import Vocabulary
 
-__all__ = ["ManagerWorkerEnv", "module_spec"]
+__all__ = ["ManagerWorkerEnv", "connected", "module_spec"]
 
 _ENV_KEYS = ("data", "split", "settings", "coherence", "model")
 _ABOUT_THE_DATA = (

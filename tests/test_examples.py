@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 from conftest import TINY
 from documents import SAMPLE
+from rouge_score.rouge_scorer import RougeScorer
 from tiny_models import tiny_seq2seq
 
 from rl_summ import Summarizer
 from rl_summ.config.loading import changed, load_config
-from rl_summ.formats.model_folder import BUILTIN
+from rl_summ.formats.model_folder import BUILTIN, load_model
 from rl_summ.io.storage import Folder
 from rl_summ.training.pipeline import train
 
@@ -44,7 +45,31 @@ def test_fine_tuning_the_shipped_model_starts_from_what_it_knows(tmp_path):
     assert vocabularies[0] == vocabularies[1]
 
 
-def test_an_outside_agent(capsys):
-    runpy.run_path(str(EXAMPLES / "random_agent.py"))
+def test_an_outside_agent_earns_its_summarys_score(capsys):
+    env = runpy.run_path(str(EXAMPLES / "random_agent.py"))["env"]
     *summary, reward = capsys.readouterr().out.splitlines()
-    assert summary and float(reward.removeprefix("reward ")) >= 0
+    scorer = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
+    one, two, longest = (
+        each.fmeasure for each in scorer.score(env.reset(seed=0)[1]["reference"], "\n".join(summary)).values()
+    )
+    assert one > 0 and float(reward.removeprefix("reward ")) == pytest.approx(one / 3 + two + longest, abs=1e-3)
+
+
+def test_stock_ppo_reports_its_gain_over_lead_3(capsys):
+    runpy.run_path(str(EXAMPLES / "stock_ppo.py"))["main"](None, iterations=1)
+    ppo, lead, gain = (float(line.split()[1]) for line in capsys.readouterr().out.splitlines())
+    assert 0.1 < ppo != lead > 0.5 and gain == pytest.approx(ppo - lead, abs=2e-3)
+
+
+def test_the_docs_play_the_shipped_model_with_a_stock_runner(capsys):
+    page = (EXAMPLES.parent / "docs" / "rllib.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[-1].split("```")[0], {})
+    assert capsys.readouterr().out.strip() in {
+        each.text for each in _without_reading_rules(row["article"] for row in SAMPLE)
+    }
+
+
+def _without_reading_rules(articles):
+    networks = load_model(None)
+    networks.config = changed(networks.config, {"decoding.readable": False})
+    return Summarizer(networks).summarize_many(articles)

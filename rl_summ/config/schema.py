@@ -88,6 +88,8 @@ class Reinforcement(Schedule):
     """Gradient steps on each batch."""
     ppo_clip: PositiveFloat = 0.2
     """An action gains nothing from changing its probability by more than this share."""
+    seed: int = Field(default=0, ge=0, lt=2**16)
+    """Another value repeats RL with other random choices, on the same pretraining."""
     episodes: PositiveInt = 8
     """Episodes sampled for each document."""
     baseline: Literal["critic", "group", "none"] = "group"

@@ -132,6 +132,10 @@ class ReinforcementStage(Stage):
     def freezes_encoder(self) -> bool:
         return not self.config.rl.train_encoder
 
+    @property
+    def seed(self) -> int:
+        return super().seed + self.config.rl.seed
+
     def objective(self) -> Objective:
         return ALGORITHMS[self.config.rl.algorithm](self.config)
 
