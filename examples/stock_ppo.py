@@ -54,7 +54,7 @@ def lead_3(observation):
     return observation["step"] if observation["step"] < 3 else len(observation["action_mask"]) - 1
 
 
-def main(data, iterations=60):
+def main(data, iterations=40):
     torch.set_num_threads(1)
     with connected():  # A Ray that stays on this machine, unless RAY_ADDRESS names a cluster.
         module = train(data, int(iterations))

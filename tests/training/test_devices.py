@@ -71,21 +71,28 @@ def test_the_learner_names_the_device_of_every_tensor(variant, tmp_path, monkeyp
     assert checked == run.last.keys() | (set() if config.rl.train_encoder else {"encode"})
 
 
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-def test_each_stage_on_cuda_agrees_with_the_cpu(variant, tmp_path):
+NEEDS_CUDA = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")]
+
+
+@pytest.mark.parametrize(
+    "device", [pytest.param("cpu", marks=pytest.mark.slow), pytest.param("cuda", marks=NEEDS_CUDA)]
+)
+def test_each_stage_on_a_device_agrees_with_the_cpu(variant, tmp_path, device):
+    """It runs on the CPU too, so that it cannot rot while no machine has a GPU."""
     devices = set()
 
     def note_devices(watched, *_):
-        devices.update(watched.algorithm.on_learners(lambda learner: next(learner.module.parameters()).device.type))
+        devices.update(
+            watched.algorithm.on_learners(lambda learner: next(learner.networks.manager.parameters()).device.type)
+        )
 
-    on_gpu, shared = variant({"resources.gpus_per_learner": 1}), Folder.at(tmp_path / "shared")
+    on_gpu, shared = variant({"resources.gpus_per_learner": int(device == "cuda")}), Folder.at(tmp_path / "shared")
     cpu = watch(variant(), tmp_path / "cpu", shared=shared)
     supervised = watch(on_gpu, tmp_path / "supervised", note_devices)
     # From the CPU's pretraining, so that both sample the same episodes.
     reinforced = watch(on_gpu, tmp_path / "reinforced", note_devices, shared=shared)
 
-    assert devices == {"cuda"}
+    assert devices == {device}
     for stage in cpu.last:
         expected, actual = cpu.movement(stage), (reinforced if stage == "rl" else supervised).movement(stage)
         # bfloat16 has eight bits, and dropout inside `transformers` models draws other masks on a GPU.

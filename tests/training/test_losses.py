@@ -177,6 +177,19 @@ def test_a_generated_rewrite_that_falls_back_to_the_copy_earns_nothing(monkeypat
     assert sampled(networks, mixed_lengths())["worker"]["gains"].max() == 0
 
 
+def test_the_logged_rewrites_are_those_that_changed_the_sentence(monkeypatch):
+    networks = random_networks({**REVIEWING, "manager.actions": "rewrite", "manager.max_picks": 1})
+    explore = networks.worker.explore
+
+    def changing_yes_and_no(sentences, samples, generator):
+        drafts = ["Maybe." if len(sentence.text) < 5 else sentence.text for sentence in sentences]
+        return explore(sentences, samples, generator)._replace(greedy=drafts)
+
+    monkeypatch.setattr(networks.worker, "explore", changing_yes_and_no)
+    totals = documents.sampled(networks, mixed_lengths()[-2:]).totals
+    assert (totals["sentences"], totals["rewrites"]) == (16, 8)
+
+
 def gradients(network, loss):
     network.zero_grad()
     loss.backward()

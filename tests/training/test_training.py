@@ -78,7 +78,16 @@ def write_toy_task(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def test_the_manager_learns_when_to_copy_and_when_to_rewrite_through_a_remote_runner(run, tmp_path):
+@pytest.mark.parametrize(
+    "variant",
+    [
+        {"manager.sees_draft": False, "resources.env_runners": 1},
+        {"manager.sees_draft": True},
+        {"manager.sees_draft": False, "rl.algorithm": "ppo", "rl.baseline": "critic", "rl.ppo_passes": 2},
+    ],
+    ids=["blind on a remote runner", "reading the draft", "ppo"],
+)
+def test_the_manager_learns_when_to_copy_and_when_to_rewrite(run, tmp_path, variant):
     rows = write_toy_task(tmp_path / "toy.jsonl")
     # This cutter cuts whatever it is sent, so only the manager can keep a sentence whole.
     untrained = {"worker_pretraining.epochs": 0, "fluency_training.epochs": 0, "rl.train_worker": False}
@@ -88,10 +97,10 @@ def test_the_manager_learns_when_to_copy_and_when_to_rewrite_through_a_remote_ru
             **untrained,
             "worker.break_even": 1,
             "data.source": str(tmp_path / "toy.jsonl"),
-            "resources.env_runners": 1,
             "manager.hidden_size": 16,
             "manager_pretraining": {"epochs": 3, "learning_rate": 0.01},
             "rl": {"epochs": 5, "learning_rate": 0.01},
+            **variant,
         }
     )
     summaries = Summarizer.load(folder).summarize_many(row["text"] for row in rows)
@@ -103,6 +112,7 @@ def test_the_manager_learns_when_to_copy_and_when_to_rewrite_through_a_remote_ru
 def test_the_log_has_what_is_needed_to_watch_a_run(tiny_run):
     watched = {"reward/rouge", "reward/worker", "reward/coherence", "copy_rate", "sentences", "words"}
     watched |= {"manager/entropy", "manager/critic_error", "validation/rouge1", "validation/coherence"}
+    watched |= {"manager/explained_variance", "manager/approx_kl", "manager/drift", "worker/approx_kl", "worker/drift"}
     assert watched <= log_of(tiny_run)[-1].keys()
     events = b"".join(path.read_bytes() for path in (tiny_run / "tensorboard").iterdir())
     assert events.count(b"rl/validation/rouge1") == 2
@@ -115,9 +125,21 @@ def test_one_seed_repeats_and_another_does_not(run, tiny_run):
 
 def test_hrl_changes_both_policies_and_nothing_else(reinforced):
     changed, _ = reinforced({"rl.episodes": 4})
-    assert {"manager.head.markers", "manager.head.history", "manager.critic.2.weight"} <= changed
+    assert {"manager.head.markers", "manager.gate.output.weight", "manager.critic.2.weight"} <= changed
     assert "worker.adjustment.weight" in changed
     assert not any(name.startswith(("manager.encoder", "coherence", "fluency")) for name in changed)
+
+
+def test_ppo_takes_several_steps_on_a_batch_and_clips_them(reinforced):
+    _, folder = reinforced({"rl": {"algorithm": "ppo", "learning_rate": 0.05, "overlap": False}})
+    record = log_of(folder)[-1]
+    assert 0 < record["manager/clipfrac"] < 1 and record["manager/approx_kl"] > 1e-3 and "worker/clipfrac" in record
+
+
+def test_another_rl_seed_reuses_pretraining(reinforced, tiny_run):
+    _, folder = reinforced({"rl.seed": 1})
+    assert log_of(folder, "manager") == log_of(tiny_run, "manager")
+    assert log_of(folder)[-1]["reward/total"] != log_of(tiny_run)[-1]["reward/total"]
 
 
 def test_the_learner_reproduces_the_samplers_log_probabilities_despite_dropout(reinforced):
@@ -136,9 +158,13 @@ def test_independent_rl_trains_the_worker_on_aligned_sentences(reinforced):
     assert "worker.adjustment.weight" in changed
 
 
+def test_a_blind_manager_learns_its_history(reinforced):
+    assert "manager.head.history" in reinforced({"manager.sees_draft": False})[0]
+
+
 @pytest.mark.parametrize("scale", [1, 100])
 def test_the_marker_variants_have_no_history(reinforced, scale):
-    changed, folder = reinforced({"manager.history": False, "marker_scale": scale})
+    changed, folder = reinforced({"manager.sees_draft": False, "manager.history": False, "marker_scale": scale})
     copy, rewrite = np.linalg.norm(weights_of(folder / "pretrained")["manager.head.markers"], axis=1)
     assert rewrite / copy == pytest.approx(scale)
     assert "manager.head.markers" in changed and "manager.head.history" not in changed
@@ -146,7 +172,7 @@ def test_the_marker_variants_have_no_history(reinforced, scale):
 
 @pytest.mark.parametrize("actions, copy_rate", [("copy", 1), ("rewrite", 0)])
 def test_one_action_only(reinforced, actions, copy_rate):
-    _, folder = reinforced({"manager.actions": actions, "worker.break_even": 1})
+    _, folder = reinforced({"manager.sees_draft": False, "manager.actions": actions, "worker.break_even": 1})
     assert log_of(folder)[-1]["copy_rate"] == copy_rate
     used = {s.action for summary in Summarizer.load(folder).summarize_many(ARTICLES) for s in summary.sentences}
     assert ("rewrite" in used) == (actions == "rewrite")
