@@ -9,7 +9,7 @@ from documents import mixed_lengths, random_networks
     "rule, stop, expected", [("best_pick", 0.4, 0), ("going_on", 0.4, 4), ("going_on", 0.6, 0), ("best_pick", 0.2, 4)]
 )
 def test_stopping_is_compared_with_the_best_pick_or_with_going_on(rule, stop, expected):
-    head = random_networks({"decoding.stop_rule": rule}).manager.head
+    head = random_networks({"manager.sees_draft": False, "decoding.stop_rule": rule}).manager.head
     copy_and_rewrite_of_two_sentences = (1 - stop) * torch.tensor([0.35, 0.05, 0.28, 0.32])
     assert head.greedy(torch.cat([torch.tensor([stop]), copy_and_rewrite_of_two_sentences]).log()) == expected
 
