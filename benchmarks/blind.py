@@ -2,6 +2,7 @@
 
 python -m benchmarks.blind sentences PREDICTIONS.jsonl DIR        100 rewrites among 50 copies
 python -m benchmarks.blind summaries PREDICTIONS.jsonl DIR DATA   two models' summaries of 50 articles
+python -m benchmarks.blind figures PREDICTIONS.jsonl DIR DATA     100 rewrites with their source and its context
 
 Give the reader everything in DIR but key.json.
 """
@@ -16,6 +17,8 @@ from typing import Any
 from rl_summ.io.sources import open_source
 
 Prediction = dict[str, Any]
+
+_CONTEXT_WORDS = 100
 
 
 def sentence_sheets(rows: list[Prediction], rng: random.Random) -> tuple[dict[str, list[str]], list[str]]:
@@ -47,10 +50,22 @@ def summary_sheets(rows: list[Prediction], rng: random.Random, data: str) -> tup
     return {"summaries": items}, [a["system"] for a, _ in pairs]
 
 
+def figure_sheets(rows: list[Prediction], rng: random.Random, data: str) -> tuple[dict[str, list[str]], list[str]]:
+    """To judge whether each number keeps its quantity and period. The key names each rewrite's document."""
+    rewrites = [(row["id"], each) for row in rows for each in row["sentences"] if each["action"] == "rewrite"]
+    drawn = rng.sample([(id, each) for id, each in rewrites if any(map(str.isdigit, each["text"]))], 100)
+    texts = {row.id: row.text for row in open_source(data).rows("validation")}
+    items = []
+    for id, each in drawn:
+        before = " ".join(texts[id][: each["start"]].split()[-_CONTEXT_WORDS:])
+        items.append(f"DOCUMENT: {id}\nBEFORE: ... {before}\nSOURCE: {each['source']}\nOUTPUT: {each['text']}")
+    return {"figures": items}, [id for id, _ in drawn]
+
+
 if __name__ == "__main__":
     kind, predictions, folder, *more = sys.argv[1:]
     lines = Path(predictions).read_text(encoding="utf-8").splitlines()
-    make: Any = {"sentences": sentence_sheets, "summaries": summary_sheets}[kind]
+    make: Any = {"sentences": sentence_sheets, "summaries": summary_sheets, "figures": figure_sheets}[kind]
     made, key = make(list(map(json.loads, lines)), random.Random(0), *more)
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name, entries in made.items():

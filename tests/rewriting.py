@@ -46,3 +46,22 @@ def fit(worker, batches, learning_rate):
 def explore(worker, sentences, samples=3, seed=0):
     with torch.inference_mode():
         return worker.eval().explore(sentences, samples, torch.Generator().manual_seed(seed))
+
+
+SEASONS = {"first": "s1", "second": "s2", "third": "s3"}
+REPORT_WORDS = """welcome to the first second third season s1 s2 s3 report . we sold picked total tons of apples pears
+    sales crop it rained"""
+
+
+def farm_report(rng):
+    """A document whose summary has a style: "s2" for the season that the opening names, and "sales" for "sold"."""
+    season, fruit = rng.choice(list(SEASONS)), rng.choice(["apples", "pears"])
+    sold, picked = rng.choice(range(100, 999), 2, replace=False)
+    text = (
+        f"Welcome to the {season} season report. {'It rained. ' * 4}"
+        f"We sold total {fruit} of {sold} tons. {'It rained. ' * 4}"
+        f"In the {season} season we picked {picked} tons."
+    )
+    if rng.random() < 0.5:
+        return text, f"{SEASONS[season]} {fruit} sales {sold} tons."
+    return text, f"{SEASONS[season]} crop {picked} tons."

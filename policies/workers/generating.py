@@ -2,24 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
 from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import Example, Sentence
+from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.workers.base import Exploration, Worker
 from rl_summ.policies.workers.generation import Draft, Writer, beam_search, draft_rows, greedy_and_sampled
-
-_ROWS_AT_ONCE = 48
-"""Sentences of similar length go together: padding all to the longest would triple the work."""
+from rl_summ.policies.workers.stylist import Stylist
 
 
 class GeneratingWorker(Worker):
     end: int
     """The token that finishes a rewrite."""
+    rows_at_once = 48
+    """Sentences of similar length go together: padding all to the longest would triple the work."""
+    recomputes = False
+    """In RL, keep one group's activations at a time, and compute each again for its gradient."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__()
+        self.stylist = Stylist(blueprint) if blueprint.config.worker.house_style else None
+        self._min_confidence = blueprint.config.worker.min_confidence
 
     def source_rows(self, sentences: Sequence[Sentence]) -> Rows:
         """What the encoder reads, a row a sentence, with `source_lengths` [sentences]."""
@@ -45,7 +55,8 @@ class GeneratingWorker(Worker):
         raise NotImplementedError
 
     def supervised_rows(self, examples: Sequence[Example], rng: np.random.Generator) -> Rows:
-        pairs = [(example.sentence(index), text) for example in examples for index, text in example.rewrite_pairs()]
+        pairs_of = self.stylist.pairs if self.stylist else Example.rewrite_pairs
+        pairs = [(example.sentence(index), text) for example in examples for index, text in pairs_of(example)]
         if not pairs:
             return {}
         rows = draft_rows([[Draft(tuple(self.target_tokens(*pair)))] for pair in pairs])
@@ -55,21 +66,25 @@ class GeneratingWorker(Worker):
 
     def supervised_terms(self, batch: Batch) -> dict[str, Tensor]:
         """HySum's eq. 12."""
-        return {"loss": -self._grouped_log_probs(batch, dropout=self.training)[:, 0]}
+        return {"loss": -self._in_groups(batch, partial(self.target_log_probs, dropout=self.training))[:, 0]}
 
     def log_probs(self, batch: Batch) -> Tensor:
         """The sum in HySum's eq. 18. Without dropout in any mode, as the sampler was."""
-        return self._grouped_log_probs(batch, dropout=False)
+        score = partial(self.target_log_probs, dropout=False)
+        return self._in_groups(batch, partial(checkpoint, score, use_reentrant=False) if self.recomputes else score)
 
     def rewrite(self, sentences: Sequence[Sentence], beam_size: int) -> list[list[str]]:
         rewrites: list[list[str]] = [[] for _ in sentences]
         order = sorted(range(len(sentences)), key=lambda index: len(sentences[index].tokens))
-        for start in range(0, len(order), _ROWS_AT_ONCE):
-            group = order[start : start + _ROWS_AT_ONCE]
+        for start in range(0, len(order), self.rows_at_once):
+            group = order[start : start + self.rows_at_once]
             writer = self.writer(self.tensors(self.source_rows([sentences[index] for index in group])))
             for index, drafts in zip(group, beam_search(writer, len(group), beam_size)):
-                texts = [self._text(draft, sentences[index]) for draft in drafts]
-                rewrites[index] = list(dict.fromkeys(texts)) or [sentences[index].text]
+                sentence = sentences[index]
+                texts = [self._text(draft, sentence, self._min_confidence) for draft in drafts]
+                if self.stylist:  # Its guards can tell a draft that got a figure right from one that did not.
+                    texts = [text for text in texts if text != sentence.text]
+                rewrites[index] = list(dict.fromkeys(texts)) or [sentence.text]
         return rewrites
 
     def explore(self, sentences: Sequence[Sentence], samples: int, generator: torch.Generator) -> Exploration:
@@ -77,20 +92,23 @@ class GeneratingWorker(Worker):
             return Exploration([], [], {})
         rows = self.source_rows(sentences)
         drafts = greedy_and_sampled(self.writer(self.tensors(rows)), len(sentences), samples, generator)
-        texts = [[self._text(draft, sentence) for draft in row] for row, sentence in zip(drafts, sentences)]
+        greedy = [self._text(row[0], sentence, self._min_confidence) for row, sentence in zip(drafts, sentences)]
+        sampled = [[self._text(draft, sentence) for draft in row[1:]] for row, sentence in zip(drafts, sentences)]
         rows |= {key: array[:, 1:] for key, array in draft_rows(drafts).items()}
-        return Exploration([row[0] for row in texts], [row[1:] for row in texts], rows)
+        return Exploration(greedy, sampled, rows)
 
-    def _text(self, draft: Draft, sentence: Sentence) -> str:
-        return self.publish(draft.tokens[:-1], sentence) if draft.tokens[-1] == self.end else sentence.text
+    def _text(self, draft: Draft, sentence: Sentence, min_confidence: float = 0) -> str:
+        if draft.tokens[-1] != self.end or np.exp(draft.log_prob / len(draft.tokens)) < min_confidence:
+            return sentence.text
+        return self.publish(draft.tokens[:-1], sentence)
 
-    def _grouped_log_probs(self, batch: Batch, dropout: bool) -> Tensor:
+    def _in_groups(self, batch: Batch, score: Callable[[Batch], Tensor]) -> Tensor:
         order = batch["source_lengths"].argsort(stable=True)
         parts = []
-        for rows in order.tensor_split(-(-len(order) // _ROWS_AT_ONCE)):
+        for rows in order.tensor_split(-(-len(order) // self.rows_at_once)):
             group = {key: values[rows] for key, values in batch.items()}
             group["targets"] = group["targets"][..., : longest(group["target_lengths"])].long()
-            parts.append(self.target_log_probs(group, dropout))
+            parts.append(score(group))
         return torch.cat(parts)[order.argsort()]
 
 

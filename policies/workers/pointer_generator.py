@@ -35,6 +35,8 @@ class Source(NamedTuple):
     """[rows, places] word ids."""
     tokens: Tensor
     """[rows, places] the token that copying each place writes."""
+    barred: Tensor
+    """[rows, output_size] true for the words that a row may not write."""
 
 
 class State(NamedTuple):
@@ -59,7 +61,7 @@ class PointerGenerator(GeneratingWorker):
     end = END
 
     def __init__(self, blueprint: Blueprint) -> None:
-        super().__init__()
+        super().__init__(blueprint)
         settings, size = blueprint.config.worker, blueprint.config.word_vectors.size
         assert settings.max_tokens is not None
         self.vocabulary = blueprint.vocabulary
@@ -82,13 +84,19 @@ class PointerGenerator(GeneratingWorker):
     def source_rows(self, sentences: Sequence[Sentence]) -> Rows:
         copies = [self._copy_tokens(sentence) for sentence in sentences]
         tokens = [[copy[word] for word in _read_words(sentence)] for sentence, copy in zip(sentences, copies)]
+        notes = [self._context_ids(sentence) for sentence in sentences]
+        for row, ids in zip(tokens, notes):
+            row += [id if FIRST_WORD <= id < self.output_size else PAD for id in ids]
         rows = {
             "source_lengths": np.array([len(row) for row in tokens], np.int32),
-            "source_words": pad([sentence.tokens for sentence in sentences], np.int32),
+            "source_words": pad([np.array([*each.tokens, *ids], np.int32) for each, ids in zip(sentences, notes)]),
             "source_tokens": pad([np.array(row, np.int32) for row in tokens]),
         }
         if self.features is not None:
-            rows["source_features"] = pad([sentence.features for sentence in sentences])
+            features = [np.pad(each.features, ((0, len(ids)), (0, 0))) for each, ids in zip(sentences, notes)]
+            rows["source_features"] = pad(features)
+        if self.stylist:
+            rows["unsupported"] = ~np.array([self.stylist.writable(each)[: self.output_size] for each in sentences])
         return rows
 
     def target_tokens(self, sentence: Sentence, target: str) -> list[int]:
@@ -103,6 +111,8 @@ class PointerGenerator(GeneratingWorker):
     def publish(self, tokens: Sequence[int], sentence: Sentence) -> str:
         size = self.output_size
         words = [self.vocabulary.words[token] if token < size else sentence.words[token - size] for token in tokens]
+        if self.stylist:
+            return self.stylist.publish(words, sentence)
         return publish_words(words, sentence.text, sentence.document.text)
 
     def writer(self, batch: Batch) -> _Writer:
@@ -122,7 +132,8 @@ class PointerGenerator(GeneratingWorker):
         # The vocabulary's softmax is the dearest step: take it only where the target is in the vocabulary.
         scored = (targets >= FIRST_WORD) | (targets == END)
         common = scored & (targets < self.output_size)
-        losses = functional.cross_entropy(self.word_logits(prediction.query[common]), targets[common], reduction="none")
+        logits = self.word_logits(prediction.query[common], source.barred.index_select(0, common.nonzero()[:, 0]))
+        losses = functional.cross_entropy(logits, targets[common], reduction="none")
         written = torch.full_like(copied, MASKED).masked_scatter(common, -losses)
         # Mixed in log space, so a saturated gate gives a large loss and not an infinite one.
         gate = prediction.gate
@@ -139,7 +150,10 @@ class PointerGenerator(GeneratingWorker):
         states = self.encoder(inputs, lengths) * length_mask(lengths, places)[..., None]
         hidden, cell = self.bridge(states.sum(1) / lengths[:, None]).chunk(2, -1)
         cursor = torch.zeros_like(tokens, dtype=torch.float32)
-        return Source(states, words, tokens), State(hidden.tanh(), cell, cursor)
+        # Every reserved id but the end is masked: for the sampler and the loss alike.
+        ids = torch.arange(self.output_size, device=words.device).expand(len(words), -1)
+        barred = (ids < FIRST_WORD) | batch.get("unsupported", False)
+        return Source(states, words, tokens, barred & (ids != END)), State(hidden.tanh(), cell, cursor)
 
     def decode(self, source: Source, state: State, previous: Tensor, dropout: bool = False) -> tuple[Prediction, State]:
         """Predicts what follows each of `previous` [rows, steps].
@@ -160,11 +174,10 @@ class PointerGenerator(GeneratingWorker):
         prediction = Prediction(self.output(both).tanh(), attention, self.gate(both).float().squeeze(-1))
         return prediction, State(hidden, cell, cursors[:, -1])
 
-    def word_logits(self, queries: Tensor) -> Tensor:
-        """[..., output_size], with every reserved id but the end masked: for the sampler and the loss alike."""
-        ids = torch.arange(self.output_size, device=queries.device)
-        bias = self.output_bias.masked_fill((ids < FIRST_WORD) & (ids != END), MASKED)
-        return functional.linear(queries, self.embedding.weight[: self.output_size], bias).float()
+    def word_logits(self, queries: Tensor, barred: Tensor) -> Tensor:
+        """[rows, output_size]"""
+        logits = functional.linear(queries, self.embedding.weight[: self.output_size], self.output_bias)
+        return logits.float().masked_fill_(barred, MASKED)
 
     def _recur(self, inputs: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         if inputs.shape[1] == 1:  # On a CPU `nn.LSTM` repacks its weights at every call, which dwarfs a single step.
@@ -172,6 +185,13 @@ class PointerGenerator(GeneratingWorker):
             return hidden[:, None], hidden, cell
         outputs, (hidden, cell) = recur(self.decoder, inputs, (hidden[None], cell[None]))
         return outputs, hidden[0], cell[0]
+
+    def _context_ids(self, sentence: Sentence) -> list[int]:
+        """What the encoder reads after the sentence: the context's parts, with a token before each."""
+        if not self.stylist:
+            return []
+        leading, nearby, own = (self.vocabulary.encode(words).tolist() for words in self.stylist.context(sentence))
+        return [START, *leading, END, *nearby, START, *own]
 
     def _copy_tokens(self, sentence: Sentence) -> dict[str, int]:
         tokens: dict[str, int] = {}
@@ -182,17 +202,18 @@ class PointerGenerator(GeneratingWorker):
 
 class _Writer:
     end = END
-    avoids_trigrams = True
 
     def __init__(self, network: PointerGenerator, source: Source, state: State) -> None:
         self.network, self.source, self.state = network, source, state
         self.max_steps = network.max_steps
+        self.avoids_trigrams = network.stylist is None  # A house style has set phrases, which one rewrite may repeat.
         self.sentences = list(range(len(source.tokens)))
         self.previous = torch.full_like(source.tokens[:, :1], START)
 
     def probabilities(self) -> Tensor:
         prediction, self.state = self.network.decode(self.source, self.state, self.previous)
-        written = self.network.word_logits(prediction.query[:, 0]).softmax(-1).mul_((-prediction.gate).sigmoid())
+        logits = self.network.word_logits(prediction.query[:, 0], self.source.barred)
+        written = logits.softmax(-1).mul_((-prediction.gate).sigmoid())
         copied = prediction.attention[:, 0].exp() * prediction.gate.sigmoid()
         return functional.pad(written, (0, copied.shape[1])).scatter_add_(1, self.source.tokens, copied)
 

@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example, Sentence
+from rl_summ.data.pairs import BLANK
 from rl_summ.policies import pretrained
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import MASKED, length_mask
@@ -24,11 +25,13 @@ _PIECES_PER_TOKEN = 2
 
 
 class Seq2Seq(GeneratingWorker):
+    rows_at_once = 16
+    recomputes = True
     forbidden: Tensor
     """[pieces] true for those never written: special tokens but the end, and ids that the tokenizer lacks."""
 
     def __init__(self, blueprint: Blueprint) -> None:
-        super().__init__()
+        super().__init__(blueprint)
         self.config = blueprint.config
         assert self.config.worker.max_tokens is not None
         self.model, self.pieces = pretrained.build(pretrained.REWRITER, blueprint)
@@ -50,12 +53,13 @@ class Seq2Seq(GeneratingWorker):
 
     def source_rows(self, sentences: Sequence[Sentence]) -> Rows:
         pieces = self.pieces
-        encoded = pieces.encode([self.config.worker.prefix + _read_text(sentence) for sentence in sentences])
+        encoded = pieces.encode([self.config.worker.prefix + self._read_text(sentence) for sentence in sentences])
         rows = [np.array([*pieces.opening, *ids[: pieces.room], *pieces.closing], np.int32) for ids in encoded]
         return {"source_pieces": pad(rows), "source_lengths": np.array([len(row) for row in rows], np.int32)}
 
     def target_tokens(self, sentence: Sentence, target: str) -> list[int]:
-        return [*self.pieces.encode([target])[0], self.end][: self.max_steps]
+        first, *rest = self.pieces.encode([part.rstrip() for part in target.split(BLANK)])
+        return [*first, *(id for part in rest for id in (self._unwritable[0], *part)), self.end][: self.max_steps]
 
     def can_write(self, tokens: np.ndarray) -> np.ndarray:
         return ~np.isin(tokens, self._unwritable)
@@ -65,8 +69,11 @@ class Seq2Seq(GeneratingWorker):
         if self.pieces.unknown in self.pieces.encode([sentence.text])[0]:
             return sentence.text
         text = self.pieces.tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False)
-        is_broken = "\N{REPLACEMENT CHARACTER}" in text  # Byte-level pieces can stop inside a character.
-        return sentence.text if is_broken else publish_text(text, sentence.text, sentence.document.text)
+        if "\N{REPLACEMENT CHARACTER}" in text:  # Byte-level pieces can stop inside a character.
+            return sentence.text
+        if self.stylist:
+            return self.stylist.publish(sentence.document.tokenizer.words(text), sentence)
+        return publish_text(text, sentence.text, sentence.document.text)
 
     def writer(self, batch: Batch) -> _Writer:
         return _Writer(self, *self.encode(batch, dropout=False))
@@ -94,6 +101,12 @@ class Seq2Seq(GeneratingWorker):
     def allowed(self, logits: Tensor) -> Tensor:
         """The one distribution of the sampler and the loss."""
         return logits.float().masked_fill(self.forbidden, MASKED)
+
+    def _read_text(self, sentence: Sentence) -> str:
+        """The sentence up to `data.max_tokens`, behind any context."""
+        context = self.stylist.context(sentence) if self.stylist else ()
+        text = sentence.text[: sentence.spans[len(sentence.tokens) - 1][1]]
+        return "".join(f"{' '.join(words)}: " for words in context) + text
 
 
 class _Writer:
@@ -125,8 +138,3 @@ class _Writer:
             rows = self.mask.new_tensor(parents)
             self.states, self.mask = self.states[rows], self.mask[rows]
             self.cache.reorder_cache(rows)
-
-
-def _read_text(sentence: Sentence) -> str:
-    """The sentence up to `data.max_tokens`."""
-    return sentence.text[: sentence.spans[len(sentence.tokens) - 1][1]]

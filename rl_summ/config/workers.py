@@ -17,14 +17,15 @@ class WorkerKind(NamedTuple):
 WORKERS = {
     "cutter": WorkerKind("cutter:Cutter", "hidden_size features min_fluency break_even may_copy cut_rules_version"),
     "pointer_generator": WorkerKind(
-        "pointer_generator:PointerGenerator", "hidden_size features max_tokens decoder_size output_words"
+        "pointer_generator:PointerGenerator",
+        "hidden_size features max_tokens decoder_size output_words house_style min_confidence",
     ),
-    "seq2seq": WorkerKind("seq2seq:Seq2Seq", "max_tokens transformer prefix"),
+    "seq2seq": WorkerKind("seq2seq:Seq2Seq", "max_tokens transformer prefix house_style min_confidence"),
 }
 
 
 class Worker(Section):
-    after_pretraining: ClassVar = ("min_fluency", "break_even", "may_copy", "cut_rules_version")
+    after_pretraining: ClassVar = ("min_fluency", "break_even", "may_copy", "cut_rules_version", "min_confidence")
     """Pretraining ignores these, so runs that differ in them share it."""
 
     kind: Literal[*WORKERS] = "cutter"  # type: ignore[valid-type]
@@ -41,6 +42,10 @@ class Worker(Section):
     """In pretraining only."""
     max_tokens: int | None = Field(default=None, ge=2, le=1000)
     """Longest generated rewrite. Empty: follows the training summaries' sentences."""
+    house_style: bool = False
+    """Learn the words that the training summaries keep adding, and write those where the document supports them."""
+    min_confidence: float = Field(default=0, ge=0, le=1)
+    """A generated rewrite gives way to its source if the geometric mean of its tokens' probabilities is lower."""
     min_fluency: float = Field(default=0.75, ge=0, le=1)
     """The cutter considers only cuts that keep this share of the sentence's fluency score."""
     break_even: float | None = Field(default=None, ge=0, le=1)

@@ -59,6 +59,10 @@ class Example:
         return [self.text[start:end] for start, end in self.spans.tolist()]
 
     @cached_property
+    def sentence_words(self) -> list[list[str]]:
+        return [self.tokenizer.words(text) for text in self.sentence_texts]
+
+    @cached_property
     def _token_starts(self) -> list[int]:
         return [0, *self.lengths.cumsum().tolist()]
 

@@ -15,10 +15,17 @@ _NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven 
     seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion
     trillion dozen tens dozens hundreds thousands millions billions half quarter twice double triple
     first second third fourth fifth sixth seventh eighth ninth tenth"""
+_DIRECTIONS = {
+    "up": "up rise rises rose rising increase increases increased increasing grow grows grew growing growth higher",
+    "down": "down fall falls fell falling decrease decreases decreased decline declines declined declining lower",
+    "loss": "loss losses lost negative",
+}
 
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 REPORTING_VERBS = frozenset(_REPORTING_VERBS.split())
 NUMBER_WORDS = frozenset(_NUMBER_WORDS.split())
+DIRECTIONS = {word: direction for direction, words in _DIRECTIONS.items() for word in words.split()}
+"""The words that give an amount its sign."""
 
 
 def is_cased(text: str) -> bool:

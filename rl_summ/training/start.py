@@ -18,6 +18,7 @@ from rl_summ.io.storage import Folder
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Networks, Weights, digest
 from rl_summ.policies.pretrained import fetch_files
+from rl_summ.policies.workers.stylist import house_style_files
 
 _CALIBRATION_DOCUMENTS = 500
 
@@ -61,6 +62,7 @@ def find_start(config: Config, source: Source, mapper: Mapper, stored: dict[str,
                 raise InputError("marker_scale has no effect: the markers come from the model that init_from names.")
     files = fetch_files(config)
     corpus = prepare(source, config.data, mapper, parent.blueprint.vocabulary if parent else None)
+    files |= house_style_files(config, corpus)
     # Some settings follow these facts, which a release that finds sentences better would measure differently.
     facts = stored["corpus"] if stored else corpus.facts
     networks = Networks(Blueprint(fit_to_data(config, facts), corpus.vocabulary, files))

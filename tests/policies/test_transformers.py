@@ -163,3 +163,18 @@ def test_a_sentence_that_the_tokenizer_cannot_spell_is_copied(rewriter_folder):
     worker = rewriter_of(rewriter_folder)
     sentence = example_of("The council will open in Łódź.", VOCABULARY).sentence(0)
     assert worker.publish(worker.pieces.encode(["The council will open"])[0], sentence) == sentence.text
+
+
+def test_recomputing_keeps_the_gradient_and_saves_the_activations(rewriter_folder):
+    worker = rewriter_of(rewriter_folder)
+    batch = worker.tensors(explore(worker, sentences_of(LONG) * 5).rows)
+
+    def gradient_and_kept(recomputes):
+        worker.recomputes, kept = recomputes, []
+        with torch.autograd.graph.saved_tensors_hooks(lambda each: kept.append(each.nbytes) or each, lambda each: each):
+            total = worker.log_probs(batch).sum()
+        return torch.autograd.grad(total, worker.model.shared.weight), sum(kept)
+
+    (plain, all_kept), (recomputed, kept) = gradient_and_kept(False), gradient_and_kept(True)
+    torch.testing.assert_close(recomputed, plain)
+    assert kept < all_kept / 10

@@ -1,0 +1,18 @@
+# HySum for summaries in a style of their own: a pointer-generator that learns the style, on whole documents.
+#   rl-summ train hysum-generate --data SOURCE --out runs/hysum-generate
+data: {max_sentences: 1000}
+manager: {sees_draft: true}
+worker:
+  kind: pointer_generator
+  house_style: true
+  min_confidence: 0.6
+  hidden_size: 64
+  decoder_size: 128
+  output_words: 2000
+  dropout: 0.3
+fluency_training: {epochs: 0}
+worker_pretraining: {epochs: 8, batch_size: 8, learning_rate: 0.005}
+# The greedy oracle prefers sentences that are short already. A rewriter wants those that hold the facts.
+manager_pretraining: {labels: aligned, epochs: 3, batch_size: 8, learning_rate: 0.003}
+rl: {epochs: 1, min_updates: 100, batch_size: 16, train_worker: false}
+decoding: {stop_rule: going_on}

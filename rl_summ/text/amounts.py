@@ -1,0 +1,69 @@
+"""The amounts in a sentence, and the stretch of it that says what each one measures."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import regex
+
+UNITS = {"%": "%", "percent": "%", **{word: word for word in ("thousand", "million", "billion", "trillion")}}
+_RANGE_WORDS = frozenset(["to", "and", "-", "--"])
+_CLAUSE_OPENERS = frozenset([".", ";", "and", "but", "while", "whereas", "with", "including", "included", "includes"])
+_AMOUNT = regex.compile(r"(?!\d{4}$)\d[\d.,]*")
+_CURRENCY = regex.compile(r"\p{Sc}")
+
+
+class Amount(NamedTuple):
+    number: str
+    unit: str
+    currency: str
+    start: int
+    end: int
+    """With `start`, the tokens that it takes up. The two ends of a range share them."""
+
+
+def is_amount(word: str) -> bool:
+    """A number, other than one that looks like a year."""
+    return _AMOUNT.fullmatch(word) is not None
+
+
+def find_amounts(words: Sequence[str]) -> list[Amount]:
+    """In "$5 to 7 million", both numbers get the currency and the unit."""
+    amounts: list[Amount] = []
+    for place, word in enumerate(words):
+        if not is_amount(word):
+            continue
+        currency = words[place - 1] if place and _CURRENCY.fullmatch(words[place - 1]) else ""
+        unit = UNITS.get(words[place + 1], "") if place + 1 < len(words) else ""
+        amount = Amount(word, unit, currency, place - bool(currency), place + 1 + bool(unit))
+        if amounts and _form_a_range(low := amounts[-1], amount, words):
+            amounts[-1] = low._replace(unit=low.unit or unit, end=amount.end)
+            amount = amount._replace(currency=low.currency, start=low.start)
+        amounts.append(amount)
+    return amounts
+
+
+def _form_a_range(low: Amount, high: Amount, words: Sequence[str]) -> bool:
+    is_joined = high.start == low.end + 1 and words[low.end] in _RANGE_WORDS
+    # Not "rose 5% to $7 million", nor "fell $2 to 40%".
+    is_alike = low.unit in ("", "%") and not low.currency if high.unit == "%" else low.unit != "%"
+    return is_joined and is_alike and high.currency in ("", low.currency)
+
+
+def scope(amount: Amount, amounts: Sequence[Amount], words: Sequence[str], repeated: Collection[str]) -> slice:
+    """The tokens that may describe one of a sentence's `amounts`.
+
+    They go back to the start of its clause, or to an amount of the same kind, which has the first claim on what stands
+    before it. That is waived where the rewrite has both numbers (`repeated`), or one changes "to" the other. They go on
+    to the next comma or amount.
+    """
+    start = 0
+    earlier = [other for other in amounts if other.end <= amount.start]
+    for other, following in zip(earlier, [*earlier[1:], amount]):
+        is_rival = (other.unit, other.currency) == (amount.unit, amount.currency) and other.number not in repeated
+        if is_rival and words[amount.start - 1] != "to":
+            start = other.end
+        between = range(other.end, following.start)
+        start = next((place for place in between if words[place] in _CLAUSE_OPENERS), start)
+    limit = min((other.start for other in amounts if other.start >= amount.end), default=len(words))
+    after = range(amount.end, limit)
+    return slice(start, next((place for place in after if words[place] in {",", *_CLAUSE_OPENERS}), limit))

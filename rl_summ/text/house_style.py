@@ -1,0 +1,214 @@
+"""House style: the words that a corpus's summaries keep adding, and what in a document entitles a rewrite to each.
+
+Nothing is listed here. That "q3" answers to "third quarter", or "sees" to "expect", is counted from training pairs.
+"""
+
+from __future__ import annotations
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, pairwise
+from typing import Literal, NamedTuple
+
+import regex
+
+from rl_summ.text.amounts import find_amounts, scope
+from rl_summ.text.guards import is_free, is_number, uninflected
+
+Words = Sequence[str]
+Reach = Literal["sentence", "nearby", "document"]
+
+NEARBY = 3
+"""The sentences before one that are part of its context."""
+_MIN_ADDITIONS = 6
+_MIN_EXPLAINED = 0.05
+"""Of a word's additions, those that a cue must account for."""
+_MIN_SHARE = 0.1
+"""Of the pairs that show a cue, those whose summary adds the word."""
+_MIN_OF_BEST = 1 / 3
+"""That share, against the share of the word's best cue."""
+_MIN_LIFT = 2.5
+"""How many times likelier a cue must make the word."""
+_DOUBT = 40
+"""Pairs counted against every cue, so that one that is seen often ranks over one that is right by luck."""
+_CLEAR_LEAD = 1.5
+_MIN_DROPPED = 0.5
+
+
+class Habit(NamedTuple):
+    cues: list[str]
+    """Words and pairs of words, any one of which supports the added word."""
+    reach: Reach = "sentence"
+    """Where a cue may stand. Each reach includes the shorter ones."""
+
+
+class Context(NamedTuple):
+    """The house words of wide reach that a document supports, for one of its sentences."""
+
+    leading: list[str]
+    """What the document as a whole is about, such as its quarter."""
+    nearby: list[str]
+    """Cued in the sentences just before, the nearest first."""
+    own: list[str]
+    """Cued in the sentence itself."""
+
+
+class Pair(NamedTuple):
+    document: Sequence[Words]
+    source: int
+    """The index of its sentence."""
+    target: Words
+
+
+class HouseStyle:
+    def __init__(self, habits: Mapping[str, Habit], optional: Iterable[str] = ()) -> None:
+        self.habits = dict(habits)
+        self.optional = frozenset(optional)
+        """Words that the summaries mostly leave out of what an amount measures, such as "total" in "total sales"."""
+        self._by_cue = defaultdict(list)
+        for word, habit in habits.items():
+            for cue in (word, *habit.cues):
+                self._by_cue[cue].append(word)
+
+    @classmethod
+    def from_json(cls, content: bytes) -> HouseStyle:
+        stored = json.loads(content)
+        return cls({word: Habit(**fields) for word, fields in stored["added"].items()}, stored["optional"])
+
+    def to_json(self) -> bytes:
+        added = {word: habit._asdict() for word, habit in self.habits.items()}
+        return json.dumps({"added": added, "optional": sorted(self.optional)}, indent=1).encode()
+
+    def cued(self, sentence: Words) -> set[str]:
+        return {word for cue in _phrases(sentence) & self._by_cue.keys() for word in self._by_cue[cue]}
+
+    def contexts(self, document: Sequence[Words]) -> list[Context]:
+        """One for each sentence."""
+        cued = [sorted(word for word in self.cued(sentence) if self.reach(word) != "sentence") for sentence in document]
+        leading = [word for word in _leading(cued) if self.reach(word) == "document"]
+        return [
+            Context(leading, list(dict.fromkeys(chain(*reversed(cued[max(index - NEARBY, 0) : index])))), own)
+            for index, own in enumerate(cued)
+        ]
+
+    def reach(self, word: str) -> Reach:
+        return self.habits[word].reach if word in self.habits else "sentence"
+
+
+def learn_house_style(pairs: Sequence[Pair]) -> HouseStyle:
+    phrases = [_phrases(pair.document[pair.source]) for pair in pairs]
+    holders = defaultdict(set)
+    additions: dict[str, dict[int, set[str]]] = defaultdict(dict)
+    for row, pair in enumerate(pairs):
+        dropped = {word for word in pair.document[pair.source] if not is_free(word)}.difference(pair.target)
+        replaced = {phrase for phrase in phrases[row] if dropped.issuperset(phrase.split())}
+        for phrase in phrases[row]:
+            holders[phrase].add(row)
+        for word in set(pair.target) - phrases[row]:
+            if not is_free(word) and any(
+                map(str.isalpha, word)
+            ):  # Plain numbers and signs are never a matter of style.
+                additions[word][row] = replaced
+    adders = {word: set(rows) for word, rows in sorted(additions.items()) if len(rows) >= _MIN_ADDITIONS}
+    cues = {word: _find_cues(word, additions[word], holders, len(pairs)) for word in adders}
+
+    reaches = _find_reaches(pairs, adders, cues)
+    habits = {word: Habit(own, reaches.get(word, "sentence")) for word, own in cues.items() if own}
+    return HouseStyle(habits, _find_optional(pairs))
+
+
+def _find_optional(pairs: Sequence[Pair]) -> list[str]:
+    seen: Counter[str] = Counter()
+    dropped: Counter[str] = Counter()
+    for document, index, target in pairs:
+        source, kept = document[index], set(map(uninflected, target))
+        amounts = find_amounts(source)
+        stated = (amount for amount in amounts if amount.number in target)
+        leads = (source[scope(amount, amounts, source, target).start : amount.start] for amount in stated)
+        words = {word for lead in leads for word in lead if word.isalpha() and not is_free(word)}
+        seen.update(words)
+        dropped.update(word for word in words if uninflected(word) not in kept)
+    return [word for word, count in dropped.items() if count >= max(_MIN_ADDITIONS, _MIN_DROPPED * seen[word])]
+
+
+def _find_reaches(
+    pairs: Sequence[Pair], adders: Mapping[str, set[int]], cues: Mapping[str, list[str]]
+) -> dict[str, Reach]:
+    """Which words the summaries also add when only the context cues them.
+
+    A word that summaries mostly copy is one of the documents' own, and has to be found in the sentence.
+    """
+    uses = Counter(word for pair in pairs for word in set(pair.target))
+    coined = [word for word, rows in adders.items() if cues[word] and 2 * len(rows) > uses[word]]
+    widest = HouseStyle({word: Habit(cues[word], "document") for word in coined})
+    documents = {id(pair.document): pair.document for pair in pairs}
+    contexts = {key: widest.contexts(document) for key, document in documents.items()}
+    around = [contexts[id(pair.document)][pair.source] for pair in pairs]
+    reaches: dict[str, Reach] = {}
+    for word in coined:
+        uncued = {row for row, context in enumerate(around) if word not in context.own}
+        adding = adders[word] & uncued
+        if _predicts({row for row in uncued if word in around[row].leading}, adding, uncued):
+            reaches[word] = "document"
+        elif _predicts({row for row in uncued if word in around[row].nearby}, adding, uncued, _MIN_SHARE / 2):
+            reaches[word] = "nearby"
+    return reaches
+
+
+def _find_cues(word: str, replaced: Mapping[int, set[str]], holders: Mapping[str, set[int]], pairs: int) -> list[str]:
+    """`replaced` has, for each pair that adds the word, the source's phrases that its summary leaves out.
+
+    Takes the surest cue, sets the pairs that show it aside, and goes on. So no cue earns credit by another's company.
+    """
+    needed = max(_MIN_ADDITIONS, _MIN_EXPLAINED * len(replaced))
+    left = set(range(pairs)) - holders.get(word, set())
+    least = _MIN_SHARE
+    cues: list[str] = []
+    while True:
+        adding = left.intersection(replaced)
+        counts = Counter(phrase for row in adding for phrase in replaced[row])
+        showing = {phrase: holders[phrase] & left for phrase, count in counts.items() if count >= needed}
+        ranked = [
+            (-counts[phrase] / (len(rows) + _DOUBT), len(phrase), phrase)
+            for phrase, rows in showing.items()
+            # Only a number can vouch for a number.
+            if _predicts(rows, adding, left, least) and (any(map(is_number, phrase.split())) or not is_number(word))
+        ]
+        if not ranked:
+            return cues
+        cues.append(cue := min(ranked)[-1])
+        least = max(least, _MIN_OF_BEST * counts[cue] / len(showing[cue]))
+        left -= holders[cue]
+
+
+def _predicts(showing: set[int], adding: set[int], pairs: set[int], least: float = _MIN_SHARE) -> bool:
+    hits = len(showing & adding)
+    elsewhere = (len(adding) - hits) / max(len(pairs) - len(showing), 1)
+    return hits >= _MIN_ADDITIONS and hits / len(showing) >= max(least, _MIN_LIFT * elsewhere)
+
+
+def _leading(cued: Iterable[Words]) -> list[str]:
+    """Of each set of rivals, the one that is clearly cued most. Early cues count more."""
+    votes: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    mentions: Counter[str] = Counter()
+    for word in (word for words in cued for word in words):
+        if (shape := shape_of(word)) != word:
+            mentions[shape] += 1
+            votes[shape][word] += 1 / (mentions[shape] + 1)
+    return sorted(
+        word
+        for rivals in votes.values()
+        for word, own in rivals.items()
+        if all(own >= _CLEAR_LEAD * other for rival, other in rivals.items() if rival != word)
+    )
+
+
+def shape_of(word: str) -> str:
+    """The same for rivals: words that differ only in a figure, such as "q3" and "q4"."""
+    return regex.sub(r"\d", "#", word)
+
+
+def _phrases(sentence: Words) -> set[str]:
+    words = [word for word in sentence if word != "-"]
+    return {*words, *map(" ".join, pairwise(words))}

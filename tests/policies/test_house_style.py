@@ -1,0 +1,119 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from rewriting import REPORT_WORDS, example_of, explore, farm_report, fit, vocabulary_of
+from tiny_models import tiny_seq2seq
+
+from rl_summ import Summarizer
+from rl_summ.config.loading import load_config
+from rl_summ.config.schema import Config
+from rl_summ.data.pairs import BLANK, house_style_of
+from rl_summ.io.storage import Folder
+from rl_summ.policies.blueprint import Blueprint
+from rl_summ.policies.pretrained import fetch_files
+from rl_summ.policies.workers.pointer_generator import PointerGenerator
+from rl_summ.policies.workers.seq2seq import Seq2Seq
+from rl_summ.policies.workers.stylist import FILE
+from rl_summ.text.house_style import HouseStyle
+from rl_summ.text.tokens import tokenize
+from rl_summ.training.pipeline import train
+
+VOCABULARY = vocabulary_of(REPORT_WORDS)
+RNG = np.random.default_rng(0)
+REPORTS = [farm_report(RNG) for _ in range(160)]
+EXAMPLES = [example_of(text, VOCABULARY, summary) for text, summary in REPORTS]
+STYLE = house_style_of(EXAMPLES, VOCABULARY)
+SOLD = 5
+
+
+def build(network=PointerGenerator, **settings):
+    torch.manual_seed(0)
+    worker = {"kind": "pointer_generator", "hidden_size": 16, "decoder_size": 32, "max_tokens": 12, **settings}
+    config = Config(worker={**worker, "house_style": True}, word_vectors={"size": 16})
+    return network(Blueprint(config, VOCABULARY, fetch_files(config) | {FILE: STYLE.to_json()})).eval()
+
+
+def report(opening, summary=""):
+    return example_of(f"{opening} {'It rained. ' * 4}We sold total pears of 4.3 tons.", VOCABULARY, summary)
+
+
+def test_added_words_their_cues_and_their_reach_are_learnt_and_stored():
+    style = HouseStyle.from_json(STYLE.to_json())
+    assert set(style.habits) == {"s1", "s2", "s3", "sales", "crop"}
+    assert style.habits["s2"] == (["second"], "document")
+    assert style.habits["crop"] == (["picked"], "sentence")
+    assert "total" in style.optional and "pears" not in style.optional
+
+
+def test_a_documents_period_is_the_one_that_it_clearly_names_most():
+    def leading(*seasons):
+        return STYLE.contexts([tokenize(f"The {season} season.") for season in seasons])[0].leading
+
+    assert leading("second", "second", "third") == ["s2"]
+    assert leading("second", "third", "third") == []
+    assert leading("next") == []
+
+
+@pytest.mark.parametrize(
+    ("summary", "targets"),
+    [
+        ("s2 pears sales 4.3 tons.", ["S2 pears sales 4.3 tons."]),
+        ("s2 pears sales 4.25 tons.", ["S2 pears sales 4.3 tons."]),
+        ("s3 pears sales 4.3 tons.", [f"{BLANK} pears sales 4.3 tons."]),
+        ("pears sales 4.3 to beat a forecast of 9.", ["Pears sales 4.3."]),
+        ("s2 pears sales 77 tons.", []),
+        ("s2 sales 4.3 tons.", []),
+        ("acme pears sales 4.3 tons.\npears sales 4.3 tons.", ["Pears sales 4.3 tons."]),
+    ],
+)
+def test_a_training_pair_teaches_only_what_its_source_says(summary, targets):
+    pairs = build().stylist.pairs(report("Welcome to the second season.", summary))
+    assert [(index, text.lower()) for index, text in pairs] == [(SOLD, text.lower()) for text in targets]
+
+
+def test_the_worker_learns_to_take_the_period_from_the_context():
+    worker = build()
+    fit(worker, (EXAMPLES[start % 160 :][:8] for start in range(0, 640, 8)), 1e-2)
+    sentences = [report(f"Welcome to the {season} season report.").sentence(SOLD) for season in ("first", "third")]
+    with torch.inference_mode():
+        rewrites = [texts[0] for texts in worker.rewrite(sentences, 3)]
+    assert rewrites == ["S1 pears sales 4.3 tons.", "S3 pears sales 4.3 tons."] == explore(worker, sentences).greedy
+
+    doubtful = build(min_confidence=1)
+    doubtful.load_state_dict(worker.state_dict())
+    with torch.inference_mode():
+        assert doubtful.rewrite(sentences, 3) == [[sentence.text] for sentence in sentences]
+    assert explore(doubtful, sentences).greedy == [sentence.text for sentence in sentences]
+
+
+def test_an_unsupported_word_is_never_sampled_and_the_learner_agrees():
+    worker = build()
+    batch = worker.tensors(explore(worker, [report("Welcome to the third season.").sentence(SOLD)], 100).rows)
+    written = {VOCABULARY.words[token] for token in batch["targets"].unique().tolist() if token < len(VOCABULARY)}
+    assert {"s3", "sales"} <= written and written.isdisjoint(["s1", "s2", "crop", "apples", "rained"])
+    torch.testing.assert_close(worker.log_probs(batch), batch["log_probs"], atol=1e-4, rtol=0)
+
+
+def test_the_seq2seq_worker_reads_the_context_skips_blanks_and_has_the_same_guards(tmp_path):
+    worker = build(Seq2Seq, kind="seq2seq", transformer=tiny_seq2seq(tmp_path), max_tokens=30)
+    text = "The {} season. It rained. The council will open a library."
+    first, third = (example_of(text.format(season), VOCABULARY).sentence(2) for season in ("first", "third"))
+    assert (
+        worker.source_rows([first])["source_pieces"].tolist() != worker.source_rows([third])["source_pieces"].tolist()
+    )
+    tokens = np.array(worker.target_tokens(first, f"The {BLANK} will open"))
+    assert tokens[worker.can_write(tokens)].tolist() == worker.target_tokens(first, "The will open")
+    opens, rains = worker.pieces.encode(["The council will open", "The council rained"])
+    assert (worker.publish(opens, first), worker.publish(rains, first)) == ("The council will open.", first.text)
+
+
+def test_the_preset_trains_a_model_that_writes_in_the_style(embedded_ray, tmp_path):
+    data = tmp_path / "reports.jsonl"
+    data.write_text("".join(json.dumps({"text": text, "summary": summary}) + "\n" for text, summary in REPORTS))
+    short = {"worker_pretraining.epochs": 4, "manager_pretraining.epochs": 1, "rl.epochs": 0.2, "rl.min_updates": 0}
+    settings = {"data.source": str(data), "resources.env_runners": 0, "manager.actions": "rewrite", **short}
+    train(load_config("hysum-generate", settings), Folder.at(str(tmp_path / "run")))
+    text = REPORTS[0][0].replace("first", "third").replace("second", "third")
+    assert Summarizer.load(tmp_path / "run").summarize(text).text.startswith("S3 ")
