@@ -116,14 +116,14 @@ class File:
                 finally:
                     text.detach()  # Or it would close standard input with itself.
 
-    def read_bytes(self) -> bytes:
+    def read_bytes(self, limit: int = MAX_FILE_BYTES) -> bytes:
         """The whole content, decompressed."""
         whole = io.BytesIO()
         with self.open_bytes() as content:
             while chunk := content.read(1 << 24):
                 whole.write(chunk)
-                if whole.tell() > MAX_FILE_BYTES:
-                    raise InputError(f"{self.name} is over the limit of {MAX_FILE_BYTES:,} bytes, when unpacked.")
+                if whole.tell() > limit:
+                    raise InputError(f"{self.name} is over the limit of {limit:,} bytes, when unpacked.")
         return whole.getvalue()
 
     def digest(self) -> str:

@@ -25,3 +25,9 @@ class Block:
     @property
     def has_sentences(self) -> bool:
         return self.kind in ("prose", "item")
+
+
+def is_on_next_line(text: str, above: Block, block: Block) -> bool:
+    """With no blank line between them."""
+    gap = text[above.end : block.start]
+    return max(gap.count("\n"), gap.count("\r")) == 1

@@ -15,7 +15,7 @@ import sentencex
 from rl_summ.text.lexicon import FUNCTION_WORDS, NUMBER_WORDS, is_cased
 from rl_summ.text.markup import VERBATIM
 from rl_summ.text.run_ons import run_on_starts
-from rl_summ.text.signals import OPENERS, SUBJECTS, TITLES, VERBS
+from rl_summ.text.signals import AMOUNTS, OPENERS, SUBJECTS, TITLES, VERBS
 
 _ABBREVIATIONS = """jr sr ft jan feb aug sept oct nov dec approx fig eq al u.s u.k u.n d.c a.m p.m inc corp ltd co etc
     dept est ave blvd calif fla ph.d vol pp resp"""
@@ -39,9 +39,13 @@ _OTHER_CLOSERS = re.compile(r"[.!?]((?:[«“‹›]|\s»)(?=[\s,]|$))")
 _RUN_OF_STOPS = re.compile(r"[.!?]\s*+(?:[.!?]\s*+){11,}+")
 _LONG_WORD = re.compile(r"(?<!\S)\S{120,}+")
 _OTHER_STOP = re.compile(r"[。！？।؟۔։]++[」』”）]*")
+_LABEL = re.compile(r"(?:P\.?S\.|\d{1,2}\.|[QA]\.) +")
+_INFORMAL_STOP = re.compile(r"(?:\.\.|[:;]-?[()DP]) +(?=[A-Z])")
+# The end of a message's header whose line breaks were lost. "On" or "at" before the date would make it prose.
+_TIME_STAMP = re.compile(r"/\d{2,4} \d\d?:\d\d(?::\d\d)? [AP]M +(?=[A-Z][a-z]|I )")
 _BRACKET = re.compile(r"[()\[\]]")
 _STOP_WITHOUT_SPACE = re.compile(r"[.!?][\"”’)]?(?=[\"“]?[^\W\d_a-z](?:[^\W\d_A-Z]*+)(?:[\s,!?]|['’][a-z]))")
-_WORD_BEFORE = re.compile(r"(?:^|[\s(\[\"“‘»„'’!?-]|\.(?=\w+[!?]))([^\W_]+)([.!?])([\"'”’)\]]*)\s*$")
+_WORD_BEFORE = re.compile(r"(?:^|[\s(\[\"“‘»„'’!?-]|\.(?=\w+[!?]|[^\W\d]\.\s*$))([^\W_]+)([.!?])([\"'”’)\]]*)\s*$")
 _WORD_AFTER = re.compile(r"(\W*)(\w*)\W*(\w*)")
 _LOOSE_QUOTE = {mark: re.compile(rf"{mark}(?<!\S.)(?!\S)") for mark in "\"'"}
 # German and its neighbours write ordinals with a stop: "am 3. Oktober". The bar stands for the boundary in doubt.
@@ -52,6 +56,7 @@ _ORDINAL = re.compile(
 )
 _HAS_VOWEL = re.compile(r"[aeiouy\d]|[^\x00-\x7f]")
 _OPENERS = OPENERS | NUMBER_WORDS
+_CLAUSE_OPENERS = ("if", "maybe", "please", "so", "just", "also", "this", "but", "thanks")
 _FEWEST_WORDS = 5
 _ENGLISH = FUNCTION_WORDS - {"a", "an", "in", "so", "was", "am", "as", "do", "on", "to", "will", "also", "is", "her"}
 _ENGLISH_SHARE = 0.1
@@ -65,14 +70,20 @@ def is_english(text: str) -> bool:
 def sentence_starts(paragraph: str, english: bool) -> list[int]:
     """Offsets in order, the first of them 0."""
     text = _hide_distractions(paragraph)
-    proposed = {start for start, _ in _punkt()[0].span_tokenize(text)}
+    proposed = {start for start, _ in _punkt()[0].span_tokenize(text) if not start or text[start - 1].isspace()}
     cased = is_cased(text)
     if cased:
-        unspaced = _starts_without_space(text, len(proposed))
-        proposed = proposed.difference(start + step for start in unspaced for step in (-1, 1)).union(unspaced)
+        proposed.update(_starts_without_space(text, len(proposed)))
+        proposed.update(stop.end() for stop in _INFORMAL_STOP.finditer(text) if _is_informal_end(text, stop))
+        proposed.update(stamp.end() for stamp in _TIME_STAMP.finditer(text) if not _is_dated(text, stamp.start()))
     starts = [0]
     for start in _outside_brackets(text, sorted(proposed)):
-        if start and not _goes_on(text, start, cased and not text[starts[-1]].islower(), english):
+        is_after_label = _LABEL.fullmatch(text, starts[-1], start)
+        if (
+            start
+            and not is_after_label
+            and not _goes_on(text, start, cased and not text[starts[-1]].islower(), english)
+        ):
             starts.append(start)
     ends = {stop.end() for stop in _OTHER_STOP.finditer(text)} if not text.isascii() else set()
     boundaries = _settle_quotes(text, sorted({*starts, *ends, len(text)}))
@@ -125,6 +136,20 @@ def _starts_without_space(text: str, spaced: int) -> list[int]:
     return likely + possible if is_habit else likely
 
 
+def _is_informal_end(text: str, stop: re.Match[str]) -> bool:
+    """A smiley, or two dots before a word that is no name. Three dots are more often a pause."""
+    mark_before = text[stop.start() - 1 : stop.start()]
+    return (
+        mark_before == " "
+        if stop[0][0] != "."
+        else mark_before.isalpha() and _words_after(text, stop.end())[1].lower() in OPENERS
+    )
+
+
+def _is_dated(text: str, at: int) -> bool:
+    return not FUNCTION_WORDS.isdisjoint(text[max(0, at - _CONTEXT) : at].lower().split()[-2:])
+
+
 def _outside_brackets(text: str, starts: list[int]) -> Iterator[int]:
     opened: list[int] = []
     asides: list[tuple[int, int]] = []
@@ -147,13 +172,13 @@ def _outside_brackets(text: str, starts: list[int]) -> Iterator[int]:
 def _goes_on(text: str, start: int, cased: bool, english: bool) -> bool:
     """Whether the mark before `start` is no sentence's end. `cased`: this sentence began with a capital."""
     ending = text[max(0, start - 8) : start]
-    if (english and ending.islower() and text[start : start + 1].isupper()) or (not cased and ending.endswith(" . ")):
+    is_plain = english and ending.islower() and ending[-7:-2].isalpha() and text[start : start + 1].isupper()
+    if is_plain or (not cased and ending.endswith(" . ")):
         return False  # Nearly every boundary of ordinary or of tokenized text.
     before = _word_before(text, start)
     marks, word, _ = _words_after(text, start)
-    is_short = before is not None and len(before[1]) <= _SHORT_WORD and before[1].lower() not in FUNCTION_WORDS
     if cased and word.islower() and word[0].isalpha() and not marks.strip("(,;") and not (before and before[2] == "?"):
-        return word not in SUBJECTS or (before is not None and _is_abbreviation(before[1]) and is_short)
+        return not _opens_without_capital(word, before[1] if before else "")
     if not before or before[2] != "." or before[3]:
         return False
     last = before[1]
@@ -164,13 +189,21 @@ def _goes_on(text: str, start: int, cased: bool, english: bool) -> bool:
         if marks.strip("§$€£ ") or is_acronym or (len(last) > 1 and last.lower() in (*FUNCTION_WORDS, "may")):
             return False
         is_legal = last.istitle() and last.lower() in _punkt()[1]
-        return is_legal or _is_abbreviation(last) or (is_short and not english)
+        return is_legal or _is_abbreviation(last) or (len(last) <= _SHORT_WORD + 1 and not english)
     if word.lower() in OPENERS or marks.strip("(") or is_acronym or last.lower() in _ALSO_WORDS:
         return False
     # Many languages have words that are abbreviations in others. A short word after one is likely an article.
     if english:
-        return last.istitle() and len(last) > 1 and _is_abbreviation(last)
+        return last in AMOUNTS or (last.istitle() and len(last) > 1 and _is_abbreviation(last))
     return _is_abbreviation(last) and (len(word) > 3 or len(last) == 1 or last.istitle() or not _HAS_VOWEL.search(last))
+
+
+def _opens_without_capital(word: str, last: str) -> bool:
+    """People in a hurry leave capitals out. It takes a word on each side that plainly fits a boundary."""
+    is_clipped = len(last) <= _SHORT_WORD and last.lower() not in FUNCTION_WORDS and _is_abbreviation(last or "x")
+    if word in SUBJECTS:
+        return not is_clipped
+    return word in _CLAUSE_OPENERS and last.islower() and len(last) >= _SHORT_WORD and not _is_abbreviation(last)
 
 
 def _word_before(text: str, start: int) -> re.Match[str] | None:

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SENTENCE_CHARS
-from rl_summ.text.blocks import PAGE_END, Block
+from rl_summ.text.blocks import PAGE_END, Block, is_on_next_line
 from rl_summ.text.boundaries import is_english, sentence_starts
 from rl_summ.text.lead_ins import LeadIn, LeadIns
 from rl_summ.text.markdown import looks_like_markdown
@@ -24,6 +24,8 @@ from rl_summ.text.wrapping import ends_sentence
 
 _CONTENT = re.compile(r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]")
 _CHECKBOX = re.compile(r"\[([ xX])\]\s+")
+_NAME = re.compile(r"(?:[A-Z][\w.'-]* ?){1,3}:")
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
 _LONGEST_FOOTER = 8
 _FEWEST_OWN_WORDS = 3
 
@@ -58,6 +60,7 @@ class Document:
         self.text = text
         is_markdown = is_markdown or looks_like_markdown(text)
         self._blocks = find_blocks(text, is_markdown)
+        self._marked_headings = sum(block.kind == "heading" and not block.is_guessed for block in self._blocks)
         self._markup = Markup(text, is_markdown)
         self._is_english = is_english(text)
         self.passages = self._find_passages()
@@ -96,7 +99,8 @@ class Document:
         for index, block in enumerate(self._blocks):
             if block.kind == "heading":
                 title = one_line(self._markup.tidy(block.start, block.end).text)
-                section = title.removesuffix(":") or section
+                if self._names_section(index):
+                    section = title.removesuffix(":") or section
                 lead_ins.after_heading(title)
             passages = self._split(block) if block.has_sentences else []
             if has_prose:
@@ -104,7 +108,10 @@ class Document:
             if not passages:
                 continue
             has_prose = True
-            lead_in = lead_ins.of(block, self._is_right_under_previous(index))
+            above = self._blocks[index - 1] if index else None
+            lead_in = lead_ins.of(block, above, above is not None and is_on_next_line(self.text, above, block))
+            if lead_in is None:
+                continue
             last = one_line(passages[-1].text)
             lead_ins.after_sentence(block, lead_in, last)
             if not ends_sentence(last) and self._is_before_list(index) and (last.endswith(":") or not block.depth):
@@ -113,13 +120,23 @@ class Document:
                 passages = passages[: int(block.kind == "item" or not block.depth)]
             if block.kind == "item" and self.text.startswith("[ ]", block.start):
                 lead_in = lead_in.then("To do:")
+            speaker = self._speaker(above, block) if above and not lead_in.parts else None
             for passage in passages:
-                passage.section, passage.lead_in = section, lead_in
+                passage.section = section
+                passage.lead_in = lead_in.then(speaker) if speaker and _FIRST_PERSON.search(passage.text) else lead_in
             yield from passages
 
-    def _is_right_under_previous(self, index: int) -> bool:
-        gap = self.text[self._blocks[index - 1].end : self._blocks[index].start] if index else ""
-        return len(gap.splitlines()) - gap.endswith((" ", "\t")) == 1
+    def _speaker(self, above: Block, block: Block) -> str | None:
+        """A name on a line of its own, as in a transcript."""
+        label = self._markup.tidy(above.start, above.end).text if above.is_guessed else ""
+        return label if _NAME.fullmatch(label) and is_on_next_line(self.text, above, block) else None
+
+    def _names_section(self, index: int) -> bool:
+        """Not the label of some code, nor a short line among headings that are marked."""
+        block, following = self._blocks[index], self._blocks[index + 1 : index + 2]
+        is_caption = self.text[block.end - 1] == ":" and any(other.kind == "code" for other in following)
+        is_trusted = self._marked_headings < 2 or self.text.startswith("**", block.start)
+        return not block.is_guessed or (is_trusted and not is_caption)
 
     def _is_before_list(self, index: int) -> bool:
         block, following = self._blocks[index], self._blocks[index + 1 : index + 2]

@@ -13,7 +13,10 @@ _REVERSES = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _POINTS_AHEAD = re.compile(r"\b(?:following|follows|these|below)\b", re.IGNORECASE)
+_CONDITION = re.compile(r"(?:if|when|unless|only|in case)\b", re.IGNORECASE)
+_NAMES_LIST = re.compile(r"\bthe following\b", re.IGNORECASE)
 _LABEL_WORDS = 4
+_LONGEST_UNMARKED_ITEM = 100
 _MOST_UNMARKED_ITEMS = 12
 
 
@@ -39,11 +42,19 @@ class LeadIns:
         self._over_labels = LeadIn()
         """What governs a run of labelled lists: "Never do these:", "Indoors:", items, "Outdoors:", items."""
         self._unmarked_left = 0
+        self._is_in_unmarked = self._expects_list = False
 
-    def of(self, block: Block, is_on_next_line: bool) -> LeadIn:
-        """Lines right under a prohibition are its items even without markers."""
-        self._unmarked_left = max(self._unmarked_left - 1, 0) * (is_on_next_line and block.kind == "prose")
-        if self._unmarked_left or (block.voice == "quotation" and not block.depth and self._after_colon):
+    def of(self, block: Block, above: Block | None, is_on_next_line: bool) -> LeadIn | None:
+        """Lines under a prohibition or a condition are its items even without markers. None: there is no telling."""
+        left, is_first = self._unmarked_left, self._unmarked_left == _MOST_UNMARKED_ITEMS
+        is_like_item = block.kind == "prose" and above is not None and above.kind in ("prose", "heading")
+        is_like_item &= is_on_next_line or (self._expects_list and block.end - block.start <= _LONGEST_UNMARKED_ITEM)
+        self._is_in_unmarked = bool(left) and is_like_item
+        self._unmarked_left = left - 1 if self._is_in_unmarked else 0
+        if self._is_in_unmarked:
+            self._expects_list &= not is_on_next_line
+            return self._by_depth[-1] if is_on_next_line or is_first else None
+        if block.voice == "quotation" and not block.depth and self._after_colon:
             return self._by_depth[-1]
         return self._by_depth[min(block.depth, len(self._by_depth) - 1)]
 
@@ -51,12 +62,15 @@ class LeadIns:
         """A heading shows in a sentence's section. Only a label, or one such as "Do not", has to be printed."""
         is_label = heading.endswith(":")
         self._over_labels = self._over_labels if is_label else LeadIn()
-        self._open(0, self._over_labels, heading if is_label or _REVERSES.search(heading) else "", is_label)
+        reverses = _REVERSES.search(heading) is not None
+        self._open(
+            0, self._over_labels, heading * (is_label or reverses), is_label or (reverses and " " not in heading)
+        )
 
     def after_sentence(self, block: Block, own: LeadIn, sentence: str) -> None:
         """`sentence` is the block's last, and `own` the block's lead-in."""
         has_colon = sentence.endswith(":")
-        if not has_colon and (self._unmarked_left or (block.voice == "quotation" and not block.depth)):
+        if not has_colon and (self._is_in_unmarked or (block.voice == "quotation" and not block.depth)):
             return
         if not block.depth:
             is_label = has_colon and len(sentence.split()) <= _LABEL_WORDS and self._after_colon
@@ -72,4 +86,6 @@ class LeadIns:
         inner = own.then(text) if text else own
         self._by_depth = [*self._by_depth[:depth], *[own] * (1 + max(0, depth - len(self._by_depth))), inner]
         self._after_colon = has_colon
-        self._unmarked_left = _MOST_UNMARKED_ITEMS + 1 if has_colon and _REVERSES.search(text) else 0
+        self._expects_list = bool(_POINTS_AHEAD.search(text) or _REVERSES.search(text[-7:]))
+        binds = (has_colon or _NAMES_LIST.search(text)) and (_REVERSES.search(text) or _CONDITION.match(text))
+        self._unmarked_left = _MOST_UNMARKED_ITEMS if binds else 0

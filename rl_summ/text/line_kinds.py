@@ -4,27 +4,34 @@ import re
 from collections.abc import Sequence
 
 from rl_summ.text.blocks import Kind
+from rl_summ.text.signals import UNFINISHED
 from rl_summ.text.wrapping import ends_sentence, is_unfinished
 
 UNDERLINE = re.compile(r"([=~^-])\1{2,}+|==")
 _LONGEST_LINE = 400
 _CODE_INDENT = 4
+_NARROW = 40
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\b\.?"
 _DAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b"
 _DATE = rf"""(?:(?:{_MONTH}|{_DAY}|\d++(?:st|nd|rd|th|t|z)?|[ap]\.?m\b\.?|(?:at|on|of|utc|gmt|[a-z]{{1,2}}[sd]t|an?|last
     |ago|about|yesterday|today|edited|(?:second|minute|hour|day|week|month|year)s?)\b)[\s,./:+•·()–-]*+)++"""
+_COMMENTED = re.compile(
+    rf"""(?!the\ )(?:\S++\ ){{1,5}}?(?:commented|replied|wrote|posted|answered|added\ a\ comment\ -
+    |(?:re)?(?:opened|closed)\ this\ (?:issue|pull\ request))\ (?=.*(?:\d|ago|day|week|month|year)){_DATE}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_FIELD = re.compile(r"[A-Z][\w -]{0,25}: (?:\S++ ?){1,6}(?<![.!?])")
 _METADATA = re.compile(
     rf"""
-    (?:\S++\ ){{1,5}}(?:commented|replied|wrote|posted|answered|added\ a\ comment\ -|(?:re)?(?:opened|closed)\ this
-        (?:\ issue|\ pull\ request)?)\ {_DATE}(?<![a-z\d]\.)
-    | (?:(?:last\ )?(?:updated|modified|edited|revised|posted|published):?\ |version\ [\d.]++,?\ )?(?=.*\d){_DATE}
+    (?:(?:last\ )?(?:updated|modified|edited|revised|posted|published):?\ |version\ [\d.]++,?\ )?(?=.*\d){_DATE}
     | (?:from|to|b?cc|date|sent|subject|reply-to|attachments?|authors?|owner|status|severity|priority|version|labels
         |tags|assignee|reporter|created|tel|phone|mobile|fax|e-?mail|attendees|present|filename|start\ date)\ ?:\s
         (?:.{{0,100}}(?<![.!?])|.*@\S++)
     | (?:on|am|le|el)\ (?=.*\d).*\ (?:wrote|schrieb\ .*|a\ écrit\ ?|escribió): | (?:\S*@\S++\ )?wrote:
-    | \[[^\[\]]++\]:\s*+\S++(?:\s++["'(].*)? | \[\^[^\s\]]++\]:.*
+    | \[[^\[\]]++\]:\s*+\S*+(?:\s++["'(].*)? | \[\^[^\s\]]++\]:.*
     | (?:©|copyright\ (?:©|\(c\)|\d{{4}})).* | page\ \d++(?:\ (?:of|/)\ \d++)? | .*?(?:\ ?\.){{5,}}+\ ?\d++
+    | (?-i:By(?:\ (?:[A-Z][\w.'-]*+,?|and)){{2,6}}(?<!\.))
     | (?:sent\ from\ my|get\ outlook\ for)(?:\ \S++){{1,4}} | -*+\ ?(?:begin\ )?(?:original|forwarded)\ message\ ?[:-]*+
     | (?:(?:\[?!)?\[[^\[\]]*+\]\([^()]*+\)(?:\]\([^()]*+\))?[\s|·]*+)++ | <?https?://\S++
     | \.\.\ (?:[\w-]++::|_).* | :::.* | (?:!!!|\?\?\?)\ .* | \[!\w++\] | [\W_]++(?<![\u2600-\U0001faff])
@@ -48,6 +55,7 @@ _CODE = re.compile(
     """,
     re.VERBOSE,
 )
+_SYMBOLS = re.compile(r"[={}$<>_\\*#]|\w\(|\s--?\w|^[a-z].*/")
 _GAP = re.compile(r"(?<=[^\s.!?:;,])(?:\t\s*+|\s{2,}+)(?=\S)")
 _WORDS_IN_A_CELL = 5
 
@@ -56,33 +64,45 @@ def kinds_of(lines: Sequence[str], indents: Sequence[int]) -> list[Kind]:
     """Of the lines of one paragraph, without the space around them."""
     kinds: list[Kind] = []
     for at, line in enumerate(lines):
-        # A wrap can leave a date, an address or a formula alone on a line.
-        is_midway = at > 0 and kinds[-1] == "prose" and not (ends_sentence(lines[at - 1]) or lines[at - 1][-1] == ":")
-        goes_on = at + 1 < len(lines) and (lines[at + 1][0].islower() or is_unfinished(line))
-        is_stop = is_midway and (ends_sentence(line) or is_unfinished(lines[at - 1]) or len(lines[at - 1]) > 40)
-        kinds.append(_kind(line, is_stop, goes_on) if len(line) <= _LONGEST_LINE else "prose")
+        above = lines[at - 1] if at and kinds[-1] == "prose" else ""
+        below = lines[at + 1] if at + 1 < len(lines) else ""
+        is_next_field = at and kinds[-1] == "metadata" and _FIELD.fullmatch(lines[at - 1]) and _FIELD.fullmatch(line)
+        kinds.append("metadata" if is_next_field else _kind(line, above, below))
     for at in _table_rows(lines):
         kinds[at] = "table"
-    is_set_off = min(indents) >= _CODE_INDENT and not ends_sentence(lines[-1])
-    code = kinds.count("code")
-    if code and (is_set_off or (2 * code >= len(lines) and not any(map(ends_sentence, lines)))):
-        return [
-            "prose" if not at and line.endswith(":") and kind == "prose" else "code"
-            for at, (line, kind) in enumerate(zip(lines, kinds))
-        ]
+    if _is_code(lines, indents, kinds.count("code")):
+        has_lead_in = kinds[0] == "prose" and lines[0].endswith(":") and indents[0] < _CODE_INDENT
+        return ["prose" if has_lead_in and not at else "code" for at in range(len(lines))]
     for at in range(1, len(lines)):
         if kinds[at - 1] == "code" and kinds[at] == "prose" and indents[at] > indents[0]:
             kinds[at] = "code"
     return kinds
 
 
-def _kind(line: str, is_in_sentence: bool, goes_on: bool) -> Kind:
-    bare = line.replace("**", "").strip("*_") or line
+def _is_code(lines: Sequence[str], indents: Sequence[int], code_lines: int) -> bool:
+    if min(indents) < _CODE_INDENT or ends_sentence(lines[-1]) or not lines[0][0].isalnum():
+        return 2 * code_lines >= len(lines) and not any(map(ends_sentence, lines))
+    is_terse = len(lines) > 1 and lines[0][0].isalpha() and all(line.count(" ") < 3 for line in lines)
+    return bool(code_lines) or is_terse or 2 * sum(bool(_SYMBOLS.search(line[:200])) for line in lines) >= len(lines)
+
+
+def _kind(line: str, above: str, below: str) -> Kind:
+    """`above` is the line before, if that is prose."""
+    if len(line) > _LONGEST_LINE:
+        return "prose"
     if UNDERLINE.fullmatch(line) or line == "--" or line.endswith("> wrote:"):
         return "metadata"
-    if is_in_sentence:
+    bare = line.replace("**", "").strip("*_") or line
+    is_open = bool(above) and not ends_sentence(above) and not above.endswith(":")
+    # A wrap can leave a date, an address or a formula alone on a line.
+    if is_open and is_unfinished(above):
         return "prose"
-    if _GREETING.fullmatch(bare) or (_METADATA.fullmatch(bare) and not (goes_on and line[0] != "[")):
+    if _COMMENTED.fullmatch(bare) and not is_unfinished(bare) and below.partition(" ")[0] not in UNFINISHED - {"the"}:
+        return "prose" if bare.endswith(".") and " commented " not in bare else "metadata"
+    if is_open and (ends_sentence(line) or len(above) > _NARROW):
+        return "prose"
+    goes_on = bool(below) and (below[0].islower() or is_unfinished(line)) and line[0] != "["
+    if _GREETING.fullmatch(bare) or (_METADATA.fullmatch(bare) and not goes_on):
         return "metadata"
     return "code" if _CODE.fullmatch(line) else "prose"
 

@@ -67,7 +67,7 @@ def _paragraph(text: str, lines: list[Span], lists: Lists, is_markdown: bool) ->
     spans = [trimmed(text, *line) for line in lines]
     texts = [text[start:end] for start, end in spans]
     indents = [len(text[line[0] : span[0]].expandtabs(4)) for line, span in zip(lines, spans)]
-    kinds: list[Kind] = kinds_of(texts, indents)
+    kinds: list[Kind] = kinds_of(texts, [0] * len(texts) if is_markdown else indents)
     for at, (line, under) in enumerate(pairwise(texts)):
         is_whole = not at or kinds[at - 1] != "prose" or ends_sentence(texts[at - 1])
         if is_whole and kinds[at] == "prose" and UNDERLINE.fullmatch(under) and len(line) <= _LONGEST_HEADING:

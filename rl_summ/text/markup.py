@@ -13,7 +13,9 @@ Edit = tuple[int, int, str]
 """A stretch of the source, and what stands for it."""
 
 # Old text quotes with backticks too, `like this' or ``like this'': neither ends with one right after a word.
-_CODE = r"(?<!`)(?:`[^`]{0,1000}?[^`\s]`|``(?!`)(?:[^`']|`(?!`)|'(?!')){1,300}+``|```[^`]{1,300}```)(?!`)"
+_CODE = r"""(?x:(?<!`)(?:
+    `[^`]{0,1000}?[^`\s]` | `[^`'\s][^`']{0,40}` | ``(?!`)(?:[^`']|`(?!`)|'(?!')){1,300}+`` | ```[^`]{1,300}```
+)(?!`))"""
 _ADDRESS = r"https?://(?:[^\s<>()\[\]`*\"]|\([^\s()]{0,100}\)){0,2000}(?<![.,;:!?'_])"
 VERBATIM = re.compile(f"{_CODE}|{_ADDRESS}")
 """Inline code and web addresses: nothing splits, tidies or cuts them."""
@@ -24,6 +26,7 @@ _TAGS = (
 _TOKEN = re.compile(
     rf"""(?=[`h\\<!\[\]*_~&\r\n\u00ad\u2010-])(?:
     (?P<verbatim>{_CODE}|{_ADDRESS})
+    | (?P<stray>(?<=\w)`(?![\w`])|(?<![\w`])`(?=\w))
     | (?P<escape>\\[!-/:-@\[-`{{-~]|\\(?=[\r\n]))
     | (?P<autolink><(?:https?://|mailto:)[^\s<>]++>)
     | (?P<comment><!--(?:[^<-]|-(?!->)|<(?!!--))*+-->|\[\^[^\s\[\]]++\])
@@ -113,12 +116,20 @@ class Markup:
                     yield from [(first, first + 1, ""), (at - 1, at, "")]
                 case "comment":
                     yield first, at, ""
+                case "stray" if self._is_markdown:
+                    yield first, at, ""
                 case "escape" if self._is_markdown:
                     yield first, first + 1, ""
                 case "entity" if self._is_markdown:
                     yield first, at, html.unescape(token[0])
                 case "tag" if self._is_markdown:
                     yield from self._tag(token, end)
+        if self._is_markdown:  # Emphasis that opens a paragraph and is never closed in it.
+            yield from (
+                (*run.span(), "")
+                for run, _ in emphases["*"][:1]
+                if run.start() == start and self._source[run.end()].isupper()
+            )
 
     def _link(self, opener: re.Match[str], closer: re.Match[str]) -> list[Edit]:
         target, is_image = closer["target"] or "", opener[0] == "!["
@@ -151,8 +162,13 @@ class Markup:
                     yield opener.start(), run.end(), ""
                 elif self._is_markdown or not (run[0] == "__" and inside.isidentifier()):
                     yield from [(*opener.span(), ""), (*run.span(), "")]
-        elif marks <= 3 and not before.isalnum() and before not in ("/", "\\", ".") and after.strip(" \t\r\n.,;:)/="):
+        elif marks <= 3 and not before.isalnum() and before not in ("/", "\\", ".") and self._may_open(run, after):
             opened.append((run, marks))
+
+    def _may_open(self, run: re.Match[str], after: str) -> bool:
+        """Not the star of "*.txt" or "*/"."""
+        is_path = after in "./" and (run[0] == "*" or not self._is_markdown)
+        return bool(after.strip()) and after not in ",;:)=" and not is_path
 
     def _tag(self, tag: re.Match[str], end: int) -> Iterator[Edit]:
         if tag[0] == "<del>" and (closer := self._source.find("</del>", tag.end(), min(end, tag.end() + 1000))) > 0:
@@ -192,8 +208,8 @@ def keeps_verbatim(rewrite: str, source: str) -> bool:
 
 def escaped(text: str) -> str:
     """Markdown that reads as this text. Marks that could not be mistaken stay bare, so that it is easy to read."""
-    if any(mark in text for mark in "\\<[*_~&") and Markup(text, True).tidy(0, len(text)).text != text:
-        text = re.sub(r"[\\<\[*_~&]", r"\\\g<0>", text)
+    if any(mark in text for mark in "\\<[*_~&`") and Markup(text, True).tidy(0, len(text)).text != text:
+        text = re.sub(r"[\\<\[*_~&`]", r"\\\g<0>", text)
     return _OPENS_BLOCK.sub(r"\g<0>\\", text)
 
 

@@ -24,6 +24,8 @@ UNFINISHED = (AUXILIARIES - {"may"}) | _words(
 )
 """Neither a sentence nor a heading ends with one of these."""
 VERBS = FINITE_VERBS | _words("am do say don't doesn't didn't can't cannot won't isn't wasn't aren't")
+AMOUNTS = _words("tsp tbsp tbs oz lb lbs qt pt gal pkg doz deg")
+"""Abbreviations that stand before what they measure."""
 TITLES = _words(
     """mr mrs ms dr prof gov sen rep gen lt col sgt capt cpl pvt maj adm rev st mt supt insp det brig cmdr hon pres atty
     vs e.g i.e cf"""

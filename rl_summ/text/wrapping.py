@@ -41,7 +41,7 @@ def hard_breaks(lines: Sequence[str], is_markdown: bool) -> list[bool]:
     pairs = list(pairwise(lines))
     # How much of the width each line would fill with the next word on it.
     fills = [(len(line) + 1 + len(_first_word(below))) / width if len(line) <= _WIDEST else 0 for line, below in pairs]
-    continued = [is_unfinished(line) or (below[0].islower() and not ends_sentence(line)) for line, below in pairs]
+    continued = [_is_continued(line, below) for line, below in pairs]
     has_stops = any(map(ends_sentence, lines))
     has_continued = any(continued)
     is_wrapped = has_continued or (len(lines) > 2 and ends_sentence(lines[-1]) and min(fills) > 1)
@@ -73,6 +73,12 @@ def hard_breaks(lines: Sequence[str], is_markdown: bool) -> list[bool]:
             is_hard = not (is_full or is_midway or (is_markdown and line.count(" ") >= _LONGEST_LABEL))
         breaks.append(is_hard)
     return breaks
+
+
+def _is_continued(line: str, below: str) -> bool:
+    is_in_brackets = any(line.count(opener) > line.count(closer) and closer in below for opener, closer in ("()", "[]"))
+    goes_on = below[0].islower() or (below[0].isdigit() and line[0].islower())
+    return is_unfinished(line) or is_in_brackets or (goes_on and not ends_sentence(line))
 
 
 def _first_word(line: str) -> str:

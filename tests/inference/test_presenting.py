@@ -6,6 +6,8 @@ from documents import random_networks
 from made_files import CAUSE, ITEM, REMEDY, RULE
 
 from rl_summ import InputError, Summarizer, Summary, SummarySentence
+from rl_summ.config.schema import Data
+from rl_summ.data.prepare import prepare, source_of
 
 NEVER_STOPS = {"decoding.stop_bias": -50, "manager.max_picks": 20}
 
@@ -68,3 +70,14 @@ def test_a_summary_can_still_be_made_of_sentences_alone():
 def test_a_format_that_no_string_has_is_refused(copier, format):
     with pytest.raises(InputError, match="text, markdown, html"):
         copier.summarize("It rained.", format=format)
+
+
+def test_training_reads_a_formatted_document_as_summarizing_does(save, tmp_path):
+    for split in ("train", "validation"):
+        save(f"{split}/a.pdf", made.pdf())
+        save(f"{split}/b.md", made.MARKDOWN)
+        for stem in "ab":
+            save(f"{split}/{stem}.summary.txt", CAUSE)
+    data = Data(source=str(tmp_path))
+    examples = prepare(source_of(data), data).splits["train"].examples(range(2))
+    assert [example.sentence_texts for example in examples] == [[CAUSE, REMEDY, ITEM]] * 2

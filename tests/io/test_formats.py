@@ -176,3 +176,9 @@ def test_documents_of_every_format_pair_with_their_summaries(save, tmp_path):
     with_others = open_source(str(tmp_path))
     assert with_others.fingerprint == source.fingerprint
     assert "Not read as data: 0a.pdf, manual.pdf." in with_others.describe()
+
+
+def test_running_heads_and_feet_are_left_out_of_a_pdf(save):
+    bodies = [f"The pump in hall {number} failed at night." for number in range(3)]
+    pages = [["Internal report", body, f"Confidential, sheet {number}"] for number, body in enumerate(bodies)]
+    assert texts(read(save("a.pdf", made.drawn_pdf(*pages)))) == bodies

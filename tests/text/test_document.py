@@ -28,6 +28,10 @@ BETWEEN = [
     "octo-cat commented on Mar 4, 2024",
     "**Ada Quill** commented 3 days ago",
     "From: Ada <ada@example.org>\nDate: 4 March 2024\nSubject: Uploads fail",
+    "Status: open\nOpen since: two days",
+    "By Ada Quill",
+    "    for f in *.log; do\n        gzip $f\n    done",
+    "    server:\n      port: 80",
     "Page 2 of 9",
     "Introduction ........ 3",
     "https://example.org/a",
@@ -35,6 +39,8 @@ BETWEEN = [
 UNDER = [
     "Best regards,\nAda Quill\nHead of Support, Acme Ltd.\nTel: 01632 960000",
     "Thanks, Ada",
+    "Ada Quill\nAccount Manager\nAcme Inc.\n+44 1632 960000\n\nAcme is not liable for the views in this email.",
+    "Cheers,\nAda\nAcme Inc.\nacme.example\nWe make the best anvils.",
     "-- \nAda Quill | Support | Acme",
     "Sent from my phone",
     "CONFIDENTIALITY NOTICE: This message may contain\nprivileged information. Any use of it is forbidden.",
@@ -62,6 +68,11 @@ def test_what_is_not_prose_is_left_out(other, is_markdown):
 @pytest.mark.parametrize("other", ["Root cause", "ada commented on 4 March", "$ upload --all"])
 def test_it_needs_no_blank_lines_around_it(other):
     assert sentences(f"{FIRST}\n{other}\n{LAST}") == [FIRST, LAST]
+
+
+def test_a_thread_of_comments_without_stops():
+    thread = "ada commented on Jan 6\nworks for me now\nBen Orr commented 2 days ago\nsame here"
+    assert sentences(thread) == ["works for me now", "same here"]
 
 
 @pytest.mark.parametrize("other", UNDER)
@@ -98,6 +109,8 @@ def test_prose_that_resembles_it_is_kept(lines):
             r"A \*star\* &amp; <kbd>Tab</kbd> at <https://example.org> by <T>.",
             "A *star* & Tab at https://example.org by <T>.",
         ),
+        ("See the [Packager\nRFC](a.md) first.", "See the Packager RFC first."),
+        ("*Note: edit **/app/a.ts** or .css` files.", "Note: edit /app/a.ts or .css files."),
         ("> It goes\n> on.", "It goes on."),
     ],
 )
@@ -132,6 +145,12 @@ def test_a_span_takes_in_its_markup():
         ("Never:\n\nIn bed:\n- smoke\n\nAt work:\n- nap", ["Never: In bed: smoke", "Never: At work: nap"]),
         ("A breach means\n\n(a) that it is late; or\n(b) lost.", ["A breach means: lost."]),
         ("Ann: it does not work\nBen: it does", ["Ann: it does not work", "Ben: it does"]),
+        ("You must not do the following.\nAdd water.", ["You must not do the following: Add water."]),
+        ("Never do the following:\n\nAdd water.\n\nLift it.", ["Never do the following: Add water."]),
+        ("1. Install it:\n   ```\n   make\n   ```\n2. Run it.", ["Install it:", "Run it."]),
+        ("Ben:\nI will pay.\nCause:\nIt broke.", ["Ben: I will pay.", "It broke."]),
+        ("If it is full:\nDelete the logs.\n\nThen rest.", ["If it is full: Delete the logs.", "Then rest."]),
+        ("# Myth\n\nIt cures colds.\n\n# Fact\n\nIt is food.", ["Myth: It cures colds.", "It is food."]),
         ("## Non-goals\n\n- Support Windows.", ["Non-goals: Support Windows."]),
         ("## Goals\n\n- Support Windows.", ["Support Windows."]),
         ("It was sold.\n\n- [ ] Pay the tax.\n- [x] Sign it.", ["To do: Pay the tax.", "Sign it."]),

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, BinaryIO
 
 from rl_summ.common.errors import InputError
+from rl_summ.common.limits import MAX_WRAPPED_TABLE_BYTES
 from rl_summ.io.columns import Column, Record, choose_columns, is_empty
 from rl_summ.io.files import File
 
@@ -57,7 +58,7 @@ def _open_seekable(file: File) -> Iterator[BinaryIO]:
             if stored.seekable() and (not file.compression or _starts_with(stored, _PARQUET_MAGIC)):
                 yield stored
             else:
-                yield io.BytesIO(file.read_bytes())
+                yield io.BytesIO(file.read_bytes(MAX_WRAPPED_TABLE_BYTES))
     except ArrowException as error:
         raise InputError(f"{file.name} is damaged, cut short or not a {file.suffix} file: {error}") from error
 

@@ -72,11 +72,9 @@ def _main_content(root: HtmlElement, pieces: list[Piece]) -> list[Piece]:
     for at in range(1, len(pieces)):  # A list belongs to the text above it, unless it is a list of links.
         kept[at] |= kept[at - 1] and pieces[at].kind in ("item", "code", "table") and not pieces[at].is_link
     for at in reversed(range(len(pieces) - 1)):  # A heading or lead-in belongs to what is under it.
-        kept[at] |= kept[at + 1] and (
-            pieces[at].kind == "heading"
-            or pieces[at].text.endswith(":")
-            or (pieces[at].kind == pieces[at + 1].kind == "item" and not pieces[at].is_link)
-        )
+        piece, below = pieces[at : at + 2]
+        is_same_list = piece.kind == below.kind == "item" and not piece.is_link
+        kept[at] |= kept[at + 1] and (piece.kind == "heading" or piece.text.endswith(":") or is_same_list)
     return [piece for piece, is_kept in zip(pieces, kept) if is_kept]
 
 

@@ -32,6 +32,8 @@ _BLOCKS = _tags(
 _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _NOTE = re.compile(r"(?:foot|end)note-")
 _SUPERSCRIPTS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_BOLD_HEADING = 4
+_LONGEST_TITLE = 100
 _DEEPEST = 6
 _MOST_PARAGRAPHS_IN_A_CELL = 2
 
@@ -102,7 +104,9 @@ class _Writer:
         self._write('"' * (tag == "q"))
         self._links -= tag == "a"
         if tag in _BLOCKS or tag in _HEADINGS:
-            self.end_paragraph(_HEADINGS.get(tag, 0))
+            self.end_paragraph(
+                _HEADINGS.get(tag, 0) or (_BOLD_HEADING if not self._prefixes and _is_bold_title(element) else 0)
+            )
         if prefix:
             self._prefixes.pop()
 
@@ -146,6 +150,14 @@ def _is_left_out(element: HtmlElement) -> bool:
             or bool(_HIDDEN.search(element.get("style", "")) or _NOTE.match(element.get("id", "")))
         )
     )
+
+
+def _is_bold_title(element: HtmlElement) -> bool:
+    """People make headings by hand, as a paragraph all in bold."""
+    if element.tag != "p" or len(element) != 1 or element[0].tag not in ("b", "strong"):
+        return False
+    text: str = element.text_content().strip()
+    return text == element[0].text_content().strip() and len(text) <= _LONGEST_TITLE and not text.endswith((".", "!"))
 
 
 def _raised(element: HtmlElement) -> str:

@@ -18,10 +18,14 @@ _PAGE_NUMBER = re.compile(r"(?i:page|p\.)? ?[-–]? ?(?:\d{1,4}|[ivx]{1,5}) ?(?:
 _CAPTION = re.compile(r"(?:Fig\.|Figure|Table) \d[\d.]*[:.] ")
 _MARGIN = 0.075
 """Of the page's height. Text seldom comes closer to the edge than this."""
+_OUTER = 0.15
 _EDGE_LINES = 3
 _LARGER, _SMALLER = 1.12, 0.88
 _PARAGRAPH_GAP = 1.25
 _LONGEST_HEADING = 200
+_SENTENCE_WORDS = 8
+_LONGEST_RUNNING_HEAD = 60
+_FOOTNOTES_BELOW = 0.25
 _NEIGHBOURS = 6
 
 
@@ -74,31 +78,32 @@ class _Layout:
             return re.sub(r"\d+", "0", line.text), round(line.level * 50)
 
         by_height = [sorted(page, key=lambda line: line.bottom) for page in pages]
-        edges = [[*self._set_apart(page), *self._set_apart(page[::-1])] for page in by_height]
-        seen = Counter(each for edge in edges for each in set(map(key, edge)))
+        seen = Counter(each for page in by_height for each in set(map(key, page[:_EDGE_LINES] + page[-_EDGE_LINES:])))
+        often = max(2, min(len(pages) // 3, 3))
         kept = []
-        for page, rising, edge in zip(pages, by_height, edges):
-            furniture = {
-                line
-                for line in edge
-                if _PAGE_NUMBER.fullmatch(line.text)
-                or (
-                    seen[key(line)] >= max(2, min(len(pages) // 3, 3))
+        for page, rising in zip(pages, by_height):
+            apart = [*self._set_apart(rising), *self._set_apart(rising[::-1])]
+            furniture = {line for line in apart if self._is_in_margin(line)}
+            for line in (*apart, *rising[:1], *rising[-1:]):
+                is_outside = line in apart and not _OUTER < line.level < 1 - _OUTER
+                is_label = not (ends_sentence(line.text) or is_unfinished(line.text) or line.text[0].islower())
+                is_running = (
+                    seen[key(line)] >= often
                     and line.size <= _LARGER * self._size
-                    and not 0.15 < line.level < 0.85
+                    and (is_outside or (is_label and len(line.text) < _LONGEST_RUNNING_HEAD))
                 )
-                or (
-                    not _MARGIN < line.level < 1 - _MARGIN
-                    and line.size <= self._size
-                    and (line.size < self._size or line.level < _MARGIN)
-                )
-            }
+                if is_running or (_PAGE_NUMBER.fullmatch(line.text) and (line in apart or line.text[0] in "Pp")):
+                    furniture.add(line)
             for line in rising:
-                if line not in furniture and not (line.size < _SMALLER * self._size and line.level < 0.25):
+                if line not in furniture and not (line.size < _SMALLER * self._size and line.level < _FOOTNOTES_BELOW):
                     break
                 furniture.add(line)
             kept += [line for line in page if line not in furniture]
         return kept
+
+    def _is_in_margin(self, line: Line) -> bool:
+        is_foot, is_head = line.level < _MARGIN, line.level > 1 - _MARGIN
+        return (is_foot and line.size <= self._size) or (is_head and line.size < self._size)
 
     def _set_apart(self, lines: list[Line]) -> list[Line]:
         """The first few, if a gap parts them from the rest."""
@@ -128,23 +133,18 @@ class _Layout:
         if line.size > _LARGER * self._size:
             return "heading"
         # A word in another font may fill the last line of a sentence.
-        if (
-            at
-            and self._is_full(at - 1)
-            and not ends_sentence(around[0].text)
-            and not self._is_gap(around[0], line)
-            and around[0].size == line.size
-            and not (around[0].is_monospaced or around[0].is_bold or _has_cells(around[0]))
-        ):
+        if at and self._is_wrapped_from_body(at):  # A word in another font may fill the last line of a sentence.
             return "prose"
         if line.is_monospaced and not self._is_monospaced:
             return "code"
-        is_title = not (
-            ends_sentence(line.text)
-            or is_unfinished(line.text)
-            or (around[-1:] and around[-1].text[0].islower() and at + 1 < len(self._lines))
-        )
-        return "heading" if line.is_bold and not self._is_bold and is_title else "prose"
+        goes_on = is_unfinished(line.text) or any(below.text[0].islower() for below in self._lines[at + 1 : at + 2])
+        is_title = line.is_bold and not self._is_bold and not ends_sentence(line.text) and not goes_on
+        return "heading" if is_title else "prose"
+
+    def _is_wrapped_from_body(self, at: int) -> bool:
+        above, line = self._lines[at - 1], self._lines[at]
+        is_body = above.size == line.size and not (above.is_monospaced or above.is_bold or _has_cells(above))
+        return is_body and self._is_full(at - 1) and not ends_sentence(above.text) and not self._is_gap(above, line)
 
     def _is_full(self, at: int) -> bool:
         """Whether the next word would not have fitted in this line's column."""
@@ -182,22 +182,22 @@ class _Layout:
             return "\n".join(["````", *(line.text for line in lines), "````"])
         if kind == "table":
             return "\n".join("| " + line.text.replace("\t", " | ") + " |" for line in lines)
-        parts = []
-        for line, below in pairwise(lines):
-            is_broken = line.text[-1] in "-\u00ad\u2010" and line.text[-2:-1].isalnum()
-            parts.append(
-                line.text[:-1] + self._markup.joint(line.text[-41:-1], below.text) if is_broken else line.text + " "
-            )
-            parts.append(PAGE_END * (below.page - line.page))
-            if is_broken and below.page > line.page:  # Tidying joins the word, across the page's end.
-                parts[-2] = line.text + "\n"
-        text = "".join([*parts, lines[-1].text]).replace("\t", " ")
-        if (
-            kind == "heading" and len(text) <= _LONGEST_HEADING and not (text.endswith(".") and text.count(" ") > 7)
-        ) or (_CAPTION.match(text) and len(text) <= _LONGEST_HEADING):
+        text = "".join([*(self._with_joint(*pair) for pair in pairwise(lines)), lines[-1].text]).replace("\t", " ")
+        is_sentence = text.endswith(".") and text.count(" ") >= _SENTENCE_WORDS
+        if len(text) <= _LONGEST_HEADING and kind == "heading" and not is_sentence:
             self._item_lefts = []
-            return f"## {escaped(text)}" if kind == "heading" else f"| {text} |"
+            return f"## {escaped(text)}"
+        if len(text) <= _LONGEST_HEADING and _CAPTION.match(text):
+            return f"| {text} |"
         return self._item_or_paragraph(text, lines[0])
+
+    def _with_joint(self, line: Line, below: Line) -> str:
+        page_ends = PAGE_END * (below.page - line.page)
+        if line.text[-1] not in "-\u00ad\u2010" or not line.text[-2:-1].isalnum():
+            return f"{line.text} {page_ends}"
+        if page_ends:  # Tidying joins the word, across the page's end.
+            return f"{line.text}\n{page_ends}"
+        return line.text[:-1] + self._markup.joint(line.text[-41:-1], below.text)
 
     def _item_or_paragraph(self, text: str, first: Line) -> str:
         """Some programs draw a bullet as a shape: then only the indent under a colon shows the list."""
