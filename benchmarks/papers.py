@@ -111,7 +111,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--documents", type=int, default=3000, help="to score")
     parser.add_argument("words", nargs="+", help=", ".join(ROWS))
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     out, settings = Folder.at(arguments.out), [word for word in arguments.words if "=" in word]
     results: dict[str, list[dict[str, list[float]]]] = {}
     print(

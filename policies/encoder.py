@@ -10,30 +10,12 @@ from torch.nn import functional as F
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example, Sentence
 from rl_summ.policies.blueprint import Blueprint
-from rl_summ.policies.layers import BiRNN, WordEmbedding, length_mask
+from rl_summ.policies.layers import BiRNN, Standardize, WordEmbedding, length_mask
 from rl_summ.policies.words import BagWords, CnnWords, Layout, LstmWords, TokenMatcher
 from rl_summ.text.features import SENTENCE_FEATURES, TOKEN_FEATURES
 
 _WORD_LEVELS = {"bag": BagWords, "lstm": LstmWords, "cnn": CnnWords}
 _POSITIONS = 100
-
-
-class Standardize(nn.Module):
-    mean: Tensor
-    scale: Tensor
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.register_buffer("mean", torch.zeros(size))
-        self.register_buffer("scale", torch.ones(size))
-
-    def fit(self, values: np.ndarray) -> None:
-        self.mean.copy_(torch.tensor(values.mean(0)))
-        self.scale.copy_(torch.tensor(1 / (values.std(0) + 0.01)))
-
-    def forward(self, values: Tensor) -> Tensor:
-        # Clamped, as a document can be far from those trained on.
-        return ((values - self.mean) * self.scale).clamp(-5, 5)
 
 
 class TransformerContext(nn.Module):

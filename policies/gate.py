@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from rl_summ.config.schema import Config
 from rl_summ.data.example import Sentence
 from rl_summ.data.review import Review, words_of
+from rl_summ.policies.layers import Standardize
 from rl_summ.text.versions import Tokenizer
 
 _TOKEN_SUMS, _TOTALS, _HISTORY = 16, 10, 2
@@ -24,6 +25,7 @@ class Gate(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         self._history = config.manager.history
+        self.scale = Standardize(REVIEW_FEATURES)
         self.hidden = nn.Linear(REVIEW_FEATURES, 2 * config.manager.hidden_size)
         self.output = nn.Linear(2 * config.manager.hidden_size, 1)
         nn.init.zeros_(self.output.weight)
@@ -31,6 +33,7 @@ class Gate(nn.Module):
 
     def forward(self, features: Tensor, markers: Tensor) -> Tensor:
         """[..., REVIEW_FEATURES] to log-probabilities [..., 2] of copy and rewrite."""
+        features = self.scale(features)
         if not self._history:
             features = F.pad(features[..., :-_HISTORY], (0, _HISTORY))
         score = self.output(torch.tanh(self.hidden(features) + markers[1] - markers[0]))

@@ -101,8 +101,8 @@ class Head(nn.Module):
         """Advances by actions that were chosen earlier."""
         decoder.advance(actions, actions)
 
-    def greedy(self, log_probs: Tensor) -> Tensor:
-        """[..., actions] to the action that decoding takes."""
+    def greedy(self, decoder: DecoderState, log_probs: Tensor) -> Tensor:
+        """[documents, episodes, actions] to the action that decoding takes."""
         return log_probs.argmax(-1)
 
     def env_actions(self, sentences: int, env_sentences: int) -> np.ndarray:

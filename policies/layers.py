@@ -55,6 +55,24 @@ class WordEmbedding(nn.Embedding):
             self.weight.data[known] = vectors[known]
 
 
+class Standardize(nn.Module):
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("scale", torch.ones(size))
+
+    def fit(self, values: np.ndarray) -> None:
+        self.mean.copy_(torch.tensor(values.mean(0)))
+        self.scale.copy_(torch.tensor(1 / (values.std(0) + 0.01)))
+
+    def forward(self, values: Tensor) -> Tensor:
+        # Clamped, as a document can be far from those trained on.
+        return ((values - self.mean) * self.scale).clamp(-5, 5)
+
+
 class BiRNN(nn.Module):
     """A bidirectional layer that padding cannot affect. Two plain RNNs beat a packed one on a CPU."""
 

@@ -61,7 +61,7 @@ class Pointer(Head):
 
     def follow(self, decoder: DecoderState, actions: Tensor) -> None:
         assert isinstance(decoder, _DecoderState)
-        decoder.advance(actions, decoder.log_probs() if decoder.has_history else actions)
+        decoder.advance(actions, decoder.log_probs())
 
     def env_actions(self, sentences: int, env_sentences: int) -> np.ndarray:
         picks = np.arange(sentences)[:, None] + env_sentences * np.array(self.versions)
@@ -98,15 +98,20 @@ class Pointer(Head):
     def salience(self, encodings: Tensor, batch: Batch) -> Tensor:
         return self.start(encodings, batch, 1).logits()[:, 0, 1:].unflatten(1, (-1, len(self.versions))).logsumexp(-1)
 
-    def greedy(self, log_probs: Tensor) -> Tensor:
+    def greedy(self, decoder: DecoderState, log_probs: Tensor) -> Tensor:
         """The likeliest sentence over both its versions, then its likelier version; or stop."""
         decoding, versions = self.config.decoding, len(self.versions)
         grid = log_probs[..., 1:].unflatten(-1, (-1, versions))
         sentences = grid.logsumexp(-1)
         best, sentence = sentences.max(-1)
         version = grid.argmax(-1).gather(-1, sentence[..., None])[..., 0]
-        rival = sentences.logsumexp(-1) if decoding.stop_rule == "going_on" else best
-        return (1 + sentence * versions + version) * (rival > log_probs[..., 0] + decoding.stop_bias)
+        going, stopping = best, log_probs[..., 0]
+        if decoding.stop_rule == "going_on":
+            # Over all the steps so far: a chance of stopping that stays just under half would never win a single one.
+            assert isinstance(decoder, _DecoderState)
+            going = decoder.log_going + sentences.logsumexp(-1)
+            stopping = (-going.clamp(max=0).expm1()).log().where(stopping > MASKED / 2, -torch.inf)
+        return (1 + sentence * versions + version) * (going > stopping + decoding.stop_bias)
 
     def search(self, encodings: Tensor, batch: Batch, limits: Limits) -> list[list[Pick]]:
         decoder, versions = self.start(encodings, batch, 1), len(self.versions)
@@ -116,7 +121,7 @@ class Pointer(Head):
             free = (limits.open_to(decoder.selection.picked) & going).repeat_interleave(versions, -1)
             may_stop = ~free.any(-1, keepdim=True) | (step > 0)
             log_probs = masked_log_softmax(decoder.logits(), torch.cat([may_stop, free], -1))
-            actions = self.greedy(log_probs)
+            actions = self.greedy(decoder, log_probs)
             if not actions.any():
                 break
             for chosen, action in zip(picks, actions[:, 0].tolist()):
@@ -132,7 +137,7 @@ class _DecoderState:
     def __init__(self, pointer: Pointer, encodings: Tensor, batch: Batch, episodes: int, markers: Tensor) -> None:
         self._pointer, self._versions = pointer, len(markers)
         settings = pointer.config.manager
-        self._features, self.has_history = settings.features, settings.history and self._versions == 2
+        self._features, self._has_history = settings.features, settings.history and self._versions == 2
         documents, _, size = encodings.shape
         self._is_sentence = is_sentence = batch["lengths"] > 0
         self._stop_bonus = math.log(self._versions) * settings.share_odds
@@ -145,6 +150,9 @@ class _DecoderState:
         self._document = mean[:, None].expand(-1, episodes, -1)
         self._state = pointer.lstm(pointer.first_input.expand(documents * episodes, -1))
         self._copied_and_rewritten = encodings.new_zeros(documents, episodes, 2, dtype=torch.float32)
+        self.log_going = encodings.new_zeros(documents, episodes, dtype=torch.float32)
+        """Of the chance that a sampled episode would have gone on at each step so far."""
+        self._logits: Tensor | None = None
         self.selection = Selection(batch, episodes, settings.features)
         self._regroup(torch.arange(documents, device=encodings.device)[:, None].expand(-1, episodes))
 
@@ -173,6 +181,11 @@ class _DecoderState:
         return self._state[0].unflatten(0, self._document.shape[:2])
 
     def logits(self) -> Tensor:
+        if self._logits is None:
+            self._logits = self._attend()
+        return self._logits
+
+    def _attend(self) -> Tensor:
         """Eqs. 1 to 4, or with the history eqs. 10 and 11."""
         pointer = self._pointer
         glimpse_history, pointer_history = (self._copied_and_rewritten @ pointer.history).chunk(2, -1)
@@ -198,11 +211,13 @@ class _DecoderState:
         return torch.cat([self._hidden, self._document, self.selection.totals()], -1)
 
     def advance(self, actions: Tensor, log_probs: Tensor) -> None:
+        self._logits = None
+        self.log_going = self.log_going + log_probs.detach()[..., 1:].logsumexp(-1) * (actions > 0)
         chosen = self._options.gather(1, actions[..., None].expand(-1, -1, self._options.shape[2]))
         self._state = self._pointer.lstm(chosen.flatten(0, 1), self._state)
         self.selection.add((actions - 1).clamp(min=0) // self._versions, actions > 0)
         # Nothing reads the logits of an episode that has stopped, so all such share path 0.
         self._regroup((self._group * self._options.shape[1] + actions) * (actions > 0))
-        if self.has_history:  # Eqs. 8 and 9.
+        if self._has_history:  # Eqs. 8 and 9.
             shares = log_probs[..., 1:].exp().unflatten(-1, (-1, 2)).sum(-2)
             self._copied_and_rewritten = self._copied_and_rewritten + shares

@@ -20,7 +20,7 @@ from torch import Tensor, nn
 from rl_summ.data.batch import Batch, pad
 from rl_summ.data.example import Sentence
 from rl_summ.policies.blueprint import Blueprint
-from rl_summ.policies.head import masked_log_softmax
+from rl_summ.policies.head import DecoderState, masked_log_softmax
 from rl_summ.policies.layers import MASKED, Network, mixed_precision
 from rl_summ.policies.manager import Manager
 from rl_summ.policies.networks import Networks, build_network, network_names
@@ -85,9 +85,9 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
         """The distribution over the env's actions, the greedy one of them, and the critic's input."""
         situations, mask = self._reader.situations(observations), observations["action_mask"].bool()
         rows, size = torch.arange(len(mask), device=mask.device), observations["picked"].shape[1]
-        logits, states, env_actions = self._follow(situations, size)
+        decoder, logits, states, env_actions = self._follow(situations, size)
         log_probs = masked_log_softmax(logits, mask[:, env_actions])
-        greedy = env_actions[self.network.head.greedy(log_probs)]
+        greedy = env_actions[self.network.head.greedy(decoder, log_probs[:, None])[:, 0]]
         spread = log_probs.new_full(mask.shape, MASKED).index_copy(1, env_actions, log_probs)
         if reviews := {row: each.review for row, each in enumerate(situations) if each.review}:
             features = self.network.tensors({"review_features": self.network.review_rows(list(reviews.values()))})
@@ -98,8 +98,8 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
             greedy[rows] = spread[rows].argmax(1)
         return {Columns.ACTION_DIST_INPUTS: spread, Columns.ACTIONS: greedy, Columns.EMBEDDINGS: states}
 
-    def _follow(self, situations: list[Situation], size: int) -> tuple[Tensor, Tensor, Tensor]:
-        """The head's logits and the critic's input after each row's steps, and the env's number for each logit."""
+    def _follow(self, situations: list[Situation], size: int) -> tuple[DecoderState, Tensor, Tensor, Tensor]:
+        """The head's state, logits and critic's input after each row's steps, and the env's number for each logit."""
         manager, head = self.network, self.network.head
         rows = manager.rows([each.document for each in situations])
         env_actions = head.env_actions(rows["lengths"].shape[1], size)
@@ -117,7 +117,7 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
                     decoder.logits().where(ends_here, logits),
                     decoder.critic_input().where(ends_here, states),
                 )
-        return logits[:, 0], states[:, 0].detach(), batch["env_actions"]
+        return decoder, logits[:, 0], states[:, 0].detach(), batch["env_actions"]
 
 
 class WorkerModule(NetworkModule):

@@ -25,7 +25,7 @@ def idle_settings(config: Config) -> Iterator[Idle]:
     if manager.actions != "both":
         yield ("manager.history",), f"manager.actions is {manager.actions}"
     if not config.reviews:
-        yield ("rl.gate_learning_rate",), "the manager reads no drafts"
+        yield ("rl.gate_",), "the manager reads no drafts"
     if len(manager.pick_versions) == 1 or config.task == "take_or_skip":
         yield ("manager.share_odds",), "each sentence can be picked in only one way"
     if not manager.features:

@@ -104,6 +104,8 @@ class Reinforcement(Schedule):
     """Likewise pay each pair of sentences only what it has over the batch's mean, and the opening nothing."""
     gate_learning_rate: PositiveFloat = 1e-2
     """At the start, for the layers that read a draft under `manager.sees_draft`."""
+    gate_entropy_weight: NonNegativeFloat = 0.005
+    """Bonus for the entropy of that choice. Without it, the first noisy batches settle the choice for good."""
     train_encoder: bool = False
     """Otherwise sentence vectors are computed once and cached."""
     train_worker: bool = True
@@ -141,7 +143,7 @@ class Decoding(Section):
     readable: bool = True
     """Pass over captions, bylines and link headlines, and do not open with a pronoun that points nowhere."""
     stop_rule: Literal["best_pick", "going_on"] = "best_pick"
-    """What stopping must be likelier than. `best_pick` stops too soon when the manager is torn between sentences."""
+    """`best_pick` stops when that beats each single pick; `going_on`, where half of sampled episodes would have."""
     stop_bias: float = 0
     """Added to the score of stopping or skipping: positive gives shorter summaries."""
 

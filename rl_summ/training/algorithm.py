@@ -141,7 +141,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         for step, rollouts in zip(steps, self.sampled(steps)):
             for rollout in rollouts:
                 totals.update(rollout.totals)
-            terms.update(self._update(step, rollouts))
+            terms.update(self._learn(step, rollouts))
         self.updates = steps.stop
         self.record = self._stage.objective().figures({name: total / len(steps) for name, total in terms.items()})
         self.record |= _episode_means(totals)
@@ -166,7 +166,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         jobs = [Job(self._stage, self._documents.rows(part), seed, snapshots) for part, seed in zip(parts, seeds)]
         return self.runners.submit("sample", jobs)
 
-    def _update(self, step: int, rollouts: Sequence[Rollout]) -> Counter[str]:
+    def _learn(self, step: int, rollouts: Sequence[Rollout]) -> Counter[str]:
         terms: Counter[str] = Counter()
         with self._timed("update"):
             batch = learner_batch([rollout.rows for rollout in rollouts], max(self.config.num_learners, 1))

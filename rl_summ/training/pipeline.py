@@ -89,6 +89,7 @@ class _Run:
         weights = self._start.first_weights(self._mapper)
         for stage in self._stages:
             if stage.on_policy:
+                weights |= self._start.gate_scale(weights)
                 save_model(self._blueprint, weights, self._out / "pretrained")
             result = self._result_of(stage, weights)
             weights |= result.best

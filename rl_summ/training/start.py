@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
+import torch
+
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import fit_to_data
 from rl_summ.config.schema import Config
 from rl_summ.data.corpus import Corpus
+from rl_summ.data.example import Example
 from rl_summ.data.prepare import Mapper, prepare
+from rl_summ.data.review import Review
 from rl_summ.data.word_vectors import word_vectors
 from rl_summ.formats.model_folder import load_model
 from rl_summ.formats.run_files import read_run
@@ -21,6 +25,8 @@ from rl_summ.policies.pretrained import fetch_files
 from rl_summ.policies.workers.stylist import house_style_files
 
 _CALIBRATION_DOCUMENTS = 500
+_DRAFTED_DOCUMENTS = 100
+_FEWEST_REVIEWS = 10
 
 
 @dataclass
@@ -37,15 +43,39 @@ class Start:
 
     def first_weights(self, mapper: Mapper) -> Weights:
         """Before any training."""
-        config, train = self.networks.config, self.corpus.splits["train"]
+        config = self.networks.config
         fresh = [
             name for name in self.networks.by_name if not any(key.startswith(f"{name}.") for key in self.inherited)
         ]
         vectors = word_vectors(self.corpus, config.word_vectors, config.seed, mapper) if fresh else None
-        examples = train.examples(range(0, len(train), max(len(train) // _CALIBRATION_DOCUMENTS, 1)))
+        examples = self._examples()
         for name in fresh:
             self.networks.by_name[name].start_from(vectors, examples)
         return self.networks.weights() | self.inherited
+
+    @torch.no_grad()
+    def gate_scale(self, weights: Weights) -> Weights:
+        """The usual size of what the gate reads. That depends on the drafts, so it needs a pretrained worker."""
+        manager, worker = self.networks.manager, self.networks.worker
+        names = self.networks.names_in(["manager.gate.scale"])
+        if not manager.gate or not worker or self.inherited.keys() & names:
+            return {}
+        self.networks.load(weights)
+        reviews = []
+        for number, example in enumerate(self._examples(_DRAFTED_DOCUMENTS)):
+            picks = tuple(example.path[: self.networks.config.manager.max_picks].tolist())
+            sentences = [example.sentence(pick) for pick in picks]
+            drafts = [best for best, *_ in worker.rewrite(sentences, beam_size=1)]
+            chosen = drafts if number % 2 else [sentence.text for sentence in sentences]
+            changed = (turn for turn, sentence in enumerate(sentences) if drafts[turn] != sentence.text)
+            reviews += [Review(example, picks, tuple(chosen[:turn]), drafts[turn]) for turn in changed]
+        if len(reviews) >= _FEWEST_REVIEWS:
+            manager.gate.scale.fit(manager.review_rows(reviews))
+        return self.networks.weights(names)
+
+    def _examples(self, count: int = _CALIBRATION_DOCUMENTS) -> list[Example]:
+        train = self.corpus.splits["train"]
+        return train.examples(range(0, len(train), max(len(train) // count, 1)))
 
 
 def find_start(config: Config, source: Source, mapper: Mapper, stored: dict[str, Any] | None = None) -> Start:

@@ -23,7 +23,6 @@ from rl_summ.cluster.ray_compat import psutil
 
 PACKAGE = Path(rl_summ.__file__).parent
 DOCUMENTED = {"_forward", "_forward_inference", "_forward_exploration", "_forward_train"}
-OUR_OWN = {"_update"}  # The algorithm's method, which only shares its name with one of the learner's.
 
 
 class Toy(ray_compat.TemporaryLogdir, PPO):
@@ -131,7 +130,7 @@ def private_names_of_ray():
     files = {inspect.getfile(base) for each in classes for base in each.__mro__ if base.__module__.startswith("ray.")}
     source = "".join(Path(file).read_text() for file in files)
     members = re.findall(r"(?:self\.|    def )(_[a-z]\w*)", source)
-    return {*members, *re.findall(r'"(_[a-z]\w*)"', inspect.getsource(ray.init))} - DOCUMENTED - OUR_OWN
+    return {*members, *re.findall(r'"(_[a-z]\w*)"', inspect.getsource(ray.init))} - DOCUMENTED
 
 
 def borrowed(source, private):

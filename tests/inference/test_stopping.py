@@ -2,16 +2,31 @@
 
 import pytest
 import torch
-from documents import mixed_lengths, random_networks
+from documents import mixed_lengths, prepared, random_networks
 
 
 @pytest.mark.parametrize(
-    "rule, stop, expected", [("best_pick", 0.4, 0), ("going_on", 0.4, 4), ("going_on", 0.6, 0), ("best_pick", 0.2, 4)]
+    "rule, stops, expected",
+    [
+        ("best_pick", [0.4], 0),
+        ("best_pick", [0.4, 0.2], 4),
+        ("going_on", [0.4], 4),
+        ("going_on", [0.6], 0),
+        ("going_on", [0.2, 0.3], 4),  # 0.8 * 0.7 of sampled episodes would go on.
+        ("going_on", [0.3, 0.3], 0),
+    ],
 )
-def test_stopping_is_compared_with_the_best_pick_or_with_going_on(rule, stop, expected):
-    head = random_networks({"manager.sees_draft": False, "decoding.stop_rule": rule}).manager.head
-    copy_and_rewrite_of_two_sentences = (1 - stop) * torch.tensor([0.35, 0.05, 0.28, 0.32])
-    assert head.greedy(torch.cat([torch.tensor([stop]), copy_and_rewrite_of_two_sentences]).log()) == expected
+def test_stopping_is_compared_with_the_best_pick_or_with_going_on(rule, stops, expected):
+    manager = random_networks({"manager.sees_draft": False, "decoding.stop_rule": rule}).manager
+    batch = manager.tensors(manager.rows([prepared("Yes. No.", "Yes.")]))
+    decoder = manager.head.start(manager.encode(batch), batch, 1)
+    copy_and_rewrite_of_each = torch.tensor([0.35, 0.05, 0.28, 0.32])
+    *earlier, now = (
+        torch.cat([torch.tensor([p]), (1 - p) * copy_and_rewrite_of_each]).log()[None, None] for p in stops
+    )
+    for log_probs in earlier:
+        decoder.advance(torch.tensor([[1]]), log_probs)
+    assert manager.head.greedy(decoder, now) == expected
 
 
 @pytest.mark.parametrize("share_odds", [True, False])

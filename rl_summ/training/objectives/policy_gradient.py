@@ -73,9 +73,12 @@ class PolicyGradient(Objective):
 
         summed = (errors.square(), active, targets, targets.square(), errors)
         critic_error, *moments = ((values * active).sum((1, 2)) for values in summed)
-        entropy, policy, settings = actions.total(now.entropy), self.policy_loss(actions), self.config.rl
+        policy, settings = self.policy_loss(actions), self.config.rl
+        is_pick = torch.arange(now.entropy.shape[-1], device=rewards.device) < rewards.shape[-1]
+        entropy, gate_entropy = (actions.total(now.entropy * turns) for turns in (is_pick, ~is_pick))
+        bonus = settings.entropy_weight * entropy + settings.gate_entropy_weight * gate_entropy
         return {
-            "loss": policy["policy_loss"] + settings.critic_weight * critic_error - settings.entropy_weight * entropy,
+            "loss": policy["policy_loss"] + settings.critic_weight * critic_error - bonus,
             **policy,
             "critic_error": critic_error,
             "entropy": entropy,
