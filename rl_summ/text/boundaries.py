@@ -39,8 +39,9 @@ _OTHER_CLOSERS = re.compile(r"[.!?]((?:[«“‹›]|\s»)(?=[\s,]|$))")
 _RUN_OF_STOPS = re.compile(r"[.!?]\s*+(?:[.!?]\s*+){11,}+")
 _LONG_WORD = re.compile(r"(?<!\S)\S{120,}+")
 _OTHER_STOP = re.compile(r"[。！？।؟۔։]++[」』”）]*")
+_INITIALS = re.compile(r"(?:[A-Z]\.){2} $")
 _LABEL = re.compile(r"(?:P\.?S\.|\d{1,2}\.|[QA]\.) +")
-_INFORMAL_STOP = re.compile(r"(?:\.\.|[:;]-?[()DP]) +(?=[A-Z])")
+_SMILEY = re.compile(r" [:;]-?[()DP] +(?=[A-Z])")
 # The end of a message's header whose line breaks were lost. "On" or "at" before the date would make it prose.
 _TIME_STAMP = re.compile(r"/\d{2,4} \d\d?:\d\d(?::\d\d)? [AP]M +(?=[A-Z][a-z]|I )")
 _BRACKET = re.compile(r"[()\[\]]")
@@ -57,6 +58,8 @@ _ORDINAL = re.compile(
 _HAS_VOWEL = re.compile(r"[aeiouy\d]|[^\x00-\x7f]")
 _OPENERS = OPENERS | NUMBER_WORDS
 _CLAUSE_OPENERS = ("if", "maybe", "please", "so", "just", "also", "this", "but", "thanks")
+_WHOLE_WORD = re.compile(r"(?:[eyw]|ed|ing|er|ful|ion|[cr]k|[cst]h|ght|\w{6}s)$")
+"""Endings that a shortened word seldom has."""
 _FEWEST_WORDS = 5
 _ENGLISH = FUNCTION_WORDS - {"a", "an", "in", "so", "was", "am", "as", "do", "on", "to", "will", "also", "is", "her"}
 _ENGLISH_SHARE = 0.1
@@ -74,15 +77,16 @@ def sentence_starts(paragraph: str, english: bool) -> list[int]:
     cased = is_cased(text)
     if cased:
         proposed.update(_starts_without_space(text, len(proposed)))
-        proposed.update(stop.end() for stop in _INFORMAL_STOP.finditer(text) if _is_informal_end(text, stop))
+        proposed.update(smiley.end() for smiley in _SMILEY.finditer(text))
         proposed.update(stamp.end() for stamp in _TIME_STAMP.finditer(text) if not _is_dated(text, stamp.start()))
+    is_careful = cased and not (english and " i " in text)
     starts = [0]
     for start in _outside_brackets(text, sorted(proposed)):
         is_after_label = _LABEL.fullmatch(text, starts[-1], start)
         if (
             start
             and not is_after_label
-            and not _goes_on(text, start, cased and not text[starts[-1]].islower(), english)
+            and not _goes_on(text, start, is_careful and not text[starts[-1]].islower(), english)
         ):
             starts.append(start)
     ends = {stop.end() for stop in _OTHER_STOP.finditer(text)} if not text.isascii() else set()
@@ -136,16 +140,6 @@ def _starts_without_space(text: str, spaced: int) -> list[int]:
     return likely + possible if is_habit else likely
 
 
-def _is_informal_end(text: str, stop: re.Match[str]) -> bool:
-    """A smiley, or two dots before a word that is no name. Three dots are more often a pause."""
-    mark_before = text[stop.start() - 1 : stop.start()]
-    return (
-        mark_before == " "
-        if stop[0][0] != "."
-        else mark_before.isalpha() and _words_after(text, stop.end())[1].lower() in OPENERS
-    )
-
-
 def _is_dated(text: str, at: int) -> bool:
     return not FUNCTION_WORDS.isdisjoint(text[max(0, at - _CONTEXT) : at].lower().split()[-2:])
 
@@ -170,7 +164,7 @@ def _outside_brackets(text: str, starts: list[int]) -> Iterator[int]:
 
 
 def _goes_on(text: str, start: int, cased: bool, english: bool) -> bool:
-    """Whether the mark before `start` is no sentence's end. `cased`: this sentence began with a capital."""
+    """Whether the mark before `start` ends no sentence. `cased`: the writer begins sentences with capitals."""
     ending = text[max(0, start - 8) : start]
     is_plain = english and ending.islower() and ending[-7:-2].isalpha() and text[start : start + 1].isupper()
     if is_plain or (not cased and ending.endswith(" . ")):
@@ -179,6 +173,8 @@ def _goes_on(text: str, start: int, cased: bool, english: bool) -> bool:
     marks, word, _ = _words_after(text, start)
     if cased and word.islower() and word[0].isalpha() and not marks.strip("(,;") and not (before and before[2] == "?"):
         return not _opens_without_capital(word, before[1] if before else "")
+    if marks[:1] in (",", ";"):
+        return True
     if not before or before[2] != "." or before[3]:
         return False
     last = before[1]
@@ -194,16 +190,22 @@ def _goes_on(text: str, start: int, cased: bool, english: bool) -> bool:
         return False
     # Many languages have words that are abbreviations in others. A short word after one is likely an article.
     if english:
-        return last in AMOUNTS or (last.istitle() and len(last) > 1 and _is_abbreviation(last))
+        return (
+            last in AMOUNTS
+            or _INITIALS.search(ending) is not None
+            or (last.istitle() and len(last) > 1 and _is_abbreviation(last))
+        )
     return _is_abbreviation(last) and (len(word) > 3 or len(last) == 1 or last.istitle() or not _HAS_VOWEL.search(last))
 
 
 def _opens_without_capital(word: str, last: str) -> bool:
-    """People in a hurry leave capitals out. It takes a word on each side that plainly fits a boundary."""
-    is_clipped = len(last) <= _SHORT_WORD and last.lower() not in FUNCTION_WORDS and _is_abbreviation(last or "x")
+    """People in a hurry leave capitals out. It takes a word that is plainly no abbreviation, and no brand: "Zap!"."""
+    if last in FUNCTION_WORDS:
+        return len(last) > 1 and last not in ("in", "no", "a", "am")
     if word in SUBJECTS:
-        return not is_clipped
-    return word in _CLAUSE_OPENERS and last.islower() and len(last) >= _SHORT_WORD and not _is_abbreviation(last)
+        return len(last) > _SHORT_WORD or not _is_abbreviation(last or "x")
+    is_ordinary = last.islower() and len(last) >= _SHORT_WORD and not _is_abbreviation(last)
+    return is_ordinary and (word in _CLAUSE_OPENERS or _WHOLE_WORD.search(last) is not None)
 
 
 def _word_before(text: str, start: int) -> re.Match[str] | None:

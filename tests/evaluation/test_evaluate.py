@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
+from safetensors.torch import load_file, save_file
 
 from rl_summ import InputError, Summarizer, SummarySentence
 from rl_summ.cli.evaluate import evaluate
@@ -52,6 +53,10 @@ def rewriter(tiny_run, tmp_path, monkeypatch):
     config = json.loads((folder / "config.json").read_text())
     config["settings"]["manager"]["actions"] = "rewrite"
     (folder / "config.json").write_text(json.dumps(config))
+    weights = load_file(folder / "weights.safetensors")  # With one action there is nothing for a gate to choose.
+    save_file(
+        {name: each.clone() for name, each in weights.items() if ".gate." not in name}, folder / "weights.safetensors"
+    )
     return folder
 
 
