@@ -20,8 +20,8 @@ _HARD_TEXTS = ("!", "»", ". ", "(", "[a](", "*a ", "`a ", "a.[1]", "a-\n", "- a
 
 
 def boundary_scores(rows: list[dict]) -> tuple[float, float, float]:
-    """Precision, recall and F1 of the offsets at which sentences start."""
-    pairs = [({start for start, _ in split_sentences(row["text"])}, set(row["starts"])) for row in rows]
+    """Precision, recall and F1 of the offsets at which sentences start, a text's first apart."""
+    pairs = [({start for start, _ in split_sentences(row["text"])} - {0}, set(row["starts"]) - {0}) for row in rows]
     right = sum(len(found & gold) for found, gold in pairs)
     found, gold = (sum(map(len, side)) for side in zip(*pairs))
     return 100 * right / found, 100 * right / gold, 200 * right / (found + gold)
