@@ -52,8 +52,8 @@ ROWS = {
     },
     "paper-marker": f"{EXT_RL} manager.history=false marker_scale=100",
     "paper-history": EXT_RL,
-    "paper-independent": f"{AS_IN_THE_PAPER} rl.worker_sentences=aligned",
-    "paper-hrl": f"{AS_IN_THE_PAPER} worker_reward_weight=0.9",
+    "paper-independent": f"{AS_IN_THE_PAPER} rl.train_worker=true rl.worker_sentences=aligned",
+    "paper-hrl": f"{AS_IN_THE_PAPER} rl.train_worker=true worker_reward_weight=0.9",
 }
 _SCORES = "scores.json"
 

@@ -12,7 +12,7 @@ import numpy as np
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import fit_to_data, validate, with_overrides
 from rl_summ.data.corpus import Split
-from rl_summ.data.prepare import prepare, source_of
+from rl_summ.data.prepare import prepare, prepare_split, source_of
 from rl_summ.envs.copy_or_rewrite import CopyOrRewrite
 from rl_summ.envs.episode import Article, Episode, Rules
 from rl_summ.envs.take_or_skip import TakeOrSkip
@@ -39,14 +39,13 @@ class Problem:
         config = validate(with_overrides({}, {**(settings or {}), "data.source": data and os.fspath(data)}))
         if config.coherence_weight and not coherence:
             raise InputError("coherence_weight needs coherence=, such as Summarizer.load(DIR).coherence.")
-        if split not in ("train", "validation"):
-            raise InputError(f"split must be 'train' or 'validation', not {split!r}.")
-        corpus = prepare(source_of(config.data), config.data)
+        source = source_of(config.data)
+        corpus = prepare(source, config.data)
         rewards = [load_reward(name, setting) for name, setting in config.rewards.items()]
         rules = Rules(
             fit_to_data(config, corpus.facts), len(corpus.vocabulary), corpus.rouge_tokenizer, rewards, coherence
         )
-        return cls(rules, corpus.splits[split])
+        return cls(rules, prepare_split(source, config.data, corpus, split))
 
     def draw(self, rng: np.random.Generator, options: Mapping[str, Any] | None) -> Article:
         """A random document, or `options["index"]`."""

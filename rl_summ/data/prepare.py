@@ -17,7 +17,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import document_batches
 from rl_summ.config.releases import as_released
 from rl_summ.config.schema import Data
-from rl_summ.data.corpus import Corpus, to_arrow
+from rl_summ.data.corpus import Corpus, Split, to_arrow
 from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
 from rl_summ.io.cache import cached, key_of
@@ -52,6 +52,19 @@ def prepare(source: Source, data: Data, mapper: Mapper = map, vocabulary: Vocabu
     return Corpus(folder, identity)
 
 
+def prepare_split(source: Source, data: Data, corpus: Corpus, split: str) -> Split:
+    """Any of the source's splits, in the corpus's words. Training reads only the two that the corpus has."""
+    if split in corpus.splits:
+        return corpus.splits[split]
+    source.size(split)  # Refuses an unknown one.
+    encode = partial(_encode_shard, data, corpus.vocabulary, corpus.rouge_tokenizer)
+
+    def build(folder: Path) -> None:
+        _write_split(source, split, partial(map, encode), folder / "rows.arrow")
+
+    return Split.open(cached("splits", key_of(corpus.key, split), build) / "rows.arrow")
+
+
 def describe(corpus: Corpus) -> str:
     facts = corpus.facts
     lines = [f"{facts['train']:,} training and {facts['validation']:,} validation documents."]
@@ -75,17 +88,7 @@ def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | 
     encode = partial(_encode_shard, data, vocabulary, tokenizer)
     tally = Counter(train=0, validation=0, wordless=0, cut_documents=0, cut_sentences=0, sentences=0, tokens=0)
     for split in ("train", "validation"):
-        with (
-            progress(f"prepare {split}", source.size(split)) as advance,
-            pa.ipc.new_file(folder / f"{split}.arrow", to_arrow([]).schema) as writer,
-        ):
-            for shard, counts in mapper(encode, _shards(source.rows(split))):
-                if len(shard):
-                    writer.write_batch(shard)
-                tally.update(counts, **{split: len(shard)})
-                advance(len(shard))
-        if not tally[split]:
-            raise InputError(f"No text in the {split} split of {source.name} has any words.")
+        tally.update(_write_split(source, split, partial(mapper, encode), folder / f"{split}.arrow"))
     words, *matches = (tally.pop(name) for name in _ORACLE_COUNTS)
     facts = {
         **tally,
@@ -97,6 +100,22 @@ def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | 
     }
     (folder / "facts.json").write_text(json.dumps(facts))
     (folder / "vocabulary.json").write_bytes(vocabulary.to_json())
+
+
+def _write_split(source: Source, split: str, encode: Callable[..., Iterable[Any]], path: Path) -> Counter[str]:
+    tally: Counter[str] = Counter()
+    with (
+        progress(f"prepare {split}", source.size(split)) as advance,
+        pa.ipc.new_file(path, to_arrow([]).schema) as writer,
+    ):
+        for shard, counts in encode(_shards(source.rows(split))):
+            if len(shard):
+                writer.write_batch(shard)
+            tally.update(counts, **{split: len(shard)})
+            advance(len(shard))
+    if not tally[split]:
+        raise InputError(f"No text in the {split} split of {source.name} has any words.")
+    return tally
 
 
 def _shards(rows: Iterable[Row]) -> Iterator[list[Row]]:

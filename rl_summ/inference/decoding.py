@@ -79,15 +79,15 @@ def _reading_rules(example: Example, readable: bool, max_words: int) -> tuple[np
     """`Limits`' arrays for one document. A rule that would leave nothing to pick is waived."""
     texts = example.sentence_texts
     words = np.array([len(text.split()) for text in texts])
-    fits = words <= max_words
-    allowed = fits if (words[fits] >= _FRAGMENT_WORDS).any() else np.ones(len(texts), bool)
-    needs_earlier = np.zeros(len(texts), bool)
+    allowed, needs_earlier = np.ones(len(texts), bool), np.zeros(len(texts), bool)
     if readable:
-        prose = allowed & [not is_page_furniture(text) for text in texts]
+        prose = np.array([not is_page_furniture(text) for text in texts])
         allowed = prose if prose.any() else allowed
         needs_earlier[:] = [points_back(text) for text in texts]
         needs_earlier[allowed.argmax()] = False
-    return allowed, needs_earlier, words
+    fits = allowed & (words <= max_words)
+    can_stand_alone = fits & ~needs_earlier & (words >= _FRAGMENT_WORDS)
+    return fits if can_stand_alone.any() else allowed, needs_earlier, words
 
 
 def _sentence(example: Example, pick: Pick, text: str, max_words: int | None) -> SummarySentence:

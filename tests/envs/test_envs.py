@@ -1,7 +1,9 @@
+import json
+
 import gymnasium
 import numpy as np
 import pytest
-from documents import prepared, problem_of, settings
+from documents import SAMPLE, prepared, problem_of, settings
 from gymnasium.utils.env_checker import check_env
 from rouge_score.rouge_scorer import RougeScorer
 
@@ -54,6 +56,16 @@ def test_a_random_agents_rewards_sum_to_its_summarys_score(name, options, weight
         scores = ORACLE.score(about["reference"], info["summary"]).values()
         assert info["summary"]
         assert total == pytest.approx(sum(weight * score.fmeasure for weight, score in zip(weights, scores)))
+
+
+def test_the_test_split_is_read_in_the_training_splits_words(tmp_path):
+    for split, rows in {"train": SAMPLE[:8], "validation": SAMPLE[8:10], "test": SAMPLE[:1]}.items():
+        (tmp_path / f"{split}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    train, test = (gymnasium.make("rl_summ.envs:CopyOrRewrite-v0", data=tmp_path, split=s) for s in ("train", "test"))
+    assert test.unwrapped.document_count == 1
+    np.testing.assert_equal(test.reset(), train.reset(options={"index": 0}))
+    with pytest.raises(InputError, match="has no split 'test'"):
+        gymnasium.make("rl_summ.envs:CopyOrRewrite-v0", split="test")
 
 
 def test_an_unknown_setting_is_named():

@@ -4,6 +4,8 @@ import pytest
 import torch
 from documents import mixed_lengths, prepared, random_networks
 
+from rl_summ.inference.decoding import decode
+
 
 @pytest.mark.parametrize(
     "rule, stops, expected",
@@ -44,3 +46,16 @@ def test_two_versions_can_share_the_odds_that_pretraining_gave_one(share_odds):
     assert two.tolist() == pytest.approx(
         (one if share_odds else one / (2 - one)).tolist(), rel=1e-4 if share_odds else 0.1
     )
+
+
+def test_a_word_limit_does_not_leave_only_a_sentence_that_points_back():
+    text = "The harbour board voted on Friday to dredge the north channel before winter. They gave no other details."
+    [summary] = decode(random_networks({"manager.actions": "copy"}), [prepared(text, "x")], max_words=8)
+    assert summary.text == "The harbour board voted on Friday to dredge"
+
+
+def test_a_rewrite_appears_once(monkeypatch):
+    networks = random_networks({"manager.actions": "rewrite", "decoding.stop_bias": -99})
+    monkeypatch.setattr(networks.worker, "rewrite", lambda sentences, _: [["Sales rose."]] * len(sentences))
+    [summary] = decode(networks, mixed_lengths()[:1])
+    assert summary.text == "Sales rose."
