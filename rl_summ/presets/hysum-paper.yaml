@@ -1,5 +1,6 @@
 # HySum with the paper's networks and sizes: its row Copy/Rewrite + History + HRL. It wants a GPU.
 #   rl-summ train hysum-paper --data SOURCE --out runs/hysum-paper
+# examples/hysum_paper_short.yaml trains it on a CPU.
 discount: 0.95
 worker_reward_weight: 0.9
 data: {vocabulary_size: 30000}

@@ -1,5 +1,6 @@
 # RNES with the paper's networks, sizes and optimizer. It wants a GPU.
 #   rl-summ train rnes-paper --data SOURCE --out runs/rnes-paper
+# examples/rnes_paper_short.yaml trains it on a CPU.
 task: take_or_skip
 coherence_weight: 0.01
 data: {max_sentences: 80, max_tokens: 50, vocabulary_size: 150000}

@@ -1,0 +1,22 @@
+# RNES's manager at the paper's size, in minutes on one CPU core. docs/paper-presets.md explains each change.
+#   rl-summ train examples/rnes_paper_short.yaml --data SOURCE --out runs/rnes-short
+base: rnes-paper
+coherence_weight: 0
+data: {limit: 3000}
+manager_pretraining:
+  epochs: 1
+  batch_size: 16
+  optimizer: adam
+  learning_rate: 0.001
+  decay: linear
+  validations: 1
+  validation_rows: 100
+rl:
+  epochs: 0.6
+  batch_size: 16
+  optimizer: adam
+  learning_rate: 0.0001
+  episodes: 8
+  baseline: group
+  validations: 2
+  validation_rows: 300
