@@ -30,6 +30,7 @@ class GeneratingWorker(Worker):
         super().__init__()
         self.stylist = Stylist(blueprint) if blueprint.config.worker.house_style else None
         self._min_confidence = blueprint.config.worker.min_confidence
+        self._omits = blueprint.config.worker.omit_refused
 
     def source_rows(self, sentences: Sequence[Sentence]) -> Rows:
         """What the encoder reads, a row a sentence, with `source_lengths` [sentences]."""
@@ -85,7 +86,7 @@ class GeneratingWorker(Worker):
                 if self.stylist:  # Its guards can tell a draft that got a figure right from one that did not.
                     texts = [text for text in texts if text != sentence.text]
                 rewrites[index] = list(dict.fromkeys(texts)) or [sentence.text]
-        return rewrites
+        return _omitting(rewrites, sentences) if self._omits else rewrites
 
     def explore(self, sentences: Sequence[Sentence], samples: int, generator: torch.Generator) -> Exploration:
         if not sentences:
@@ -94,6 +95,9 @@ class GeneratingWorker(Worker):
         drafts = greedy_and_sampled(self.writer(self.tensors(rows)), len(sentences), samples, generator)
         greedy = [self._text(row[0], sentence, self._min_confidence) for row, sentence in zip(drafts, sentences)]
         sampled = [[self._text(draft, sentence) for draft in row[1:]] for row, sentence in zip(drafts, sentences)]
+        if self._omits:
+            greedy = [_unless_refused(text, sentence) for text, sentence in zip(greedy, sentences)]
+            sampled = [[_unless_refused(text, each) for text in row] for row, each in zip(sampled, sentences)]
         rows |= {key: array[:, 1:] for key, array in draft_rows(drafts).items()}
         return Exploration(greedy, sampled, rows)
 
@@ -110,6 +114,21 @@ class GeneratingWorker(Worker):
             group["targets"] = group["targets"][..., : longest(group["target_lengths"])].long()
             parts.append(score(group))
         return torch.cat(parts)[order.argsort()]
+
+
+def _unless_refused(text: str, sentence: Sentence) -> str:
+    return "" if text == sentence.text else text
+
+
+def _omitting(rewrites: list[list[str]], sentences: Sequence[Sentence]) -> list[list[str]]:
+    """Empties the refused rewrites. A document with no other keeps its first sentence, so that it has a summary."""
+    kept = [[_unless_refused(text, sentence) for text in texts] for texts, sentence in zip(rewrites, sentences)]
+    summarized = {sentence.document for texts, sentence in zip(kept, sentences) if texts[0]}
+    for index, sentence in enumerate(sentences):
+        if sentence.document not in summarized:
+            summarized.add(sentence.document)
+            kept[index] = rewrites[index]
+    return kept
 
 
 def longest(lengths: Tensor) -> int:

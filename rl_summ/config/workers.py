@@ -14,18 +14,27 @@ class WorkerKind(NamedTuple):
     """The `worker.*` settings that it reads, of those that not every worker does."""
 
 
+_GENERATING = "max_tokens house_style min_confidence omit_refused"
+
 WORKERS = {
     "cutter": WorkerKind("cutter:Cutter", "hidden_size features min_fluency break_even may_copy cut_rules_version"),
     "pointer_generator": WorkerKind(
         "pointer_generator:PointerGenerator",
-        "hidden_size features max_tokens decoder_size output_words house_style min_confidence",
+        f"{_GENERATING} hidden_size features decoder_size output_words",
     ),
-    "seq2seq": WorkerKind("seq2seq:Seq2Seq", "max_tokens transformer prefix house_style min_confidence"),
+    "seq2seq": WorkerKind("seq2seq:Seq2Seq", f"{_GENERATING} transformer prefix"),
 }
 
 
 class Worker(Section):
-    after_pretraining: ClassVar = ("min_fluency", "break_even", "may_copy", "cut_rules_version", "min_confidence")
+    after_pretraining: ClassVar = (
+        "min_fluency",
+        "break_even",
+        "may_copy",
+        "cut_rules_version",
+        "min_confidence",
+        "omit_refused",
+    )
     """Pretraining ignores these, so runs that differ in them share it."""
 
     kind: Literal[*WORKERS] = "cutter"  # type: ignore[valid-type]
@@ -46,6 +55,8 @@ class Worker(Section):
     """Learn the words that the training summaries keep adding, and write those where the document supports them."""
     min_confidence: float = Field(default=0, ge=0, le=1)
     """A generated rewrite gives way to its source if the geometric mean of its tokens' probabilities is lower."""
+    omit_refused: bool = False
+    """A refused rewrite is left out, not replaced by its source. With `manager.sees_draft` the manager chooses."""
     min_fluency: float = Field(default=0.75, ge=0, le=1)
     """The cutter considers only cuts that keep this share of the sentence's fluency score."""
     break_even: float | None = Field(default=None, ge=0, le=1)

@@ -6,6 +6,7 @@ worker:
   kind: pointer_generator
   house_style: true
   min_confidence: 0.6
+  omit_refused: true
   hidden_size: 64
   decoder_size: 128
   output_words: 2000

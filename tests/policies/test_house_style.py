@@ -88,6 +88,14 @@ def test_the_worker_learns_to_take_the_period_from_the_context():
     assert explore(doubtful, sentences).greedy == [sentence.text for sentence in sentences]
 
 
+def test_refused_rewrites_are_left_out_but_each_document_keeps_a_sentence():
+    worker = build(min_confidence=1, omit_refused=True)
+    sentences = [example.sentence(index) for example in EXAMPLES[:2] for index in (SOLD, 0)]
+    with torch.inference_mode():
+        assert worker.rewrite(sentences, 2) == [[sentences[0].text], [""], [sentences[2].text], [""]]
+    assert explore(worker, sentences).greedy == [""] * 4
+
+
 def test_an_unsupported_word_is_never_sampled_and_the_learner_agrees():
     worker = build()
     batch = worker.tensors(explore(worker, [report("Welcome to the third season.").sentence(SOLD)], 100).rows)
