@@ -87,7 +87,7 @@ def every_episode(manager, example, max_words):
     takes = torch.tensor(list(itertools.product([0, 1], repeat=len(example))))
     batch = manager.tensors(manager.rows([example]))
     batch |= {"actions": takes[None], "action_masks": torch.ones(1, *takes.shape, 2, dtype=torch.bool)}
-    log_probs = manager.replay(batch)["log_probs"][0]
+    log_probs = manager.replay(batch).log_probs[0]
     words = torch.tensor([len(text.split()) for text in example.sentence_texts])
     is_running = takes.cumsum(1) - takes < 4
     is_open = is_running & ((takes * words).cumsum(1) - takes * words + words <= max_words)
