@@ -12,11 +12,13 @@ manager_pretraining:
   validations: 1
   validation_rows: 100
 rl:
-  epochs: 0.6
+  epochs: 1
   batch_size: 16
   optimizer: adam
-  learning_rate: 0.0001
+  learning_rate: 0.00005
+  decay: linear
   episodes: 8
   baseline: group
+  train_encoder: false
   validations: 2
-  validation_rows: 300
+  validation_rows: 1000
