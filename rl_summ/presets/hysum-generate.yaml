@@ -5,7 +5,7 @@ manager: {sees_draft: true}
 worker:
   kind: pointer_generator
   house_style: true
-  min_confidence: 0.6
+  min_confidence: 0.75
   omit_refused: true
   hidden_size: 64
   decoder_size: 128

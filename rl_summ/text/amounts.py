@@ -8,7 +8,7 @@ import regex
 UNITS = {"%": "%", "percent": "%", **{word: word for word in ("thousand", "million", "billion", "trillion")}}
 _RANGE_WORDS = frozenset(["to", "and", "-", "--"])
 _CLAUSE_OPENERS = frozenset([".", ";", "and", "but", "while", "whereas", "with", "including", "included", "includes"])
-_AMOUNT = regex.compile(r"(?!\d{4}$)\d[\d.,]*")
+_NUMBER = regex.compile(r"\d[\d.,]*")
 _CURRENCY = regex.compile(r"\p{Sc}")
 
 
@@ -22,8 +22,11 @@ class Amount(NamedTuple):
 
 
 def is_amount(word: str) -> bool:
-    """A number, other than one that looks like a year."""
-    return _AMOUNT.fullmatch(word) is not None
+    return _NUMBER.fullmatch(word) is not None and not is_year(word)
+
+
+def is_year(word: str) -> bool:
+    return len(word) == 4 and word.isdecimal()
 
 
 def find_amounts(words: Sequence[str]) -> list[Amount]:

@@ -26,6 +26,11 @@ REPORTING_VERBS = frozenset(_REPORTING_VERBS.split())
 NUMBER_WORDS = frozenset(_NUMBER_WORDS.split())
 DIRECTIONS = {word: direction for direction, words in _DIRECTIONS.items() for word in words.split()}
 """The words that give an amount its sign."""
+SPANS_OF_TIME = frozenset(["year", "years", "annual", "months", "half"])
+COMPARING_WORDS = frozenset(["last", "prior", "previous", "ago", "versus", "compared", "above", "below"])
+"""Before an amount, they make it the one that something is compared with."""
+DIFFERENCE_WORDS = frozenset(["increase", "decrease", "decline", "above", "below", "higher", "lower"])
+"""Right after an amount, they make it a difference."""
 
 
 def is_cased(text: str) -> bool:

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
-from rl_summ.text.amounts import UNITS, Amount, find_amounts, scope
+from rl_summ.text.amounts import UNITS, Amount, find_amounts, is_year, scope
 from rl_summ.text.guards import is_free, is_number, uninflected
 from rl_summ.text.house_style import Context, HouseStyle, shape_of
-from rl_summ.text.lexicon import DIRECTIONS
+from rl_summ.text.lexicon import COMPARING_WORDS, DIFFERENCE_WORDS, DIRECTIONS, SPANS_OF_TIME
 
 _PAUSES = frozenset([",", ":", "to"])
 _CHANGE_WORDS = 2
 """A word of direction this close before an amount makes it a change or a loss."""
+_TAIL_WORDS = 3
+"""After an amount. There is room for a "per share" before the word that makes it a difference."""
 
 
 @lru_cache(maxsize=50_000)
@@ -52,14 +54,38 @@ class Support:
                 own
                 for source, own in scopes.items()
                 # Words between two amounts may belong to either.
-                if all(any(self._describes(word, at) for at in (own, *before)) for word in label)
-                and self._keeps_qualifiers(words, self._source[own.start : source.start])
-                and _keeps_direction(label, self._source[own], self._source[own.start : source.start])
+                if all(any(self._describes(word, at, words) for at in (own, *before)) for word in label)
+                and self._keeps_role(words, label, source, own)
             ]
             if not before:
                 return False
             done = amount.end
-        return all(self._describes(word, slice(0, len(self._source))) for word in words[done:])
+        whole = slice(0, len(self._source))
+        return self._keeps_ranges(amounts) and all(self._describes(word, whole, words) for word in words[done:])
+
+    def _keeps_role(self, words: Sequence[str], label: Sequence[str], amount: Amount, at: slice) -> bool:
+        """What the source says around one of its amounts, and the rewrite may not change or leave out."""
+        lead, tail = self._source[at.start : amount.start], self._source[amount.end : at.stop]
+        is_difference = not DIFFERENCE_WORDS.isdisjoint(tail[:_TAIL_WORDS])
+        recent = takewhile(lambda word: word not in _PAUSES, reversed(lead))
+        # A word such as "sees" speaks of what follows its cue.
+        named = {*self._style.cued(self._source[: amount.start]), *self._context.nearby}
+        return (
+            self._keeps_qualifiers(words, lead)
+            and all(self._may_go(word, words) or word in words or is_free(word) for word in self._opening()[:1])
+            and _keeps_direction(label, self._source[at], lead)
+            and (not is_difference or bool(_directions(words)) or not DIFFERENCE_WORDS.isdisjoint(words))
+            and COMPARING_WORDS.intersection(recent).issubset(words)
+            and all(word in named for word in label if self._style.reach(word) == "nearby")
+        )
+
+    def _keeps_ranges(self, amounts: Sequence[Amount]) -> bool:
+        """The two ends of a range are those of one range in the source."""
+        return all(
+            {each.start for each in self._sources_of(low)} & {each.start for each in self._sources_of(high)}
+            for low, high in pairwise(amounts)
+            if low.start == high.start
+        )
 
     def _sources_of(self, amount: Amount) -> list[Amount]:
         return [
@@ -68,7 +94,7 @@ class Support:
             if (source.number, source.unit) == (amount.number, amount.unit) and amount.currency in ("", source.currency)
         ]
 
-    def _describes(self, word: str, at: slice) -> bool:
+    def _describes(self, word: str, at: slice, rewrite: Sequence[str]) -> bool:
         if is_free(word):
             return True
         if self._style.reach(word) == "sentence":
@@ -78,7 +104,14 @@ class Support:
         for named in (self._source[at], self._source[: at.stop]):
             if rivals := {other for other in self._style.cued(named) if shape_of(other) == shape_of(word)}:
                 return word in rivals
-        return word in self._context.leading or word in self._context.nearby
+        if shape_of(word) == word:
+            return word in self._context.nearby
+        # The context's period gives way to any that the sentence names, in whatever words.
+        if any(other in SPANS_OF_TIME or is_year(other) for other in self._source[: at.stop]):
+            return False
+        # Another period than the document's is mentioned in passing, unless the rewrite is a forecast or the like.
+        is_marked = any(self._style.reach(other) == "nearby" for other in rewrite)
+        return word in self._context.leading or (is_marked and word in self._context.nearby)
 
     def _keeps_qualifiers(self, words: Sequence[str], lead: Sequence[str]) -> bool:
         """`lead` comes before an amount in the source. "Net interest income" may not become "net income".

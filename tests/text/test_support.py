@@ -44,6 +44,12 @@ def passes(source, rewrite, leading=("q3",), nearby=()):
         ("EPS was $1.56, up from the second quarter.", "Q3 EPS $1.56.", "Q2 EPS $1.56."),
         ("For the second quarter we expect EPS of $1 to $2.", "Sees Q2 EPS $1 to $2.", "Sees Q3 EPS $1 to $2."),
         ("We expect orders of 900 in the second quarter.", "Sees orders of 900 in Q2.", "Sees orders of 900 in Q3."),
+        ("For the first nine months, EPS was $6.", "EPS $6.", "Q3 EPS $6."),
+        ("Excluding items, EPS was $2.", "EPS $2 excluding items.", "EPS $2."),
+        ("EPS was down from last year's $0.71.", "Last year's EPS $0.71.", "EPS $0.71."),
+        ("It is a $0.05 decrease in EPS.", "A $0.05 decrease.", "It is $0.05."),
+        ("Sales were $4 as we expect.", "Sales $4.", "Sees sales $4."),
+        ("Sales grew 10%, and costs 12% to 14%.", "Sales grew 10%.", "Sales grew 10% to 14%."),
         ("On an adjusted basis, costs were $4 and EPS $1.", "Adjusted EPS $1.", "Adjusted costs $1."),
     ],
 )
@@ -55,6 +61,7 @@ def test_a_rewrite_keeps_each_amount_with_its_unit_quantity_direction_and_period
 def test_the_context_supports_a_period_or_a_forecast():
     assert not passes(BOTH, "Sees Q2 EPS $1.20.")
     assert passes(BOTH, "Sees Q2 EPS $1.20.", nearby=["q2", "sees"])
+    assert not passes(BOTH, "Q2 EPS $1.20.", nearby=["q2", "sees"])
     assert not passes(BOTH, "Q3 EPS $1.20.", leading=[])
 
 
