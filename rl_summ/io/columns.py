@@ -40,6 +40,8 @@ class Column:
     max_chars: int
     advice: str
     given_name: str | None = None
+    by_name_only: bool = False
+    """Even if it holds only labels."""
 
     @classmethod
     def text(cls, name: str | None, setting: str = "data.text_column") -> Column:
@@ -75,11 +77,13 @@ class Choice:
     names: list[str]
     passed_over: str | None = None
     """A column that has the text's usual name, but no prose."""
+    unread_sheets: Sequence[str] = ()
 
     def describe(self) -> str:
         chosen = (f"the {column.role} from the column {name!r}" for column, name in zip(self.columns, self.names))
         why = f" ({self.passed_over!r} holds only labels or links)" if self.passed_over else ""
-        return f"reading {' and '.join(chosen)}{why}"
+        unread = f". Sheets that lack the columns are not read: {_show(self.unread_sheets)}" * bool(self.unread_sheets)
+        return f"reading {' and '.join(chosen)}{why}{unread}"
 
     def record(self, row: int, cells: Sequence[object]) -> Record:
         """From all the cells of a row."""
@@ -109,7 +113,8 @@ def choose_columns(
     """By name, unless the text's column then holds labels and another holds prose. Also gives the rows back."""
     positions, passed_over = find_columns(names, columns, place), None
     remaining, seen = iter(rows), []
-    if columns[0].role == "text" and columns[0].given_name is None and (named := positions[1]) is not None:
+    may_differ = columns[0].role == "text" and columns[0].given_name is None and not columns[0].by_name_only
+    if may_differ and (named := positions[1]) is not None:
         others = [at for at, name in enumerate(names) if at not in positions and plain_name(name) not in _NEVER_TEXT]
         sizes: Counter[int] = Counter()
         for row, cells in islice(remaining, _SAMPLED_ROWS):

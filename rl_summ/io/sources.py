@@ -6,6 +6,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -127,6 +128,22 @@ class Source:
         if self._reading.format or self._reading.encoding or by_content:
             arguments.append(json.dumps([self._reading.format, self._reading.encoding, by_content]))
         return hashlib.sha256(json.dumps([content, arguments]).encode()).hexdigest()[:32]
+
+    def as_stored(self, fingerprint: str | None) -> Source:
+        """For a run to resume on the rows that it had: the first release read no workbook, and went by column names."""
+        if fingerprint in (None, self.fingerprint):
+            return self
+        kept = {split: [part for part in own if part.file.suffix != ".xlsx"] for split, own in self._parts.items()}
+        earlier = Source(
+            self.name,
+            {split: parts for split, parts in kept.items() if parts},
+            (replace(self._columns[0], by_name_only=True), self._columns[1]),
+            self._limit,
+            self._reading,
+            has_own_splits=self.has_own_splits,
+            unread=[*self._unread, *(p.file for own in self._parts.values() for p in own if p.file.suffix == ".xlsx")],
+        )
+        return earlier if earlier.fingerprint == fingerprint else self
 
     def rows(self, split: str | None) -> Iterator[Row]:
         """The usable rows of a split, or with None those of the whole source."""

@@ -182,3 +182,28 @@ def test_running_heads_and_feet_are_left_out_of_a_pdf(save):
     bodies = [f"The pump in hall {number} failed at night." for number in range(3)]
     pages = [["Internal report", body, f"Confidential, sheet {number}"] for number, body in enumerate(bodies)]
     assert texts(read(save("a.pdf", made.drawn_pdf(*pages)))) == bodies
+
+
+def test_a_pdf_list_takes_in_its_indented_paragraphs_and_no_centred_text(save):
+    from reportlab.pdfgen.canvas import Canvas
+
+    canvas = Canvas(None)
+    lines = [
+        (72, "If it is full:"),
+        (80, "1. Stop it."),
+        (95, "Then wait."),
+        (80, "2. Drain the tank."),
+        (260, "It is over."),
+    ]
+    for index, (left, line) in enumerate([(72, CAUSE), *lines]):
+        canvas.drawString(left, 740 - 14 * index, line)
+    passages = read(save("a.pdf", canvas.getpdfdata())).passages
+    assert [" ".join([*each.lead_in.parts, each.text]) for each in passages[-3:]] == [
+        "If it is full: Then wait.",
+        "If it is full: Drain the tank.",
+        "It is over.",
+    ]
+
+
+def test_a_year_that_opens_a_converted_paragraph_is_no_list_marker():
+    assert "1999" in " ".join(texts(Document(*string_reader("html")("<p>1999. It was a good year.</p>"))))

@@ -27,6 +27,8 @@ _SENTENCE_WORDS = 8
 _LONGEST_RUNNING_HEAD = 60
 _FOOTNOTES_BELOW = 0.25
 _NEIGHBOURS = 6
+_DEEPEST_INDENT = 6
+"""In font sizes. Text further to the right is centred, or in another column."""
 
 
 class Line(NamedTuple):
@@ -132,7 +134,6 @@ class _Layout:
             return "table"
         if line.size > _LARGER * self._size:
             return "heading"
-        # A word in another font may fill the last line of a sentence.
         if at and self._is_wrapped_from_body(at):  # A word in another font may fill the last line of a sentence.
             return "prose"
         if line.is_monospaced and not self._is_monospaced:
@@ -178,6 +179,8 @@ class _Layout:
         return not self._is_full(at - 1) or (above is first and word != "I" and word.lower() in OPENERS)
 
     def written(self, kind: Kind, lines: list[Line]) -> str:
+        if kind in ("code", "table"):
+            self._item_lefts = []
         if kind == "code":
             return "\n".join(["````", *(line.text for line in lines), "````"])
         if kind == "table":
@@ -185,9 +188,10 @@ class _Layout:
         text = "".join([*(self._with_joint(*pair) for pair in pairwise(lines)), lines[-1].text]).replace("\t", " ")
         is_sentence = text.endswith(".") and text.count(" ") >= _SENTENCE_WORDS
         if len(text) <= _LONGEST_HEADING and kind == "heading" and not is_sentence:
-            self._item_lefts = []
+            self._item_lefts, self._lead_in_left = [], None
             return f"## {escaped(text)}"
         if len(text) <= _LONGEST_HEADING and _CAPTION.match(text):
+            self._item_lefts = []
             return f"| {text} |"
         return self._item_or_paragraph(text, lines[0])
 
@@ -204,13 +208,20 @@ class _Layout:
         marker = LIST_MARKER.match(text)
         lefts = [left for left in self._item_lefts if left < first.left - first.size / 2]
         if marker:
-            self._item_lefts = [*lefts, first.left]
+            self._item_lefts, self._lead_in_left = [*lefts, first.left], None
             number = f"{marker['number']}." if marker["number"] else "-"
             return f"{'    ' * min(len(lefts), 3)}{number} {escaped(text[marker.end() :])}"
-        if self._lead_in_left is not None and first.left > self._lead_in_left + first.size / 2:
+        if lefts and _is_indented(first, lefts[-1]):  # A further paragraph of an item.
+            self._item_lefts = lefts
+            return "    " * min(len(lefts), 4) + escaped(text)
+        if self._lead_in_left is not None and _is_indented(first, self._lead_in_left):
             return f"- {escaped(text)}"
         self._item_lefts, self._lead_in_left = [], first.left if text.endswith(":") else None
         return escaped(text)
+
+
+def _is_indented(line: Line, left: float) -> bool:
+    return line.size / 2 < line.left - left < _DEEPEST_INDENT * line.size
 
 
 def _has_cells(line: Line) -> bool:

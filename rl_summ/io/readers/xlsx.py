@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 from rl_summ.common.limits import MAX_XLSX_XML_BYTES
-from rl_summ.io.columns import Column, MissingColumnError, Record, choose_columns
+from rl_summ.io.columns import Choice, Column, MissingColumnError, NumberedRow, Record, choose_columns
 from rl_summ.io.files import File
 from rl_summ.io.readers.grid import HEADER_SEARCH_ROWS, data_rows, filled, is_header, missing_header
 from rl_summ.io.readers.office import open_archive
@@ -21,18 +22,21 @@ def read_xlsx(file: File, columns: Sequence[Column]) -> Iterator[Record]:
         warnings.filterwarnings("ignore", module="openpyxl")  # About styles and extensions, which are not read.
         workbook = openpyxl.load_workbook(archive, read_only=True, data_only=True, keep_links=False)
         sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-        missing = []
+        tables, missing = {}, {}
         for sheet in sheets:
+            title = sheet.title if len(sheets) > 1 else ""
             try:
-                yield from _read_sheet(sheet, file.name, sheet.title if len(sheets) > 1 else "", columns)
+                tables[title] = _open_sheet(sheet, f"{file.name}, sheet {title!r}" if title else file.name, columns)
             except MissingColumnError as error:
-                missing.append(error)
-        if len(missing) == len(sheets):
-            raise missing[0] if missing else MissingColumnError(f"{file.name} has no visible sheet.")
+                missing[title] = error
+        if not tables:
+            raise next(iter(missing.values()), MissingColumnError(f"{file.name} has no visible sheet."))
+        for at, (title, (choice, rows)) in enumerate(tables.items()):
+            choice = choice if at else replace(choice, unread_sheets=list(missing))
+            yield from (choice.record(row, cells)._replace(sheet=title) for row, cells in rows)
 
 
-def _read_sheet(sheet: Any, file_name: str, title: str, columns: Sequence[Column]) -> Iterator[Record]:
-    name = f"{file_name}, sheet {title!r}" if title else file_name
+def _open_sheet(sheet: Any, name: str, columns: Sequence[Column]) -> tuple[Choice, Iterator[NumberedRow]]:
     sheet.reset_dimensions()  # Some programs state them wrongly.
     rows = ([_text(value) for value in row] for row in sheet.iter_rows(values_only=True))
     top = list(islice(rows, HEADER_SEARCH_ROWS))
@@ -43,9 +47,7 @@ def _read_sheet(sheet: Any, file_name: str, title: str, columns: Sequence[Column
         raise missing_header(name, top, columns)
     names = top[at][:1] if filled(top[at]) == 1 and top[at][0] else top[at]
     body = _up_to_last_filled(chain(top[at + 1 :], rows), at + 2, len(names))
-    choice, numbered = choose_columns(names, data_rows(body, names), columns, name)
-    for row, cells in numbered:
-        yield choice.record(row, cells)._replace(sheet=title)
+    return choose_columns(names, data_rows(body, names), columns, name)
 
 
 def _up_to_last_filled(rows: Iterator[list[str]], first: int, width: int) -> Iterator[tuple[int, list[str]]]:
