@@ -14,7 +14,7 @@ import sentencex
 
 from rl_summ.text.lexicon import FUNCTION_WORDS, NUMBER_WORDS, is_cased
 from rl_summ.text.markup import VERBATIM
-from rl_summ.text.run_ons import run_on_starts
+from rl_summ.text.run_ons import RUN_ON_WORDS, run_on_starts
 from rl_summ.text.signals import AMOUNTS, OPENERS, SUBJECTS, TITLES, VERBS
 
 _ABBREVIATIONS = """jr sr ft jan feb aug sept oct nov dec approx fig eq al u.s u.k u.n d.c a.m p.m inc corp ltd co etc
@@ -38,7 +38,8 @@ _OTHER_CLOSERS = re.compile(r"[.!?]((?:[«“‹›]|\s»)(?=[\s,]|$))")
 # Punkt's time is quadratic in the length of both.
 _RUN_OF_STOPS = re.compile(r"[.!?]\s*+(?:[.!?]\s*+){11,}+")
 _LONG_WORD = re.compile(r"(?<!\S)\S{120,}+")
-_OTHER_STOP = re.compile(r"[。！？।؟۔։]++[」』”）]*")
+_OTHER_STOP = re.compile(r"[。！？।؟۔։][。！？।؟۔։]*+[」』”）]*")  # Several times faster than with "++".
+_INNER_MARK = re.compile(r"""[.!?:;…。！？।؟۔։](?!(?<=[.!?:;])["'”’)]{0,3}$)""")
 _INITIALS = re.compile(r"(?:[A-Z]\.){2} $")
 _LABEL = re.compile(r"(?:P\.?S\.|\d{1,2}\.|[QA]\.) +")
 _SMILEY = re.compile(r" [:;]-?[()DP] +(?=[A-Z])")
@@ -72,6 +73,8 @@ def is_english(text: str) -> bool:
 
 def sentence_starts(paragraph: str, english: bool) -> list[int]:
     """Offsets in order, the first of them 0."""
+    if not _INNER_MARK.search(paragraph) and len(paragraph.split()) <= RUN_ON_WORDS:
+        return [0]  # Most lines of a list, or of a text with one sentence a line.
     text = _hide_distractions(paragraph)
     proposed = {start for start, _ in _punkt()[0].span_tokenize(text) if not start or text[start - 1].isspace()}
     cased = is_cased(text)
@@ -116,7 +119,7 @@ def _hide_distractions(text: str) -> str:
     text = _FOOTNOTE_MARKS.sub(blank_group, text)
     if not text.isascii():
         text = _OTHER_CLOSERS.sub(blank_group, text)
-    if any(" " not in text[at : at + 60] for at in range(0, len(text) - 60, 60)):
+    if any(text.find(" ", at, at + 60) < 0 for at in range(0, len(text) - 60, 60)):
         text = _LONG_WORD.sub(lambda word: word[0][0].ljust(len(word[0]) - 8, "x") + word[0][-8:], text)
     return _RUN_OF_STOPS.sub(lambda run: run[0][0].ljust(len(run[0])), text)
 
@@ -170,7 +173,9 @@ def _goes_on(text: str, start: int, cased: bool, english: bool) -> bool:
     if is_plain or (not cased and ending.endswith(" . ")):
         return False  # Nearly every boundary of ordinary or of tokenized text.
     before = _word_before(text, start)
-    marks, word, _ = _words_after(text, start)
+    marks, word, following = _words_after(text, start)
+    if word == "No" and following.isdigit():  # "Reg. No. 679"
+        word = following
     if cased and word.islower() and word[0].isalpha() and not marks.strip("(,;") and not (before and before[2] == "?"):
         return not _opens_without_capital(word, before[1] if before else "")
     if marks[:1] in (",", ";"):
@@ -179,6 +184,8 @@ def _goes_on(text: str, start: int, cased: bool, english: bool) -> bool:
         return False
     last = before[1]
     is_acronym = last.isupper() and len(last) > 1
+    if ending.endswith(": 1. "):  # A list inside a paragraph.
+        return True
     if last.isdigit():
         return not english and _ORDINAL.search(text[max(0, start - _CONTEXT) : start] + "|" + word) is not None
     if word[:1].isdigit() or "§" in marks:

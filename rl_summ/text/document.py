@@ -13,7 +13,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SENTENCE_CHARS
 from rl_summ.text.blocks import PAGE_END, Block, is_on_next_line
 from rl_summ.text.boundaries import is_english, sentence_starts
-from rl_summ.text.lead_ins import LeadIn, LeadIns
+from rl_summ.text.lead_ins import LeadIn, LeadIns, inline_lead_ins
 from rl_summ.text.markdown import looks_like_markdown
 from rl_summ.text.markup import Markup, Tidied
 from rl_summ.text.quotations import missing_quotes
@@ -26,6 +26,8 @@ _CONTENT = re.compile(r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]")
 _CHECKBOX = re.compile(r"\[([ xX])\]\s+")
 _NAME = re.compile(r"(?:[A-Z][\w.'-]* ?){1,3}:")
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
+_SEPARATORS = "\x1c\x1d\x1e\x1f"
+"""Spaces to `str.split`, but tokens to the tokenizer."""
 _LONGEST_FOOTER = 8
 _FEWEST_OWN_WORDS = 3
 
@@ -42,9 +44,9 @@ class Passage:
     tidied: Tidied
     offset: int
     """Of `text` in `tidied`."""
+    quotes: tuple[str, str]
     section: str | None = None
     lead_in: LeadIn = LeadIn()  # noqa: RUF009 (it is a tuple)
-    quotes: tuple[str, str] = ("", "")
 
     def source_end(self, length: int) -> int:
         """Where the first `length` characters of `text` end in the document."""
@@ -61,6 +63,8 @@ class Document:
         is_markdown = is_markdown or looks_like_markdown(text)
         self._blocks = find_blocks(text, is_markdown)
         self._marked_headings = sum(block.kind == "heading" and not block.is_guessed for block in self._blocks)
+        for separator in _SEPARATORS:
+            text = text.replace(separator, " ")
         self._markup = Markup(text, is_markdown)
         self._is_english = is_english(text)
         self.passages = self._find_passages()
@@ -95,13 +99,15 @@ class Document:
         return [match.start() for match in re.finditer(PAGE_END, self.text)]
 
     def _prose(self) -> Iterator[Passage]:
-        section, lead_ins, has_prose = None, LeadIns(), False
+        section, lead_ins, has_prose = None, LeadIns(self.text), False
         for index, block in enumerate(self._blocks):
             if block.kind == "heading":
                 title = one_line(self._markup.tidy(block.start, block.end).text)
                 if self._names_section(index):
                     section = title.removesuffix(":") or section
                 lead_ins.after_heading(title)
+            elif block.kind in ("code", "table"):
+                lead_ins.after_exhibit(block)
             passages = self._split(block) if block.has_sentences else []
             if has_prose:
                 passages = _without_footer(passages)
@@ -109,12 +115,13 @@ class Document:
                 continue
             has_prose = True
             above = self._blocks[index - 1] if index else None
-            lead_in = lead_ins.of(block, above, above is not None and is_on_next_line(self.text, above, block))
+            lead_in = lead_ins.of(block, above)
             if lead_in is None:
                 continue
-            last = one_line(passages[-1].text)
-            lead_ins.after_sentence(block, lead_in, last)
-            if not ends_sentence(last) and self._is_before_list(index) and (last.endswith(":") or not block.depth):
+            last, is_before_list = one_line(passages[-1].text), self._is_before_list(index)
+            earlier = [one_line(each.text) for each in passages[:-1]] if is_before_list else []
+            lead_ins.after_paragraph(block, lead_in, earlier, last)
+            if is_before_list and not ends_sentence(last) and (last.endswith(":") or not block.depth):
                 passages.pop()  # Its items carry it.
             if lead_in.reverses:  # What follows an item's first sentence may be the reason, or what to do instead.
                 passages = passages[: int(block.kind == "item" or not block.depth)]
@@ -124,6 +131,8 @@ class Document:
             for passage in passages:
                 passage.section = section
                 passage.lead_in = lead_in.then(speaker) if speaker and _FIRST_PERSON.search(passage.text) else lead_in
+            for at, words in inline_lead_ins([each.text for each in passages]) if len(passages) > 1 else ():
+                passages[at].lead_in = passages[at].lead_in.then(words)
             yield from passages
 
     def _speaker(self, above: Block, block: Block) -> str | None:
@@ -139,8 +148,8 @@ class Document:
         return not block.is_guessed or (is_trusted and not is_caption)
 
     def _is_before_list(self, index: int) -> bool:
-        block, following = self._blocks[index], self._blocks[index + 1 : index + 2]
-        return any(other.kind == "item" and other.depth > block.depth for other in following)
+        block, following = self._blocks[index], self._blocks[min(index + 1, len(self._blocks) - 1)]
+        return following.kind == "item" and following.depth > block.depth
 
     def _split(self, block: Block) -> list[Passage]:
         checkbox = _CHECKBOX.match(self.text, block.start, block.end) if block.kind == "item" else None
@@ -153,18 +162,17 @@ class Document:
             if len(sentence) > MAX_SENTENCE_CHARS and block.has_sentences:
                 raise InputError(f"A sentence has {len(sentence):,} characters; the limit is {MAX_SENTENCE_CHARS:,}.")
             if _CONTENT.search(sentence):
-                first = end - len(sentence.lstrip())
-                spans.append((first, first + len(sentence.strip())))
+                spans.append((end - len(sentence.lstrip()), start + len(sentence.rstrip())))
         quotes = [("“", "”")] * len(spans) if block.voice != "own" else missing_quotes(text, spans)
         passages, done = [], block.start
         for (start, end), marks in zip(spans, quotes):
-            first, done = max(tidied.source_start(start), done), tidied.source_end(end)
-            passages.append(Passage(first, done, text[start:end], block, tidied, start, quotes=marks))
+            first, last = tidied.source_span(start, end)
+            passages.append(Passage(max(first, done), last, text[start:end], block, tidied, start, marks))
+            done = last
         return passages
 
 
 def _without_footer(passages: list[Passage]) -> list[Passage]:
     """A short paragraph that opens as a footer is one to its end."""
-    if passages and len(passages) <= _LONGEST_FOOTER and is_footer(passages[0].text):
-        return []
-    return [each for each in passages if not is_footer(each.text)]
+    kept = [each for each in passages if not is_footer(each.text)]
+    return [] if kept and kept[0] is not passages[0] and len(passages) <= _LONGEST_FOOTER else kept

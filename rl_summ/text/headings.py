@@ -22,7 +22,7 @@ def mark_headings(source: str, blocks: Sequence[Block], texts: Sequence[str]) ->
     run: list[int] = []
     for at, (block, text) in enumerate(zip(blocks, texts)):
         is_introduced = at > 0 and texts[at - 1].endswith(":") and blocks[at - 1].kind == "prose"
-        may_be_heading = _is_numbered_alone(source, blocks, at) or (block.kind == "prose" and not block.depth)
+        may_be_heading = not block.depth if block.kind == "prose" else _is_numbered_alone(source, blocks, at)
         if may_be_heading and not is_introduced and _is_like_heading(text, block.kind == "item"):
             run.append(at)
         elif block.kind != "metadata" and run:
@@ -55,7 +55,7 @@ def _is_numbered_alone(source: str, blocks: Sequence[Block], at: int) -> bool:
 
 def _is_like_heading(text: str, is_item: bool) -> bool:
     bare = text[:300].strip("*_")
-    words = bare.split()
+    words = bare.split(maxsplit=_HEADING_WORDS)
     if not words or len(words) > _HEADING_WORDS or "\n" in text or "\r" in text:
         return False
     is_bold = text[:2] == text[-2:] == "**" and "*" not in bare

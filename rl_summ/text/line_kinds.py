@@ -18,7 +18,8 @@ _DATE = rf"""(?:(?:{_MONTH}|{_DAY}|\d++(?:st|nd|rd|th|t|z)?|[ap]\.?m\b\.?|(?:at|
     |ago|about|yesterday|today|edited|(?:second|minute|hour|day|week|month|year)s?)\b)[\s,./:+•·()–-]*+)++"""
 _COMMENTED = re.compile(
     rf"""(?!the\ )(?:\S++\ ){{1,5}}?(?:commented|replied|wrote|posted|answered|added\ a\ comment\ -
-    |(?:re)?(?:opened|closed)\ this\ (?:issue|pull\ request))\ (?=.*(?:\d|ago|day|week|month|year)){_DATE}""",
+    |(?:(?:re)?opened|closed|mentioned|self-assigned)\ this(?:\ (?:issue|pull\ request|as\ completed|in\ \#\d++))*
+    |(?:added|removed)\ .{{1,60}}\ labels?)\ (?=.*(?:\d|ago|day|week|month|year)){_DATE}(?:comments?)?""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FIELD = re.compile(r"[A-Z][\w -]{0,25}: (?:\S++ ?){1,6}(?<![.!?])")
@@ -30,7 +31,8 @@ _METADATA = re.compile(
         (?:.{{0,100}}(?<![.!?])|.*@\S++)
     | (?:on|am|le|el)\ (?=.*\d).*\ (?:wrote|schrieb\ .*|a\ écrit\ ?|escribió): | (?:\S*@\S++\ )?wrote:
     | \[[^\[\]]++\]:\s*+\S*+(?:\s++["'(].*)? | \[\^[^\s\]]++\]:.*
-    | (?:©|copyright\ (?:©|\(c\)|\d{{4}})).* | page\ \d++(?:\ (?:of|/)\ \d++)? | .*?(?:\ ?\.){{5,}}+\ ?\d++
+    | (?:©|copyright\ (?:©|\(c\)|\d{{4}})).* | page\ \d++(?:\ (?:of|/)\ \d++)?
+    | (?=.*+(?<=\d)).*?(?:\ ?\.){{5,}}+\ ?\d++ | [\W_]++\d++
     | (?-i:By(?:\ (?:[A-Z][\w.'-]*+,?|and)){{2,6}}(?<!\.))
     | (?:sent\ from\ my|get\ outlook\ for)(?:\ \S++){{1,4}} | -*+\ ?(?:begin\ )?(?:original|forwarded)\ message\ ?[:-]*+
     | (?:(?:\[?!)?\[[^\[\]]*+\]\([^()]*+\)(?:\]\([^()]*+\))?[\s|·]*+)++ | <?https?://\S++
@@ -48,8 +50,8 @@ _CODE = re.compile(
     | import\ [\w.]++(?:\ as\ \w++)?;?
     | from\ [\w.]++\ import\ .* | (?:def|class)\ \w++(?:\(.*)?: | \#(?:!/|include\b).*
     | (?:(?:const|let|var|export)\ )?[\w.\[\]]++\ ?[+:]?=\ ?\S.{0,200}(?<![.,])
-    | [\w.]++\(.*\);? | .*\{ | \}.{0,20}
-    | .*(?:\w\(.*\)|\ =\ .*);
+    | [\w.]++\(.*\);? | .*+(?<=\{) | \}.{0,20}
+    | (?=.*+(?<=;)).*(?:\w\(.*\)|\ =\ .*);
     | (?:sudo|pip|apt-get|npm|git|docker|kubectl|curl)\ (?:\S++\ ){0,5}(?:-{1,2}\w|install\b)[^,]*+(?<!\.)
     | SELECT\ .*\ FROM\ .* | <(\w++)[^<>]*+>.*</\1>(?<!</p>)(?<!</b>)(?<!</li>)(?<!</div>)
     """,

@@ -69,8 +69,8 @@ def _paragraph(text: str, lines: list[Span], lists: Lists, is_markdown: bool) ->
     indents = [len(text[line[0] : span[0]].expandtabs(4)) for line, span in zip(lines, spans)]
     kinds: list[Kind] = kinds_of(texts, [0] * len(texts) if is_markdown else indents)
     for at, (line, under) in enumerate(pairwise(texts)):
-        is_whole = not at or kinds[at - 1] != "prose" or ends_sentence(texts[at - 1])
-        if is_whole and kinds[at] == "prose" and UNDERLINE.fullmatch(under) and len(line) <= _LONGEST_HEADING:
+        is_underlined = kinds[at] == "prose" and UNDERLINE.fullmatch(under) and len(line) <= _LONGEST_HEADING
+        if is_underlined and (not at or kinds[at - 1] != "prose" or ends_sentence(texts[at - 1])):
             kinds[at] = "prose" if line.endswith((".", ",")) else "heading"
     for kind, run in groupby(range(len(lines)), kinds.__getitem__):
         places = list(run)

@@ -44,7 +44,7 @@ _MAY_HAVE_MARKUP = "`\\<[*_~&\r\n\u00ad"
 _TAG_TEXT = {"br": " ", "li": " ", "p": " ", "div": " ", "code": "`", "tt": "`"}
 _DEFINITION = re.compile(r"(?<![^\r\n])[ \t]{0,8}\[([^\[\]\r\n]{1,200})\]:")
 _LINK_TARGET = re.compile(r"\(\s*+(?:<[^<>]*>|\S*+)(?:\s++[\"'(].*)?\s*+\)?", re.DOTALL)
-_OPENS_BLOCK = re.compile(r"(?m)^ *(?=#{1,6} |>[^ ]|<[!/a-zA-Z]|```|~~~)")
+_OPENS_BLOCK = re.compile(r"(?m)^ *(?:(?=#{1,6} |>[^ ]|<[!/a-zA-Z]|```|~~~)|\d{4,9}(?=[.)](?: |$)))")
 _LAST_WORD, _FIRST_WORD = re.compile(r"[\w-]{0,40}$"), re.compile(r"[\w-]{0,40}")
 _COMPOUND_STARTS = NUMBER_WORDS | {"well", "self", "non", "long", "short", "high", "low", "full", "cross", "third"}
 _COMPOUND_ENDS = ("based", "known", "term", "time", "year", "level", "scale", "free", "only", "specific", "related")
@@ -66,9 +66,12 @@ class Tidied:
             start = last
         self.text = "".join([*pieces, source[start:end]])
 
-    def source_start(self, at: int) -> int:
-        """Before any markup that was removed at this place."""
-        return self._source(at, min(bisect_left(self._firsts, at), bisect_right(self._lasts, at)))
+    def source_span(self, start: int, end: int) -> tuple[int, int]:
+        """With any markup that was removed at its edges."""
+        if not self._edits:
+            return self._start + start, self._start + end
+        edits = min(bisect_left(self._firsts, start), bisect_right(self._lasts, start))
+        return self._source(start, edits), self.source_end(end)
 
     def source_end(self, at: int) -> int:
         """After any markup that was removed at this place."""
@@ -87,7 +90,7 @@ class Markup:
     def tidy(self, start: int, end: int) -> Tidied:
         stretch = self._source[start:end]
         edits: list[Edit] = []
-        if any(mark in stretch for mark in _MAY_HAVE_MARKUP):
+        if any(map(stretch.__contains__, _MAY_HAVE_MARKUP)):
             for edit in sorted(self._edits(start, end), key=lambda edit: (edit[0], -edit[1])):
                 if not edits or edit[0] >= edits[-1][1]:  # Otherwise it is inside something that goes whole.
                     edits.append(edit)

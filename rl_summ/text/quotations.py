@@ -15,7 +15,7 @@ _LONGEST = 2000
 
 def missing_quotes(paragraph: str, sentences: Sequence[Span]) -> list[tuple[str, str]]:
     """The marks that each sentence needs before and after it, to show by itself what is quoted."""
-    marks = [["", ""] for _ in sentences]
+    marks = [("", "")] * len(sentences)
     at = 0
     for first, last, opener, closer in _quotations(paragraph) if len(sentences) > 1 else ():
         while at < len(sentences) and sentences[at][1] <= first:
@@ -24,9 +24,9 @@ def missing_quotes(paragraph: str, sentences: Sequence[Span]) -> list[tuple[str,
             start, end = sentences[index]
             if start >= last:
                 break
-            marks[index][0] += opener * (first < start)
-            marks[index][1] += closer * (last >= end)
-    return [(before, after) for before, after in marks]
+            before, after = marks[index]
+            marks[index] = before + opener * (first < start), after + closer * (last >= end)
+    return marks
 
 
 def _quotations(paragraph: str) -> Iterator[tuple[int, int, str, str]]:

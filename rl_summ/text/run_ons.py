@@ -7,7 +7,9 @@ from rl_summ.text.guards import NEGATIONS
 from rl_summ.text.lexicon import REPORTING_VERBS
 from rl_summ.text.signals import SUBJECTS, UNFINISHED
 
-_SHORTEST, _USUAL, _LONGEST = 8, 18, 40
+RUN_ON_WORDS = 40
+"""A text with no more words than this is never cut."""
+_SHORTEST, _USUAL = 8, 18
 _LONGEST_WITH_STOP = 150
 _WORDS_PER_COMMA = 25
 _WORD = re.compile(r"\S+")
@@ -19,16 +21,16 @@ _CONDITION_REACH = 12
 
 def run_on_starts(sentence: str) -> list[int]:
     """Where its pieces after the first begin. A sentence that is punctuated stays whole."""
-    if (spaces := sentence.count(" ")) <= _LONGEST:
+    if (spaces := sentence.count(" ")) <= RUN_ON_WORDS:
         return []
-    limit = _LONGEST_WITH_STOP if any(stop in sentence.rstrip()[-4:] for stop in ".!?:;") else _LONGEST
+    limit = _LONGEST_WITH_STOP if any(stop in sentence.rstrip()[-4:] for stop in ".!?:;") else RUN_ON_WORDS
     if spaces <= limit or sum(map(sentence.count, ",;")) * _WORDS_PER_COMMA > spaces:
         return []
     matches = list(_WORD.finditer(sentence))
     words = [match[0].lower() for match in matches]
     starts, first = [], 0
     while len(words) - first > _USUAL + _SHORTEST:
-        places = range(first + _SHORTEST, min(first + _LONGEST, len(words) - _SHORTEST))
+        places = range(first + _SHORTEST, min(first + RUN_ON_WORDS, len(words) - _SHORTEST))
         merit, _, first = max((_merit(words, at), -abs(at - first - _USUAL), at) for at in places)
         if merit:
             starts.append(matches[first].start())

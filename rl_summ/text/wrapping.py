@@ -2,12 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from rl_summ.text.signals import OPENERS, TITLES, UNFINISHED
 
 _STOP = re.compile(r"(?:[.!?…。！？][\"'”’»«“)\]*_]*(?:\[\d+\]|[⁰¹²³⁴-⁹,])*(?<!,))$")
-_SPEAKER = re.compile(r"(?:\[?\d[\d:]+\]? )?(?:\*\*)?[^\W\d][\w.'-]*(?: [A-Z\d][\w.'-]*){0,2}:(?:\*\*)? ")
+_ENTRY = re.compile(
+    r"""(?:\[?\d[\d:]+\]?\ )?(?:\*\*)?[^\W\d][\w.'-]*+(?:\ [A-Z\d][\w.'-]*+){0,2}:(?:\*\*)?[ ]
+    | \W{0,2}(?:\d\d?:\d\d|\d{4}-\d\d-\d\d)\b""",
+    re.VERBOSE,
+)
+"""A speaker's name opens a turn of a dialogue, and a time opens an entry of a timeline."""
 _WIDEST = 200
 _USUAL_NARROWEST = 40
 _RAGGED = 0.85
@@ -16,7 +22,12 @@ _LONGEST_LABEL = 6
 
 
 def ends_sentence(line: str) -> bool:
-    return _STOP.search(line[-30:]) is not None and _last_word(line).lower().strip("(.") not in TITLES
+    return _is_end(line[-30:])
+
+
+@lru_cache(maxsize=1024)  # Several steps ask about each line.
+def _is_end(tail: str) -> bool:
+    return _STOP.search(tail) is not None and _last_word(tail).lower().strip("(.") not in TITLES
 
 
 def is_unfinished(line: str) -> bool:
@@ -45,15 +56,15 @@ def hard_breaks(lines: Sequence[str], is_markdown: bool) -> list[bool]:
     has_stops = any(map(ends_sentence, lines))
     has_continued = any(continued)
     is_wrapped = has_continued or (len(lines) > 2 and ends_sentence(lines[-1]) and min(fills) > 1)
-    speakers = [_SPEAKER.match(line) is not None for line in lines]
-    is_dialogue = sum(speakers) > 1
+    entries = [_ENTRY.match(line) is not None for line in lines]
+    has_entries = sum(entries) > 1
 
     breaks: list[bool] = []
     for at, (line, below) in enumerate(pairs):
         word = _first_word(below).strip("\"'“‘*_[(,.:")
         is_full = fills[at] > _RAGGED and (is_wrapped or len(line) >= _USUAL_NARROWEST)
         is_midway = at > 0 and not breaks[-1] and not ends_sentence(lines[at - 1])
-        if is_dialogue and speakers[at + 1] and not is_unfinished(line):
+        if has_entries and entries[at + 1] and not is_unfinished(line):
             is_hard = True
         elif continued[at]:
             is_hard = not has_stops and not is_unfinished(line) and fills[at] < 0.6 and not is_markdown
@@ -76,7 +87,9 @@ def hard_breaks(lines: Sequence[str], is_markdown: bool) -> list[bool]:
 
 
 def _is_continued(line: str, below: str) -> bool:
-    is_in_brackets = any(line.count(opener) > line.count(closer) and closer in below for opener, closer in ("()", "[]"))
+    is_in_brackets = (")" in below and line.count("(") > line.count(")")) or (
+        "]" in below and line.count("[") > line.count("]")
+    )
     goes_on = below[0].islower() or (below[0].isdigit() and line[0].islower())
     return is_unfinished(line) or is_in_brackets or (goes_on and not ends_sentence(line))
 

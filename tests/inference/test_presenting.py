@@ -81,3 +81,9 @@ def test_training_reads_a_formatted_document_as_summarizing_does(save, tmp_path)
     data = Data(source=str(tmp_path))
     examples = prepare(source_of(data), data).splits["train"].examples(range(2))
     assert [example.sentence_texts for example in examples] == [[CAUSE, REMEDY, ITEM]] * 2
+
+
+@pytest.mark.parametrize("separator", "\x1c\x1d\x1e\x1f")
+def test_an_ascii_separator_is_read_as_a_space(separator):
+    rewriter = Summarizer(random_networks({**NEVER_STOPS, "manager.actions": "rewrite"}))
+    assert rewriter.summarize(CAUSE.replace(" ", separator, 1)).text == rewriter.summarize(CAUSE).text

@@ -26,6 +26,10 @@ BETWEEN = [
     "[docs]: https://example.org/docs",
     "[^1]: A footnote says more.",
     "octo-cat commented on Mar 4, 2024",
+    "ada opened this issue on Mar 3, 2024 · 4 comments",
+    "ada added the help wanted label on Mar 4",
+    "ada closed this as completed in #45 yesterday",
+    "👍 3",
     "**Ada Quill** commented 3 days ago",
     "From: Ada <ada@example.org>\nDate: 4 March 2024\nSubject: Uploads fail",
     "Status: open\nOpen since: two days",
@@ -87,6 +91,8 @@ def test_what_stands_under_a_message_is_left_out(other):
         ["The server is down", "We restarted it twice."],
         ["Server went down at noon", "Restarted it", "All fine now"],
         ["Ada: can you send it", "Ben: sure"],
+        ["09:04 - Alerts fire for the error rate of the checkout", "09:31 - Engineers find the expired key."],
+        ["Ada closed this gap on 4 March"],
         [FIRST, "The minister commented on Monday that it was late.", "Customers cannot unsubscribe."],
         [FIRST, "Thanks to the patch, it works.", "Status: the fix is live."],
         ["This message was confidential until it leaked.", LAST],
@@ -123,6 +129,11 @@ def test_plain_text_keeps_what_may_be_meant_literally():
     assert sentences(text) == [text]
 
 
+def test_a_number_stays_with_the_abbreviation_before_it():
+    text = "It is in the annex of Reg. No. 679 as well."
+    assert sentences(text) == [text]
+
+
 def test_a_span_takes_in_its_markup():
     text = "**Stop. Go [home](a.md).** *Now* rest."
     assert [text[each.start : each.end] for each in Document(text).passages] == [
@@ -152,6 +163,17 @@ def test_a_span_takes_in_its_markup():
         ("If it is full:\nDelete the logs.\n\nThen rest.", ["If it is full: Delete the logs.", "Then rest."]),
         ("# Myth\n\nIt cures colds.\n\n# Fact\n\nIt is food.", ["Myth: It cures colds.", "It is food."]),
         ("## Non-goals\n\n- Support Windows.", ["Non-goals: Support Windows."]),
+        ("## Non-goals\n\nIt is small.\n\n- Run.\n\nIt is new.", ["Non-goals: Run.", "It is new."]),
+        ("## Non-goals\n\n- Run.\n\n## Goals\n\nIt is small.\n\n- Walk.", ["Walk."]),
+        ("Never do the following. It is a risk.\n\n- Run.", ["Never do the following: Run."]),
+        ("Some acts are banned. For example:\n\n- Run.", ["Some acts are banned. For example: Run."]),
+        ("Never do these:\n\nIn bed:\n- smoke\n\nCall us for help.", ["Call us for help."]),
+        ("It is hot.\n\nProhibited:\n\nWe add water.", ["Prohibited: We add water."]),
+        ("Never:\n1. Run.\n\nIt is wet.\n\n2. Jump.", ["It is wet.", "Never: Jump."]),
+        ("Never:\n1. Run.\n\nIt is wet.\n\n1. Walk.", ["It is wet.", "Walk."]),
+        ("You may not: (a) Copy it. (b) Lend it. It is ours.", ["You may not: (b) Lend it.", "It is ours."]),
+        ("Never do this: 1. Copy it. 2. Lend it.", ["Never do this: 1. Copy it.", "Never do this: 2. Lend it."]),
+        ("It is full. Do not run this:\n```\nrm a\n```\n- Use the tool.", ["It is full.", "Do not run this:"]),
         ("## Goals\n\n- Support Windows.", ["Support Windows."]),
         ("It was sold.\n\n- [ ] Pay the tax.\n- [x] Sign it.", ["To do: Pay the tax.", "Sign it."]),
         ("The seller claims:\n\n> It is safe.", ["The seller claims: It is safe."]),
