@@ -48,11 +48,12 @@ def roll_out(modules: Mapping[str, Any], rules: Rules, examples: Sequence[Exampl
         if config.reviews:
             rows[MANAGER] |= reviews.rows(len(groups), config.rl.episodes)
 
-    centre_rewards(groups, config)
-    rewards = np.zeros((len(episodes), rows[MANAGER]["actions"].shape[2]), np.float32)
+    shape = rows[MANAGER]["actions"].shape
+    bonus = centre_rewards(groups, config, shape[2])
+    rewards = np.zeros_like(bonus)
     for row, episode in zip(rewards, episodes):
         row[: len(episode.rewards)] = episode.rewards
-    rows[MANAGER]["rewards"] = rewards.reshape(rows[MANAGER]["actions"].shape)
+    rows[MANAGER] |= {"rewards": rewards.reshape(shape), "bonus": bonus.reshape(shape)}
     return Rollout(rows, _totals(episodes))
 
 

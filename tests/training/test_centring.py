@@ -18,15 +18,15 @@ def paid_beyond_rouge(overrides, *plays, coherence=None):
         for episode, actions in zip(episodes, plays):
             for action in actions:
                 step_together([episode], [action])
-        centre_rewards([episodes], config)
-        rewards.append([reward for episode in episodes for reward in episode.rewards])
+        bonuses = centre_rewards([episodes], config, steps=3)
+        rewards.append([sum(both) for each, own in zip(episodes, bonuses) for both in zip(each.rewards, own)])
     return [with_it - without for with_it, without in zip(*rewards)]
 
 
 def test_a_pick_earns_only_what_its_workers_reward_has_over_the_others_at_that_step():
     overrides = {"worker_reward_weight": 0.6, "rl.centre_worker_reward": True}
     half = 0.6 * (7 / 3) / 2  # A whole match scores 7 / 3, and the frog 0.
-    assert paid_beyond_rouge(overrides, [0, 1, STOP], [2, STOP]) == pytest.approx([half, 0, 0, -half, 0])
+    assert paid_beyond_rouge(overrides, [0, 1, STOP], [2, STOP]) == pytest.approx([half, 0, 0, -half, 0], abs=1e-6)
 
 
 def test_a_pair_earns_only_what_it_has_over_the_mean_and_the_opening_nothing():
@@ -35,4 +35,4 @@ def test_a_pair_earns_only_what_it_has_over_the_mean_and_the_opening_nothing():
 
     overrides = {"coherence_weight": 2, "rl.centre_coherence": True}
     paid = paid_beyond_rouge(overrides, [0, 1, 2], [2, 0, STOP], [1, STOP], coherence=coherence)
-    assert paid == pytest.approx([0, 0.4, -0.2, 0, -0.2, 0, 0, 0])
+    assert paid == pytest.approx([0, 0.4, -0.2, 0, -0.2, 0, 0, 0], abs=1e-6)

@@ -65,7 +65,7 @@ def test_advantages_by_hand(baseline, advantages):
     outputs = {"log_probs": log_probs, "values": torch.tensor([[[0.5, 1.0, 9.0]]]), "entropy": torch.ones(1, 1, 3)}
     batch = {"rewards": torch.tensor([[[1.0, 2.0, 0.0]]]), "active": torch.tensor([[[True, True, False]]])}
     config = settings({**BLIND, "discount": 0.5, "rl.baseline": baseline, "rl.entropy_weight": 0.25})
-    terms = manager_terms(outputs, batch | {"log_probs": log_probs.detach()}, config)
+    terms = manager_terms(outputs, batch | {"log_probs": log_probs.detach(), "bonus": torch.zeros(3)}, config)
     terms["loss"].backward()
     assert (-log_probs.grad).flatten().tolist() == [*advantages, 0]
     assert terms["critic_error"].item() == sum(advantage**2 for advantage in advantages)
@@ -75,7 +75,7 @@ def test_advantages_by_hand(baseline, advantages):
 def one_episode(ratios, rewards, values):
     log_probs = torch.tensor([[ratios]]).log().sub(1).requires_grad_()
     outputs = {"log_probs": log_probs, "values": torch.tensor([[values]]), "entropy": torch.zeros_like(log_probs)}
-    batch = {"rewards": torch.tensor([[rewards]]), "log_probs": -torch.ones_like(log_probs)}
+    batch = {"rewards": torch.tensor([[rewards]]), "bonus": 0, "log_probs": -torch.ones_like(log_probs)}
     return outputs, batch | {"active": torch.ones_like(log_probs, dtype=torch.bool)}
 
 
@@ -105,6 +105,13 @@ def test_explained_variance_by_hand(values, explained):
     a2c = A2C(settings({**BLIND, "rl.baseline": "critic"}))
     terms = a2c.terms("manager", *one_episode([1.0, 1.0], [2.0, 1.0], values))
     assert figures_of(a2c, terms)["manager/explained_variance"] == pytest.approx(explained)
+
+
+def test_a_picks_bonus_moves_its_own_advantage_alone():
+    outputs, batch = one_episode([1.0, 1.0], [0.0, 1.0], [0.0, 0.0])
+    config = settings({**BLIND, "rl.baseline": "critic"})
+    manager_terms(outputs, batch | {"bonus": torch.tensor([0, 0.5])}, config)["loss"].backward()
+    assert (-outputs["log_probs"].grad).flatten().tolist() == [1, 1.5]
 
 
 def test_a_reviews_advantage_is_its_score_less_the_expected_one():
@@ -205,7 +212,9 @@ def test_episodes_that_share_a_path_replay_as_each_does_alone():
     assert batch["active"][..., -1].any() and not batch["active"][..., -1].all()
 
     def loss(episodes):
-        part = batch | {key: batch[key][:, episodes] for key in ("actions", "action_masks", "active", "rewards")}
+        part = batch | {
+            key: batch[key][:, episodes] for key in ("actions", "action_masks", "active", "rewards", "bonus")
+        }
         part["log_probs"] = batch["log_probs"][:, episodes]
         return manager_terms(manager.replay(part), part, networks.config)["loss"].mean() / 24
 

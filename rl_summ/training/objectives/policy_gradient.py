@@ -62,7 +62,7 @@ class PolicyGradient(Objective):
             targets = targets - group_baseline(rewards, targets)
         errors = targets - now.values * (baseline != "none")
 
-        sampled, real, advantages = [batch["log_probs"]], [active], [errors.detach()]
+        sampled, real, advantages = [batch["log_probs"]], [active], [errors.detach() + batch["bonus"]]
         if self.config.reviews:
             sampled.append(batch["review_log_probs"])
             real.append(batch["review_active"])
