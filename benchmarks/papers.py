@@ -48,7 +48,7 @@ ROWS = {
     **{f"hrl-{weight}": f"worker_reward_weight={weight}" for weight in ("0.15", "0.9")},
     **{
         f"coherence-{weight}": f"coherence_weight={weight} coherence_training.always=true"
-        for weight in ("0", "0.01", "0.03", "0.05", "0.1")
+        for weight in ("0", "0.05", "0.2", "0.4")
     },
     "paper-marker": f"{EXT_RL} manager.history=false marker_scale=100",
     "paper-history": EXT_RL,

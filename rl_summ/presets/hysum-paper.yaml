@@ -5,7 +5,7 @@ discount: 0.95
 worker_reward_weight: 0.9
 data: {vocabulary_size: 30000}
 word_vectors: {size: 128}
-manager: {words: lstm, context: lstm, features: false, hidden_size: 256, dropout: 0, share_odds: true}
+manager: {words: lstm, context: lstm, features: false, hidden_size: 256, dropout: 0}
 worker: {kind: pointer_generator, hidden_size: 256, output_words: 30000, features: false, dropout: 0, max_tokens: 30}
 fluency_training: {epochs: 1, learning_rate: 0.004, cpu_bfloat16: true} # only a measure here
 # 8 documents make about 32 sentence pairs.

@@ -40,15 +40,22 @@ _LEARNER_RESTARTS = 3
 Listener = Callable[[list[Record]], None]
 
 
-def train(config: Config, out: Folder, shared: Folder | None = None, listener: Listener | None = None) -> list[Record]:
+def train(
+    config: Config,
+    out: Folder,
+    shared: Folder | None = None,
+    listener: Listener | None = None,
+    fingerprint: str | None = None,
+) -> list[Record]:
     """Trains or resumes, leaves the model in `out/model`, and returns the log.
 
     Runs with one `shared` folder train each stage that they have in common once. `listener` gets the log at each
-    checkpoint, and may raise to stop the run.
+    checkpoint, and may raise to stop the run. `fingerprint` is that of the data as a trial's search began on it.
     """
     source = source_of(config.data)
     rewards = [load_reward(name, setting) for name, setting in config.rewards.items()]
     with sole_writer(out):
+        source = source.as_stored((read_run(out) or {}).get("data", fingerprint))
         check_resumable(out, config, source.fingerprint)
         with connected(), _plain_errors():
             run = _Run(config, source, rewards, out, shared, listener)

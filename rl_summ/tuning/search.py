@@ -18,7 +18,7 @@ from rl_summ.common.console import say
 from rl_summ.common.environment import environment
 from rl_summ.common.errors import InputError
 from rl_summ.data.prepare import source_of
-from rl_summ.formats.run_files import read_run
+from rl_summ.formats.run_files import read_run, read_search
 from rl_summ.formats.run_folder import sole_writer
 from rl_summ.io.storage import Folder, cache_dir
 from rl_summ.rewards.user import load_reward
@@ -38,7 +38,7 @@ _TUNE_SETTINGS = {
 
 def search(plan: Plan, out: Folder) -> Ledger:
     """Runs or resumes a search, and leaves the best trial's model in `out/model`."""
-    fingerprint = source_of(plan.config.data).fingerprint
+    fingerprint = source_of(plan.config.data).as_stored((read_search(out) or {}).get("data")).fingerprint
     for name, reward in plan.config.rewards.items():
         load_reward(name, reward)
     if plan.config.init_from:

@@ -11,6 +11,7 @@ from ray import tune
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import changed
+from rl_summ.formats.run_files import read_search
 from rl_summ.io.storage import Folder
 from rl_summ.tuning.plan import Plan
 
@@ -43,7 +44,8 @@ def run_trial(
             tune.report(now | rung)
 
     try:
-        log = pipeline.train(changed(plan.config, plan.decoded(params)), folder, search / "shared", report)
+        config, stored = changed(plan.config, plan.decoded(params)), read_search(search) or {}
+        log = pipeline.train(config, folder, search / "shared", report, stored.get("data"))
     except Exception as error:
         tune.report({"score": math.nan, "error": _explained(error, folder)})
         raise
