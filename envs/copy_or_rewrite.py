@@ -52,7 +52,7 @@ class CopyOrRewrite(Episode):
         elif draft == one_line(source):
             self._resolve(source, rewrite=False)
         elif repeats(draft, self.texts, example.tokenizer):
-            self._resolve("", rewrite=False)
+            self._resolve("", rewrite=True)
         elif self.config.reviews:
             self.draft = draft
             self.mask[:] = 0
@@ -74,7 +74,7 @@ class CopyOrRewrite(Episode):
         self._resolve(versions[rewrite], rewrite)
 
     def _resolve(self, text: str, rewrite: bool) -> None:
-        self.rewrites[len(self.texts)] = rewrite
+        self.rewrites[len(self.texts)] = rewrite and bool(text)
         self._emit(text)
         self._emit_copies()
 

@@ -22,7 +22,7 @@ class Exploration(NamedTuple):
 
 
 class Worker(Network):
-    """Rewrites sentences. Every text that it returns is fit to publish; one that is not becomes the source's own."""
+    """Rewrites sentences. A text that is not fit to publish becomes the source's own, or empty under `omit_refused`."""
 
     never_fails = False
     """If it can fail, the source's own text is the mark of that, and must not be rewarded as a choice."""

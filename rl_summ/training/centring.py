@@ -39,7 +39,6 @@ def _centre_pairs(episodes: Sequence[Episode], weight: float) -> None:
     """The opening is no pair of sentences, and paying for it would only favour the document's own first one."""
     paid = [[payment for payment in episode.payments if payment.term == "coherence"] for episode in episodes]
     mean = fmean([pair.amount for payments in paid for pair in payments[1:]] or [0])
-    for episode, (opening, *pairs) in zip(episodes, paid):
-        episode.rewards[opening.step] -= weight * opening.amount
-        for pair in pairs:
-            episode.rewards[pair.step] -= weight * mean
+    for episode, payments in zip(episodes, paid):
+        for place, payment in enumerate(payments):
+            episode.rewards[payment.step] -= weight * (mean if place else payment.amount)

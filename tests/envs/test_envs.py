@@ -158,6 +158,12 @@ def test_the_manager_reviews_each_draft_that_differs_from_its_source():
     assert env.episode.review_gains() == pytest.approx([score(9, 5) - score(11, 4), score(9, 5) - score(7, 5)])
 
 
+def test_keeping_an_empty_draft_leaves_the_sentence_out_and_is_no_rewrite():
+    env = start({"manager.sees_draft": True})
+    *_, last = play(env, N, N + 2, STOP, ("Red fox runs.",) * 2, N, ("", ""), N + 2)
+    assert last.infos["manager"]["summary"] == "Red fox runs." and env.episode.rewrites == [True, False]
+
+
 def test_a_rewrite_that_repeats_another_is_dropped():
     env = start({"manager.sees_draft": True, "manager.actions": "rewrite"})
     *_, last = play(env, N, N + 1, STOP, ("Birds sing.",) * 2, ("birds sing",) * 2)
