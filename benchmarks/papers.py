@@ -41,14 +41,13 @@ ROWS = {
     "copy": "manager.actions=copy",
     "rewrite": "manager.actions=rewrite",
     "hybrid": "",
-    "worker-decides": "manager.actions=rewrite worker.may_copy=true",
     "a2c-critic": "rl.baseline=critic",
     "ppo-critic": "rl.algorithm=ppo rl.baseline=critic",
     "ppo-group": "rl.algorithm=ppo",
     **{f"hrl-{weight}": f"worker_reward_weight={weight}" for weight in ("0.15", "0.9")},
     **{
         f"coherence-{weight}": f"coherence_weight={weight} coherence_training.always=true"
-        for weight in ("0", "0.05", "0.2", "0.4")
+        for weight in ("0", "0.01", "0.05", "0.1", "0.2", "0.4")
     },
     "paper-marker": f"{EXT_RL} manager.history=false marker_scale=100",
     "paper-history": EXT_RL,

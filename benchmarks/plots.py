@@ -16,9 +16,9 @@ def copy_rates(papers: Folder) -> Figure:
     figure = Figure(figsize=(6, 3), layout="constrained")
     axes = figure.add_subplot(xlabel="RL update", ylabel="Copy rate of sampled picks", ylim=(0, 1.02))
     for row, label in (
-        ("marker-100", "Marker scale 100"),
-        ("marker-1000", "Marker scale 1000"),
-        ("history", "History"),
+        ("paper-marker-0", "The paper's, with marker scale 100"),
+        ("paper-history-0", "The paper's, with history"),
+        ("hybrid-0", "Reading the draft"),
     ):
         records = [record for record in read_log(papers / row) if "copy_rate" in record]
         axes.plot([each["update"] for each in records], [each["copy_rate"] for each in records], ".-", label=label)

@@ -27,7 +27,7 @@ def test_birnn_in_length_groups_equals_a_packed_bidirectional_layer(cell):
 
 
 def test_the_cutter_loses_nothing_by_not_reading_sentences_without_a_choice(monkeypatch):
-    cutter = random_networks({"worker.break_even": 0.5}).worker
+    cutter = random_networks({"worker.break_even": 0.5, "worker.may_copy": True}).worker
     sentences = [example.sentence(index) for example in mixed_lengths() for index in range(len(example))]
     batch = cutter.tensors(cutter._offer(sentences)[1])
     assert 0.2 < (batch["choices"] == 1).float().mean() < 0.8
@@ -36,6 +36,14 @@ def test_the_cutter_loses_nothing_by_not_reading_sentences_without_a_choice(monk
         cutter, "_tags", lambda batch, _: cutter._tag(*map(batch.get, ("tokens", "features", "lengths")))
     )
     torch.testing.assert_close(tuned, cutter._choice_log_probs(batch))
+
+
+def test_a_cutter_that_may_not_copy_cuts_wherever_it_can():
+    sentences = [example.sentence(index) for example in mixed_lengths() for index in range(len(example))]
+    free, forced = (random_networks({"worker.may_copy": each}).worker.rewrite(sentences, 99) for each in (True, False))
+    assert any(len(options) > 1 for options in free)
+    for sentence, options, cuts in zip(sentences, free, forced):
+        assert cuts == ([text for text in options if text != sentence.text] or [sentence.text])
 
 
 def test_the_word_cnn_equals_convolving_before_the_mean():

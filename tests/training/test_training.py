@@ -212,7 +212,8 @@ def test_a_fine_tuned_encoder_moves_at_its_own_rate(run, tmp_path):
 
 def test_without_rl_the_model_is_the_pretrained_one(run, tiny_run):
     folder = run({"rl.epochs": 0, "init_from": str(tiny_run)})
-    assert not differing(weights_of(folder / "model"), weights_of(tiny_run / "pretrained"))
+    measured_for_rl = {"manager.gate.scale.mean", "manager.gate.scale.scale"}
+    assert differing(weights_of(folder / "model"), weights_of(tiny_run / "pretrained")) == measured_for_rl
 
 
 @pytest.mark.parametrize("preset", ["hysum", "rnes", "hysum-paper", "rnes-paper", "hysum-bert"])
