@@ -38,16 +38,22 @@ def sentence_sheets(rows: list[Prediction], rng: random.Random) -> tuple[dict[st
 
 
 def summary_sheets(rows: list[Prediction], rng: random.Random, data: str) -> tuple[dict[str, list[str]], list[str]]:
-    """Only articles whose two summaries differ. The key names the system shown as A."""
+    """Only articles whose two summaries differ, but not in length, which sways a reader. The key names the system shown as A."""
     by_article = defaultdict(list)
     for row in rows:
         by_article[row["id"]].append(row)
-    differing = [pair for pair in by_article.values() if pair[0]["prediction"] != pair[1]["prediction"]]
-    print(f"The summaries differ for {len(differing):,} of {len(by_article):,} articles.")
+    differing = [pair for pair in by_article.values() if _differ_at_one_length(*pair)]
+    print(f"The summaries differ at one length for {len(differing):,} of {len(by_article):,} articles.")
     pairs = [rng.sample(pair, 2) for pair in rng.sample(differing, 50)]
     texts = {row.id: row.text for row in open_source(data).rows("validation")}
     items = [f"ARTICLE: {texts[a['id']]}\n\nA:\n{a['prediction']}\n\nB:\n{b['prediction']}" for a, b in pairs]
     return {"summaries": items}, [a["system"] for a, _ in pairs]
+
+
+def _differ_at_one_length(first: Prediction, second: Prediction) -> bool:
+    words = [len(each["prediction"].split()) for each in (first, second)]
+    is_as_long = len(first["sentences"]) == len(second["sentences"]) and max(words) <= 1.15 * min(words)
+    return is_as_long and first["prediction"] != second["prediction"]
 
 
 def figure_sheets(rows: list[Prediction], rng: random.Random, data: str) -> tuple[dict[str, list[str]], list[str]]:
