@@ -38,7 +38,7 @@ def sentence_sheets(rows: list[Prediction], rng: random.Random) -> tuple[dict[st
 
 
 def summary_sheets(rows: list[Prediction], rng: random.Random, data: str) -> tuple[dict[str, list[str]], list[str]]:
-    """Only articles whose two summaries differ, but not in length, which sways a reader. The key names the system shown as A."""
+    """Only pairs that differ, but not in length, which sways a reader. The key names the system shown as A."""
     by_article = defaultdict(list)
     for row in rows:
         by_article[row["id"]].append(row)

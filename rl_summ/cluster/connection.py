@@ -71,14 +71,23 @@ def _start(folder: str) -> None:
         "GLOO_SOCKET_IFNAME": loopback_interface,
         "NCCL_SOCKET_IFNAME": loopback_interface,
     }
+    before = set(psutil.Process().children(recursive=True))
     with environment(variables), confined_start(_LOOPBACK, folder) as options:
         try:
             _quiet_init(address="local", include_dashboard=False, **options)
         except Exception as error:  # One of Ray's time-outs raises this very class.
+            _end(set(psutil.Process().children(recursive=True)) - before)  # `ray.shutdown` does not know them yet.
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise InputError(
                 f"Ray did not start: {cause}. If this machine is busy or short of memory, try again when it is not."
             ) from error
+
+
+def _end(processes: set[Any]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+    psutil.wait_procs(processes, timeout=10)
 
 
 def _quiet_init(**options: Any) -> None:

@@ -20,7 +20,7 @@ from watching import heed_ctrl_c
 
 pytestmark = pytest.mark.slow
 
-PROBE = [sys.executable, str(Path(__file__).with_name("embedded_probe.py"))]
+PROBE = [sys.executable, str(Path(__file__).parents[1] / "embedded_probe.py")]
 NO_NETWORK = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 LOOPBACK = {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
 
