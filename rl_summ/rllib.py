@@ -15,6 +15,7 @@ from rl_summ.config.schema import Config
 from rl_summ.envs.multi_agent import MANAGER, WORKER, TurnTakingEnv
 from rl_summ.envs.problem import Problem
 from rl_summ.formats.model_folder import load_model
+from rl_summ.io.sources import READING_SETTINGS
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import Network
 from rl_summ.policies.networks import Networks, build_network
@@ -24,14 +25,7 @@ from rl_summ.text.vocabulary import Vocabulary
 __all__ = ["ManagerWorkerEnv", "connected", "module_spec"]
 
 _ENV_KEYS = ("data", "split", "settings", "coherence", "model")
-_ABOUT_THE_DATA = (
-    "data.source",
-    "data.text_column",
-    "data.summary_column",
-    "data.limit",
-    "data.format",
-    "data.encoding",
-)
+_ABOUT_THE_DATA = {f"data.{name}" for name in ("source", *READING_SETTINGS)}
 
 
 class ManagerWorkerEnv(TurnTakingEnv):
