@@ -71,8 +71,8 @@ class Cutter(Worker):
 
     def _offer(self, sentences: Sequence[Sentence]) -> tuple[list[list[int]], Rows]:
         """Each sentence's sets of deleted tokens, and the rows that score them."""
-        find_cuts = CUT_RULES[self._settings.cut_rules_version]
-        cuts = [find_cuts(s.words) if len(s.words) == len(s.tokens) else [] for s in sentences]
+        found = CUT_RULES[self._settings.cut_rules_version]([sentence.words for sentence in sentences])
+        cuts = [each if len(s.words) == len(s.tokens) else [] for s, each in zip(sentences, found)]
         if self._judges and self._settings.min_fluency:
             cuts = self._sound(sentences, cuts)
         choices = [combine(sentence.words, sound_cuts) for sentence, sound_cuts in zip(sentences, cuts)]

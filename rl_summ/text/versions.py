@@ -3,9 +3,10 @@
 A model names its versions in its settings. A released version never changes: add the next, and let the presets name it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from rl_summ.text.clauses import Cut
 from rl_summ.text.cuts import find_cuts
 from rl_summ.text.features import document_features
 from rl_summ.text.sentences import Span
@@ -21,5 +22,7 @@ WORD_TOKENIZERS = {1: Tokenizer(tokenize, token_spans)}
 """By `data.tokenizer_version`."""
 FEATURES = {1: document_features}
 """By `data.features_version`."""
-CUT_RULES = {1: find_cuts}
-"""By `worker.cut_rules_version`."""
+CUT_RULES: dict[int, Callable[[Sequence[list[str]]], list[list[Cut]]]] = {
+    1: lambda sentences: [find_cuts(words) for words in sentences],
+}
+"""By `worker.cut_rules_version`: from a batch of tokenized sentences to the cuts on offer for each."""

@@ -80,7 +80,7 @@ def test_version_1_of_the_text_rules_gives_what_the_first_release_gave():
     tokenizer = WORD_TOKENIZERS[1]
     texts = [f"{row['article']} He didn’t pay -LRB- “£3.5m” -RRB- — in the U.S. 東京…" for row in SAMPLE]
     documents = [[tokenizer.words(f"{part}.") for part in text.split(". ")] for text in texts]
-    cuts = [[list(cut) for cut in CUT_RULES[1](words)] for sentences in documents for words in sentences]
+    cuts = [[list(cut) for cut in found] for sentences in documents for found in CUT_RULES[1](sentences)]
     exact = json.dumps([documents, [tokenizer.spans(text) for text in texts], cuts])
     assert hashlib.sha256(exact.encode()).hexdigest()[:16] == "0bd063773e1031ed"
 
