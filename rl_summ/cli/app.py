@@ -1,5 +1,6 @@
 """The `rl-summ` command. Each verb imports what it needs only when it runs, so that the quick ones start quickly."""
 
+import errno
 import os
 import sys
 
@@ -14,6 +15,8 @@ from rl_summ.cli.train import train
 from rl_summ.cli.tune import tune
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 app = typer.Typer(
     help="Train small summarizers with reinforcement learning, and run them.",
@@ -31,7 +34,16 @@ def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="rl-summ")
+        try:
+            app(prog_name="rl-summ")
+        finally:
+            sys.stdout.flush()
     except InputError as error:
         say(f"error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        say(f"error: Cannot write {error.filename or 'the output'}: {error.strerror}.")
+        sys.stdout = None  # Or Python would try again at exit, and fail aloud.
         sys.exit(2)

@@ -94,6 +94,7 @@ def _open(data: str, **reading: Any) -> Source:
 @contextmanager
 def _writing(path: Path, data: str) -> Iterator[Callable[[str, Output], None]]:
     from rl_summ.inference.summary import sentence_fields
+    from rl_summ.io.storage import replacing
 
     def write(system: str, output: Output) -> None:
         document, summary = output.document, output.summary
@@ -103,16 +104,16 @@ def _writing(path: Path, data: str) -> Iterator[Callable[[str, Output], None]]:
             | ({"source": document.text[each.start : each.end]} if each.action == "rewrite" else {})
             for each in summary.sentences
         ]
-        print(json.dumps({**line, "sentences": sentences}), file=file)
+        file.write(json.dumps({**line, "sentences": sentences}).encode() + b"\n")
 
     if path.resolve().is_relative_to(Path(data).resolve()):
         raise InputError(f"Writing {path} would change the data in {data}. Choose another --predictions.")
     try:
-        file = path.open("w", encoding="utf-8")
+        is_stream = path.exists() and not path.is_file()  # Such as /dev/stdout, which cannot be replaced.
+        with path.open("wb") if is_stream else replacing(path.resolve()) as file:
+            yield write
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    with file:
-        yield write
 
 
 def _print_tables(result: dict[str, Any]) -> None:

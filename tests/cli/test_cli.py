@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import subprocess
 import sys
 
@@ -95,3 +97,27 @@ def test_offsets_index_the_extracted_text_of_a_pdf(cli, save):
     assert result["sentences"]
     for each in result["sentences"]:
         assert places[result["document"][each["start"] : each["end"]]] == (each["section"], each["page"])
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize("command", ["presets", "summarize a.txt"])  # One fails at exit, the other while it runs.
+def test_a_full_disk_under_standard_output_gets_one_message(command, save, tmp_path):
+    save("a.txt", "It rained.")
+    with open("/dev/full", "w") as full:
+        arguments = [sys.executable, "-m", "rl_summ", *command.split()]
+        result = subprocess.run(arguments, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (result.returncode, result.stderr) == (2, "error: Cannot write the output: No space left on device.\n")
+
+
+@pytest.mark.parametrize("cause", ["No space left", "not valid JSON"])
+def test_a_failed_evaluation_leaves_the_old_predictions(cli, save, tmp_path, monkeypatch, cause):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    row = json.dumps({"text": "It rained all day.", "summary": "It rained."}) + "\n"
+    save("rows.jsonl", row * 3 + "oops" * (cause == "not valid JSON"))
+    save("out/old.jsonl", "old\n")
+    monkeypatch.setattr(os, "fsync", full)
+    status, _, err = cli("evaluate", "--data", "rows.jsonl", "--predictions", "out/old.jsonl")
+    assert status == 2 and cause in err
+    assert {path.name: path.read_text() for path in (tmp_path / "out").iterdir()} == {"old.jsonl": "old\n"}
