@@ -20,6 +20,7 @@ TEXT_NAMES = (
 )
 SUMMARY_NAMES = ("summary", "highlights", "tldr", "abstract", "target", "reference")
 _NEVER_TEXT = set(SUMMARY_NAMES) - set(TEXT_NAMES) | {"title", "headline", "query"}
+_NOT_UNICODE = "is not valid Unicode. If the file is not UTF-8, name its encoding, as in --encoding cp1252"
 _MAX_NAMES_SHOWN = 30
 _SAMPLED_ROWS = 20
 _LABEL_WORDS, _LABEL_CHARS = 4, 40
@@ -29,6 +30,14 @@ NumberedRow = tuple[int, Sequence[object]]
 
 class MissingColumnError(InputError):
     """Told apart so that readers can look further down for the header."""
+
+
+class CellError(InputError):
+    """Of a row whose id could still be read."""
+
+    def __init__(self, message: str, row_id: str = "") -> None:
+        super().__init__(message)
+        self.row_id = row_id
 
 
 @dataclass(frozen=True)
@@ -91,19 +100,20 @@ class Choice:
 
     def record_of(self, row: int, values: Sequence[object]) -> Record:
         """From the values at `positions`."""
+        row_id = "" if is_empty(values[0]) else str(values[0]).strip().encode(errors="replace").decode()
         cells = []
         for value, column in zip(values[1:], self.columns, strict=True):
             try:
                 cells.append(_as_text(value))
             except (TypeError, UnicodeError) as error:
-                cause = "is not valid Unicode" if isinstance(error, UnicodeError) else "holds nested data, not text"
-                raise InputError(f"{self.place}, row {row}: the {column.role} {cause}.") from error
+                cause = _NOT_UNICODE if isinstance(error, UnicodeError) else "holds nested data, not text"
+                raise CellError(f"{self.place}, row {row}: the {column.role} {cause}.", row_id) from error
             if len(cells[-1]) > column.max_chars:
-                raise InputError(
+                raise CellError(
                     f"{self.place}, row {row}: the {column.role} is longer than "
-                    f"the limit of {column.max_chars:,} characters."
+                    f"the limit of {column.max_chars:,} characters.",
+                    row_id,
                 )
-        row_id = "" if is_empty(values[0]) else str(values[0]).strip().encode(errors="replace").decode()
         return Record(row, row_id, tuple(cells), values[1:], self)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_HTML_CHARS
-from rl_summ.io.columns import Column, Record
+from rl_summ.io.columns import CellError, Column, Record
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import STANDARD_INPUT, File, check_length, list_files, read_lines
 from rl_summ.io.formats import read_document, string_reader
@@ -21,6 +21,7 @@ from rl_summ.io.reading import Reading
 from rl_summ.io.tables import cell_text, is_table, read_table
 
 _HTML_IN_A_CELL = re.compile(r"</(?:p|div|li|html|table)>", re.IGNORECASE)
+_BAD_ROWS_AT_THE_TOP = 1_000
 
 
 class Input(NamedTuple):
@@ -37,7 +38,7 @@ def read_documents(
     paths: Sequence[str], text_column: str | None = None, format: str | None = None, encoding: str | None = None
 ) -> Iterator[Input]:
     """Texts are as stored, line ends included, since offsets refer to them. A problem does not stop other files."""
-    reading, columns = Reading(format, encoding), [Column.text(text_column, setting="--text-column")]
+    reading, columns = Reading(format, encoding), _columns(text_column)
     for path in paths or ["-"]:
         try:
             listing = None if path == "-" else list_files(path)
@@ -50,6 +51,36 @@ def read_documents(
                 yield from (each._replace(file=shown) for each in _read(file, columns))
             except InputError as error:
                 yield Input("", "", file=shown, problem=error)
+
+
+def read_file(file: File, text_column: str | None = None) -> Iterator[Input]:
+    """One file's documents. A problem that ends the reading is raised."""
+    return _read(file, _columns(text_column))
+
+
+def read_past_bad_rows(table: File, text_column: str | None = None) -> Iterator[Input]:
+    """A row that cannot be read is a document with a problem. So, last, is whatever ends the reading."""
+    bad: list[Input] = []
+    is_readable = False
+
+    def note(place: int | str, error: InputError) -> None:
+        if not is_readable and len(bad) == _BAD_ROWS_AT_THE_TOP:
+            raise InputError(f"{table.name} is not read further, as its first {len(bad):,} rows are all bad.")
+        row_id = error.row_id if isinstance(error, CellError) else ""
+        bad.append(Input(row_id or f"{table.name}:{place}", "", problem=InputError(str(error))))
+
+    try:
+        for document in read_file(replace(table, on_bad_row=note), text_column):
+            is_readable = True
+            yield from (*bad, document)
+            bad.clear()
+    except InputError as error:
+        bad.append(Input(table.name, "", problem=error))
+    yield from bad
+
+
+def _columns(text_column: str | None) -> list[Column]:
+    return [Column.text(text_column, setting="--text-column")]
 
 
 def _read(file: File, columns: Sequence[Column]) -> Iterator[Input]:
@@ -67,7 +98,7 @@ def _read_standard_input(file: File, columns: Sequence[Column]) -> Iterator[Inpu
         lines = read_lines(stream, file.name)
         first = next(lines, "")
         if is_json_object(first):
-            rows = parse_json_lines(chain([first], lines), file.name, columns)
+            rows = parse_json_lines(chain([first], lines), file, columns)
             yield from _rows(replace(file, cell_format=file.format), rows)
             return
         limit = MAX_HTML_CHARS if file.format in (".html", ".htm") else MAX_DOCUMENT_CHARS

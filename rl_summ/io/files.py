@@ -13,7 +13,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, BinaryIO, TextIO, cast
 
@@ -47,6 +47,8 @@ class File:
     format: str | None = None  # The extension that the user gave in place of its own.
     cell_format: str | None = None  # Of a table's texts.
     encoding: str | None = None
+    content: bytes | None = field(default=None, repr=False)  # The stored bytes, of a file that was sent here.
+    on_bad_row: Callable[[int | str, InputError], None] | None = None  # Without it, a bad row ends the reading.
 
     @property
     def is_standard_input(self) -> bool:
@@ -76,10 +78,21 @@ class File:
             raise InputError(f"Cannot read {self.name}: {self.suffix} files are not supported. {advice}")
 
     @contextmanager
+    def reading_row(self, place: int | str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if self.on_bad_row is None:
+                raise
+            self.on_bad_row(place, error)
+
+    @contextmanager
     def open_stored(self) -> Iterator[BinaryIO]:
         """The bytes as they are stored, seekable unless they come from a pipe."""
         with explaining_read_errors(self.name):
-            if self.is_standard_input:
+            if self.content is not None:
+                yield io.BytesIO(self.content)
+            elif self.is_standard_input:
                 yield sys.stdin.buffer
             elif self.filesystem is None:
                 with open(self.path, "rb") as stream:
@@ -110,7 +123,8 @@ class File:
             refuse_unless_text(head, self.name, self.encoding)
             encoding = self.encoding or declared(head) or "utf-8"
             with explaining_read_errors(self.name, encoding, head):
-                text = io.TextIOWrapper(buffered, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
+                errors = "surrogateescape" if self.on_bad_row else "strict"  # A bad byte then spoils only its cell.
+                text = io.TextIOWrapper(buffered, "utf-8-sig" if encoding == "utf-8" else encoding, errors, newline="")
                 try:
                     yield text
                 finally:

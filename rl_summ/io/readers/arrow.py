@@ -84,7 +84,8 @@ def _records(
             row += 1
             is_kept = len(names) == 1 or not all(map(is_empty, values))
             if is_kept or not all(is_empty(cells[index].as_py()) for cells in part.columns):
-                yield choice.record_of(row, values)
+                with file.reading_row(row):
+                    yield choice.record_of(row, values)
 
 
 def _sampled(cells: Array, at: int) -> object:

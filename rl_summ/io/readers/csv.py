@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS
@@ -24,31 +24,36 @@ def read_csv(file: File, columns: Sequence[Column]) -> Iterator[Record]:
         top = list(islice(lines, HEADER_SEARCH_ROWS))
         at, delimiter = _find_header(file, top, columns)
         names = _split(top[at], delimiter)
-        rows = data_rows(_rows(chain(top[at + 1 :], lines), delimiter, at + 1, file.name), names)
-        choice, numbered = choose_columns(names, _of_width(len(names), rows, file.name), columns, file.name)
+        rows = data_rows(_rows(chain(top[at + 1 :], lines), delimiter, at + 1, file), names)
+        choice, numbered = choose_columns(names, _of_width(len(names), rows, file), columns, file.name)
         for row, cells in numbered:
-            yield choice.record(row, cells)
+            with file.reading_row(row):
+                yield choice.record(row, cells)
 
 
-def _rows(lines: Iterable[str], delimiter: str, row: int, name: str) -> Iterator[NumberedRow]:
-    """`row` is the header's. A blank line is no row, even in a table of one column."""
-    try:
-        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
-            row += 1
-            if cells:
+def _rows(lines: Iterable[str], delimiter: str, header_row: int, file: File) -> Iterator[NumberedRow]:
+    """A blank line is no row, even in a table of one column."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    for row in count(header_row + 1):
+        try:
+            if cells := next(reader):
                 yield row, cells
-    except csv.Error as error:
-        raise InputError(f"{name}, row {row + 1}: {_explain(error)}") from error
+        except StopIteration:
+            return
+        except csv.Error as error:
+            with file.reading_row(row):
+                raise InputError(f"{file.name}, row {row}: {_explain(error)}") from error
 
 
-def _of_width(width: int, rows: Iterable[NumberedRow], name: str) -> Iterator[NumberedRow]:
+def _of_width(width: int, rows: Iterable[NumberedRow], file: File) -> Iterator[NumberedRow]:
     for row, cells in rows:
-        if len(cells) != width:
-            raise InputError(
-                f"{name}, row {row}: {len(cells)} cell(s) where the header has {width}. "
-                f"Is the row cut short, or not part of the table? {_QUOTING_ADVICE}"
-            )
-        yield row, cells
+        with file.reading_row(row):
+            if len(cells) != width:
+                raise InputError(
+                    f"{file.name}, row {row}: {len(cells)} cell(s) where the header has {width}. "
+                    f"Is the row cut short, or not part of the table? {_QUOTING_ADVICE}"
+                )
+            yield row, cells
 
 
 def _find_header(file: File, top: list[str], columns: Sequence[Column]) -> tuple[int, str]:

@@ -30,12 +30,17 @@ _NumberedObjects = Iterator[tuple[int, dict[str, Any]]]
 
 def read_json_lines(file: File, columns: Sequence[Column]) -> Iterator[Record]:
     with file.open_text() as stream:
-        yield from parse_json_lines(read_lines(stream, file.name), file.name, columns)
+        yield from parse_json_lines(read_lines(stream, file.name), file, columns)
 
 
-def parse_json_lines(lines: Iterable[str], name: str, columns: Sequence[Column]) -> Iterator[Record]:
-    values = ((row, _parse(line, name, row)) for row, line in enumerate(lines, 1) if not line.isspace())
-    return _records(values, name, columns)
+def parse_json_lines(lines: Iterable[str], file: File, columns: Sequence[Column]) -> Iterator[Record]:
+    def values() -> Iterator[tuple[int, Any]]:
+        for row, line in enumerate(lines, 1):
+            if not line.isspace():
+                with file.reading_row(row):
+                    yield row, _parse(line, file.name, row)
+
+    return _records(values(), file, columns)
 
 
 def read_json(file: File, columns: Sequence[Column]) -> Iterator[Record]:
@@ -47,13 +52,13 @@ def read_json(file: File, columns: Sequence[Column]) -> Iterator[Record]:
             for line in lines:
                 gap.append(line)
                 if not line.isspace():
-                    yield from parse_json_lines(chain([top], gap, lines), file.name, columns)
+                    yield from parse_json_lines(chain([top], gap, lines), file, columns)
                     return
         content = top + stream.read(MAX_JSON_CHARS + 1 - len(top))
     if len(content) > MAX_JSON_CHARS:
         raise InputError(f"{file.name} is over the limit of {MAX_JSON_CHARS:,} characters for JSON. Use JSON Lines.")
     rows = _rows_in(_parse(content, file.name, 1), file.name, columns) if content.strip() else []
-    yield from _records(enumerate(rows, 1), file.name, columns)
+    yield from _records(enumerate(rows, 1), file, columns)
 
 
 def is_json_object(line: str) -> bool:
@@ -111,18 +116,19 @@ def _is_document(content: dict[str, Any], tables: list[list[Any]], columns: Sequ
     return any(plain_name(other) in ("comments", "replies") for other in content) and is_prose(content[key])
 
 
-def _records(values: Iterable[tuple[int, Any]], name: str, columns: Sequence[Column]) -> Iterator[Record]:
-    names, objects = _find_keys(_filled_objects(values, name), name, columns)
+def _records(values: Iterable[tuple[int, Any]], file: File, columns: Sequence[Column]) -> Iterator[Record]:
+    names, objects = _find_keys(_filled_objects(values, file), file.name, columns)
     objects, first = tee(objects)
     sample = ((row, [_lookup(fields, key) for key in names]) for row, fields in first)
-    choice = choose_columns(names, sample, columns, name)[0]
+    choice = choose_columns(names, sample, columns, file.name)[0]
     del first, sample  # Or every row would be kept for them.
     keys = [names[position or 0] for position in choice.positions]
     for row, fields in objects:
-        record = choice.record_of(row, [_lookup(fields, key) for key in keys])
-        if record.values[0] is None and (other := _other_text_key(fields, keys, columns[0])):
-            record = record._replace(problem=f"it has no {keys[1]!r}, but {other!r}. Use one key in every row.")
-        yield record
+        with file.reading_row(row):
+            record = choice.record_of(row, [_lookup(fields, key) for key in keys])
+            if record.values[0] is None and (other := _other_text_key(fields, keys, columns[0])):
+                record = record._replace(problem=f"it has no {keys[1]!r}, but {other!r}. Use one key in every row.")
+            yield record
 
 
 def _other_text_key(fields: dict[str, Any], keys: list[str], column: Column) -> str | None:
@@ -133,11 +139,12 @@ def _other_text_key(fields: dict[str, Any], keys: list[str], column: Column) -> 
     return next(chain(named, prose), None)
 
 
-def _filled_objects(values: Iterable[tuple[int, Any]], name: str) -> _NumberedObjects:
+def _filled_objects(values: Iterable[tuple[int, Any]], file: File) -> _NumberedObjects:
     for row, value in values:
         if not isinstance(value, dict | None):
-            raise InputError(f'{name}, row {row}: expected a JSON object, such as {{"text": "..."}}.')
-        if value and (len(value) == 1 or not all(map(is_empty, value.values()))):
+            with file.reading_row(row):
+                raise InputError(f'{file.name}, row {row}: expected a JSON object, such as {{"text": "..."}}.')
+        elif value and (len(value) == 1 or not all(map(is_empty, value.values()))):
             yield row, value
 
 

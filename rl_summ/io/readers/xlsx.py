@@ -33,7 +33,9 @@ def read_xlsx(file: File, columns: Sequence[Column]) -> Iterator[Record]:
             raise next(iter(missing.values()), MissingColumnError(f"{file.name} has no visible sheet."))
         for at, (title, (choice, rows)) in enumerate(tables.items()):
             choice = choice if at else replace(choice, unread_sheets=list(missing))
-            yield from (choice.record(row, cells)._replace(sheet=title) for row, cells in rows)
+            for row, cells in rows:
+                with file.reading_row(f"{title}:{row}" if title else row):
+                    yield choice.record(row, cells)._replace(sheet=title)
 
 
 def _open_sheet(sheet: Any, name: str, columns: Sequence[Column]) -> tuple[Choice, Iterator[NumberedRow]]:
