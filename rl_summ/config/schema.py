@@ -23,6 +23,8 @@ class Data(Section):
     """Empty: found by its usual names."""
     summary_column: str | None = None
     """Empty: found by its usual names."""
+    summaries: bool = True
+    """False reads the documents alone, for rewards that need no reference."""
     format: str | None = None
     """Overrides the files' extensions; a document type applies to a table's cells. `--format` sets it."""
     encoding: str | None = None

@@ -1,4 +1,4 @@
-"""The files of a source that hold documents with their summaries."""
+"""The files of a source that hold documents, with their summaries or alone."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_SUMMARY_CHARS
-from rl_summ.io.columns import Choice, Column
+from rl_summ.io.columns import Choice, Column, MissingColumnError
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File
 from rl_summ.io.formats import DOCUMENT_FORMATS, read_document
@@ -37,7 +37,7 @@ class Part:
     def pairs(self, columns: Sequence[Column]) -> Iterator[Pair]:
         if is_table(self.file):
             for record in read_table(self.file, columns):
-                yield Pair(record.place, record.id, cell_text(self.file, record), record.cells[1])
+                yield Pair(record.place, record.id, cell_text(self.file, record), "".join(record.cells[1:]))
         elif self.file.suffix == ".story":
             text, summary = read_story(self.file)
             yield Pair(1, self.file.stem, Extracted(text), summary)
@@ -51,6 +51,13 @@ class Part:
         first = next(read_table(self.file, columns), None) if is_table(self.file) else None
         return first.choice if first else None
 
+    def has(self, columns: Sequence[Column]) -> bool:
+        """Whether it is a table with these columns."""
+        try:
+            return self.choice(columns) is not None
+        except MissingColumnError:
+            return False
+
     def size(self, columns: Sequence[Column]) -> int:
         return count_rows(self.file, columns) if is_table(self.file) else 1
 
@@ -58,21 +65,40 @@ class Part:
         return [f"{file.suffix}:{file.digest()}" for file in (self.file, self.summary_file) if file]
 
 
-def find_parts(files: list[File], name: str) -> list[Part]:
+def find_parts(files: list[File], name: str, columns: Sequence[Column]) -> list[Part]:
     """One kind of file is the data. The rest is taken to be notes about it, such as a README or a list of ids."""
-    parts = (
-        [Part(file) for file in files if file.suffix == ".story"]
-        or _pair_documents([file for file in files if file.suffix in DOCUMENT_FORMATS])
-        or [Part(file) for file in files if is_table(file)]
-    )
+    if len(columns) == 1:
+        parts, wanted, loose = _without_summaries(files, columns), "documents", "or a folder of documents"
+    else:
+        parts, wanted = _with_summaries(files), "documents with summaries"
+        loose = f".story files, or a folder in which each document has a NAME{_SUMMARY_MARK}.txt beside it"
     if parts:
         return parts
     for file in files:
         file.refuse_unreadable_format()
     raise InputError(
-        f"{name} has no documents with summaries. Give tables ({', '.join(READERS)}; --format names one of these for "
-        f"any file), .story files, or a folder in which each document has a NAME{_SUMMARY_MARK}.txt beside it."
+        f"{name} has no {wanted}. Give tables ({', '.join(READERS)}; --format names one of these for any file), "
+        f"{loose}."
     )
+
+
+def has_summaries(files: list[File], columns: Sequence[Column]) -> bool:
+    return any(not is_table(part.file) or part.has(columns) for part in _with_summaries(files))
+
+
+def _with_summaries(files: list[File]) -> list[Part]:
+    return (
+        [Part(file) for file in files if file.suffix == ".story"]
+        or _pair_documents([file for file in files if file.suffix in DOCUMENT_FORMATS])
+        or [Part(file) for file in files if is_table(file)]
+    )
+
+
+def _without_summaries(files: list[File], columns: Sequence[Column]) -> list[Part]:
+    """The same files as with them; or else every document, where no table has a text column."""
+    parts = [Part(part.file) for part in _with_summaries(files)]
+    documents = [Part(file) for file in files if file.suffix in DOCUMENT_FORMATS]
+    return parts if not documents or any(not is_table(part.file) or part.has(columns) for part in parts) else documents
 
 
 def _pair_documents(files: list[File]) -> list[Part]:

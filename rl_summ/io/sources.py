@@ -1,4 +1,4 @@
-"""Documents with their summaries, from a file, a folder, a URI or the hub. See docs/data.md."""
+"""Documents, with their summaries or alone, from a file, a folder, a URI or the hub. See docs/data.md."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rl_summ.common.errors import InputError
-from rl_summ.io.columns import Column, MissingColumnError, is_empty
+from rl_summ.io.columns import Column, is_empty
 from rl_summ.io.files import File, list_files, with_unix_line_ends
 from rl_summ.io.formats import DOCUMENT_FORMATS
 from rl_summ.io.hub import download, is_hub_id
-from rl_summ.io.parts import Part, find_parts
+from rl_summ.io.parts import Part, find_parts, has_summaries
 from rl_summ.io.reading import Reading
 from rl_summ.io.splits import TRAIN, VALIDATION, Holdout, group_by_split, in_usual_order, split_in_name, standard_name
 from rl_summ.io.tables import is_table
@@ -25,7 +25,7 @@ from rl_summ.io.tables import is_table
 __all__ = ["Row", "Skipped", "Source", "is_hub_id", "open_source"]
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample.jsonl"
-READING_SETTINGS = {"text_column", "summary_column", "format", "encoding", "limit"}
+READING_SETTINGS = {"text_column", "summary_column", "summaries", "format", "encoding", "limit"}
 """The settings under `data` that are arguments of `open_source`."""
 _PLACES_SHOWN = 5
 
@@ -48,24 +48,35 @@ def open_source(
     *,
     text_column: str | None = None,
     summary_column: str | None = None,
+    summaries: bool | None = True,
     format: str | None = None,
     encoding: str | None = None,
     limit: int | None = None,
 ) -> Source:
-    """Open a path, a URI or a hub id; None is the bundled sample. `limit` keeps the first usable rows of each split."""
+    """Open a path, a URI or a hub id; None is the bundled sample. `limit` keeps the first usable rows of each split.
+
+    `summaries` False reads the documents alone, and None reads their summaries if there are any.
+    """
     if limit is not None and limit < 1:
         raise InputError(f"data.limit must be at least 1, not {limit}.")
     name = "the bundled sample" if source is None else source
-    columns = (Column.text(text_column), Column.summary(summary_column))
     reading = Reading(format, encoding)
+
+    def columns_of(files: list[File]) -> list[Column]:
+        both = [Column.text(text_column), Column.summary(summary_column)]
+        is_read = (summary_column is not None or has_summaries(files, both)) if summaries is None else summaries
+        return both if is_read else both[:1]
+
     if source is not None and is_hub_id(source):
         splits = {
             split: [Part(reading.applied_to(each.file)) for each in own] for split, own in download(source).items()
         }
+        columns = columns_of([part.file for own in splits.values() for part in own])
         return Source(name, splits, columns, limit, reading, has_own_splits=True)
     listing = list_files(str(SAMPLE) if source is None else source)
     files = reading.files_of(listing)
-    parts = _without_side_workbooks(find_parts(files, name), columns)
+    columns = columns_of(files)
+    parts = _without_side_workbooks(find_parts(files, name, columns), columns)
     splits = group_by_split(parts, listing)
     read = {file.name for part in parts for file in (part.file, part.summary_file) if file}
     unread = [file for file in files if file.name not in read and (is_table(file) or file.suffix in DOCUMENT_FORMATS)]
@@ -78,12 +89,7 @@ def _without_side_workbooks(parts: list[Part], columns: Sequence[Column]) -> lis
     stems, has_splits = {part.file.stem for part in others}, any(map(split_in_name, others))
 
     def is_data(workbook: Part) -> bool:
-        if workbook.file.stem in stems or has_splits != bool(split_in_name(workbook)):
-            return False
-        try:
-            return workbook.choice(columns) is not None
-        except MissingColumnError:
-            return False
+        return workbook.file.stem not in stems and has_splits == bool(split_in_name(workbook)) and workbook.has(columns)
 
     return [part for part in parts if not others or part.file.suffix != ".xlsx" or is_data(part)]
 
@@ -100,7 +106,7 @@ class Source:
         self,
         name: str,
         parts: dict[str, list[Part]],
-        columns: tuple[Column, Column],
+        columns: Sequence[Column],
         limit: int | None,
         reading: Reading,
         *,
@@ -109,6 +115,8 @@ class Source:
     ) -> None:
         self.name = name
         self.has_own_splits = has_own_splits
+        self.has_summaries = len(columns) > 1
+        """Otherwise each row's summary is empty."""
         self._parts = {split: parts[split] for split in in_usual_order(parts)}
         self._columns = columns
         self._limit = limit
@@ -137,7 +145,7 @@ class Source:
         earlier = Source(
             self.name,
             {split: parts for split, parts in kept.items() if parts},
-            (replace(self._columns[0], by_name_only=True), self._columns[1]),
+            (replace(self._columns[0], by_name_only=True), *self._columns[1:]),
             self._limit,
             self._reading,
             has_own_splits=self.has_own_splits,
@@ -216,18 +224,18 @@ class Source:
         first = next(rows, None)
         if first is None:
             where = f"The {split} split of {self.name}" if self.has_own_splits else self.name
-            raise InputError(
-                f"{where} has no row with both a text and a summary. {self.skipped_report() or ''}".strip()
-            )
+            wanted = "both a text and a summary" if self.has_summaries else "a text"
+            raise InputError(f"{where} has no row with {wanted}. {self.skipped_report() or ''}".strip())
         yield first
         yield from islice(rows, self._limit and self._limit - 1)
 
     def _read(self, stored_split: str) -> Iterator[Row]:
         for part in self._parts[stored_split]:
             for place, row_id, (text, is_markdown), summary in part.pairs(self._columns):
-                if is_empty(text) or is_empty(summary):
+                if is_empty(text) or (self.has_summaries and is_empty(summary)):
                     reason = "empty text" if is_empty(text) else "empty summary"
                     self._skipped[Skipped(part.file.name, place, reason)] = None
                 else:
                     row_id = row_id or f"{part.file.relative_name}:{place}"
+                    summary = summary if self.has_summaries else ""
                     yield Row(row_id, with_unix_line_ends(text), with_unix_line_ends(summary), is_markdown)

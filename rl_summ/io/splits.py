@@ -81,7 +81,7 @@ class Holdout:
                 copies = Counter(dict(sorted(copies.items())[:enough]))
         if len(copies) < MIN_DOCUMENTS_TO_SPLIT:
             raise InputError(
-                f"{source_name} has {len(copies)} different document(s) with a summary. "
+                f"{source_name} has {len(copies)} different usable document(s). "
                 f"At least {MIN_DOCUMENTS_TO_SPLIT} are needed to set some aside for validation."
             )
         lowest = sorted(copies)[: max(1, min(len(copies), enough) // _DOCUMENTS_PER_HELD_OUT)]

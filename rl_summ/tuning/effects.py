@@ -10,6 +10,7 @@ _DEFINE_THE_SCORE = (
     "data.source",
     "data.text_column",
     "data.summary_column",
+    "data.summaries",
     "data.format",
     "data.encoding",
     "data.limit",

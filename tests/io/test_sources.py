@@ -412,3 +412,43 @@ def test_heavy_libraries_are_imported_only_when_needed(save):
         f"list(read_documents([{save('a.txt', 'Text.')!r}])); assert not readers & set(sys.modules)\n"
         f"read_predictions({scores!r}); assert not {{'pandas', 'datasets'}} & set(sys.modules)"
     )
+
+
+def test_a_table_without_summaries_is_read_only_when_none_are_needed(save):
+    path = save("notes.csv", "Export of May\nid,body,owner\na,The pump failed.,Ops\nb,,Ops\n")
+    for summaries in (False, None):
+        source = open_source(path, summaries=summaries)
+        assert (list(source.rows(None)), source.has_summaries) == ([Row("a", "The pump failed.", "")], False)
+        assert source.skipped == [Skipped(path, 4, "empty text")]
+    with pytest.raises(InputError, match="has no column 'gist'"):
+        open_source(path, summaries=None, summary_column="gist")
+
+
+def test_summaries_can_be_withheld(save, tmp_path):
+    path = save("table/a.csv", as_csv([*ROWS, Row("c", "Not yet summarized.", "")]))
+    assert all_rows(path, summaries=None) == ROWS
+    assert [row[::2] for row in all_rows(path, summaries=False)] == [("a", ""), ("b", ""), ("c", "")]
+    assert open_source(path, summaries=None).fingerprint == open_source(path).fingerprint
+    assert open_source(path, summaries=False).fingerprint != open_source(path).fingerprint
+    save("stories/a.story", "One.\n\n@highlight\n\nFirst")
+    assert all_rows(str(tmp_path / "stories"), summaries=False) == [Row("a", "One.", "")]
+
+
+def test_one_split_that_lacks_its_summaries_is_a_mistake(save, tmp_path):
+    save("train.csv", as_csv())
+    save("test.csv", "text\nThe pump failed.\n")
+    with pytest.raises(InputError, match="test.csv has no summary column"):
+        open_source(str(tmp_path), summaries=None)
+
+
+def test_a_folder_of_documents_is_data_unless_a_table_has_the_text(save, tmp_path):
+    save("a.md", "# Pump\n\nIt failed.\n")
+    save("b.txt", "It was replaced.\n")
+    save("index.csv", "file,owner\na.md,Ops\n")
+    expected = [Row("a", "# Pump\n\nIt failed.", "", True), Row("b", "It was replaced.", "")]
+    assert all_rows(str(tmp_path), summaries=None) == expected
+    save("b.summary.txt", "Replaced.")
+    assert all_rows(str(tmp_path), summaries=False) == expected
+    (tmp_path / "b.summary.txt").unlink()
+    save("index.csv", "id,text\nc,It overheated.\n")
+    assert all_rows(str(tmp_path), summaries=None) == [Row("c", "It overheated.", "")]
