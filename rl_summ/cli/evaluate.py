@@ -43,14 +43,20 @@ def evaluate(
     ] = None,
     meteor: MeteorOption = False,
     as_json: JsonOption = False,
+    group: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=DIR,DIR", help="Seeds of one model, for their mean and spread. Repeat to compare."),
+    ] = None,
 ) -> None:
     """Score models beside the lead baselines and the oracle, with paired bootstrap intervals."""
+    from rl_summ.evaluation.groups import group_figures, parse_groups
     from rl_summ.evaluation.training_overlap import default_split
 
     source = _open(
         data, text_column=text_column, summary_column=summary_column, format=format, encoding=encoding, limit=limit
     )
-    names = list(dict.fromkeys(model or ["builtin"]))
+    groups = parse_groups(group or [])
+    names = list(dict.fromkeys([*(model or []), *(name for own in groups.values() for name in own)])) or ["builtin"]
     split, warning = (split, None) if split else default_split(source, names)
     if warning:
         say(f"warning: {warning}")
@@ -72,6 +78,8 @@ def evaluate(
         _writing(predictions, data) if predictions else nullcontext() as write,
     ):
         result = compare(source, split, models, coherence=coherence, meteor=jar, on_output=write)
+    if groups:
+        result["groups"] = group_figures(groups, result["systems"])
     for note in result["notes"]:
         say(note)
     if as_json:

@@ -40,19 +40,55 @@ def tune(
     if ledger.kept(best)["update"] == 0:
         say("No trial's RL beat the best starting point, so the best model has the weights from before RL.")
     print(printable(_table(ledger)))
-    words = (f"{key}={_as_word(value)}" for key, value in best.settings.items())
-    print(printable(f"\nBest settings ({best.name}): {shlex.join(words)}"))
+    if points := ledger.points():
+        print(printable(f"\n{_points_table(points)}\n\n{_verdict(points, ledger.metric)}"))
+        print(f"The model is {best.name}'s.")
+    else:
+        print(printable(f"\nBest settings ({best.name}): {_as_words(best.settings)}"))
     print(folder / "model")
 
 
 def _table(ledger: Ledger) -> str:
-    lines = [["trial", *ledger.plan.space, "status", "updates", "score", *_MEASURES]]
+    lines = [["trial", *ledger.plan.varied, "status", "updates", "score", *_MEASURES]]
     for row in map(ledger.row, ledger.ranked()):
         figures = [row["score"], *map(row["validation"].get, _MEASURES)]
-        cells = [row["name"], *map(_as_word, map(row["settings"].get, ledger.plan.space)), row["status"]]
-        lines.append([*cells, str(row["updates"]), *("-" if each is None else f"{each:.2f}" for each in figures)])
+        cells = [row["name"], *map(_as_word, map(row["settings"].get, ledger.plan.varied)), row["status"]]
+        lines.append([*cells, str(row["updates"]), *map(_figure, figures)])
+    return _aligned(lines)
+
+
+def _points_table(points: list[dict[str, Any]]) -> str:
+    figures = ("mean", "spread", "lowest", "highest")
+    lines = [[*points[0]["settings"], "seeds", *figures]]
+    for point in points:
+        seeds = f"{len(point['trials'])}{'' if point['is_complete'] else ' (others failed)'}"
+        lines.append([*map(_as_word, point["settings"].values()), seeds, *(_figure(point[name]) for name in figures)])
+    return _aligned(lines)
+
+
+def _verdict(points: list[dict[str, Any]], metric: str) -> str:
+    best, *others = points
+    spread = "" if best["spread"] is None else f" ± {_figure(best['spread'])}"
+    score = f"{metric} {_figure(best['mean'])}{spread} over {len(best['trials'])} seed(s)"
+    if not best["settings"]:
+        return f"Only the seed was varied, so there are no best settings: {score}."
+    verdict = f"Best settings ({score}): {_as_words(best['settings'])}"
+    if others and others[0]["is_complete"] and best["mean"] - others[0]["mean"] < (best["spread"] or 0):
+        verdict += "\nTheir lead over the next is smaller than their spread, so it may be chance."
+    return verdict
+
+
+def _aligned(lines: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines)]
     return "\n".join("  ".join(cell.ljust(width) for cell, width in zip(line, widths)).rstrip() for line in lines)
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"
+
+
+def _as_words(settings: dict[str, Any]) -> str:
+    return shlex.join(f"{key}={_as_word(value)}" for key, value in settings.items())
 
 
 def _as_word(value: Any) -> str:

@@ -48,6 +48,7 @@ def tables_of(result: Figures) -> list[Table]:
         _figures("Length and novelty", systems, _LENGTH_AND_NOVELTY),
         _figures(f"Reading{coherence}", systems, _READING),
         _figures(f"Fluency (by each model's own network{judge})", systems, _FLUENCY),
+        _groups(result.get("groups", {})),
     ]
     return [table for table in tables if table.rows]
 
@@ -60,6 +61,18 @@ def _scores(title: str, systems: Mapping[str, Figures], sign: str) -> Table:
 
     rows = [[system, *(cell(figures, name) for name in ROUGE_TYPES)] for system, figures in systems.items()]
     return Table(title, ["system", *(TITLES[name] for name in ROUGE_TYPES)], rows)
+
+
+def _groups(groups: Mapping[str, Figures]) -> Table:
+    titles = {name: TITLES[name] for name in ROUGE_TYPES} | {"words": "words"}
+    shown = [name for name in titles if all(name in each for each in groups.values())]
+    rows = [
+        [group, str(len(each["models"])), *(f"{each[name]:.2f} ± {each['spread'][name]:.2f}" for name in shown)]
+        for group, each in groups.items()
+    ]
+    return Table(
+        "Groups: mean ± standard deviation of the models", ["group", "models", *map(titles.__getitem__, shown)], rows
+    )
 
 
 def _figures(title: str, systems: Mapping[str, Figures], columns: Mapping[str, tuple[str, str]]) -> Table:

@@ -25,6 +25,12 @@ def best_trial(folder: Folder) -> Folder | None:
     return folder / "trials" / search["best"] if search and search.get("best") else None
 
 
+def best_repeats(folder: Folder) -> list[Folder]:
+    """The run folders of each seed of a search's best point, if this is a search that repeats its points."""
+    points = (read_search(folder) or {}).get("points")
+    return [folder / "trials" / name for name in sorted(points[0]["trials"])] if points else []
+
+
 def read_log(folder: Folder) -> list[dict[str, Any]]:
     """Empty until the run's first checkpoint."""
     try:

@@ -6,13 +6,15 @@ import csv
 import io
 import json
 from dataclasses import asdict, dataclass, field, fields
+from statistics import fmean, stdev
 from typing import Any, Literal
 
 from rl_summ.common.errors import InputError
+from rl_summ.common.iterables import chunks
 from rl_summ.formats.run_files import FORMAT_VERSION, RUN_FILE, SEARCH_FILE, read_search
 from rl_summ.formats.run_folder import changed_settings, presets_of
 from rl_summ.io.storage import Folder
-from rl_summ.tuning.plan import Plan, Point
+from rl_summ.tuning.plan import SEED_KEYS, Plan, Point
 
 TABLE_FILE = "trials.csv"
 
@@ -28,6 +30,10 @@ class Trial:
     error: str | None = None
     history: list[Validation] = field(default_factory=list)
     """The first is of the weights that RL started from."""
+
+    @property
+    def point(self) -> Point:
+        return {key: value for key, value in self.settings.items() if key not in SEED_KEYS}
 
 
 class Ledger:
@@ -45,10 +51,17 @@ class Ledger:
             raise InputError(f"{folder} already holds a run or a model. Choose another --out.")
         self._presets = presets_of(folder)
 
-    def add(self, settings: Point) -> Trial:
-        self.trials.append(Trial(f"trial-{len(self.trials) + 1:03d}", settings))
+    def add_repeats(self, point: Point) -> list[Trial]:
+        """A trial for each seed. They are saved together, so a stored point never lacks one."""
+        first = len(self.trials)
+        for number, settings in enumerate(self.plan.repeats(point), first + 1):
+            self.trials.append(Trial(f"trial-{number:03d}", settings))
         self.save()
-        return self.trials[-1]
+        return self.trials[first:]
+
+    def suggestions(self) -> list[list[Trial]]:
+        """The trials of each point that the searcher gave, in its order."""
+        return list(chunks(self.trials, len(self.plan.seeds) or 1))
 
     def kept(self, trial: Trial) -> Validation:
         """The validation of the weights that the trial keeps: the first of its best."""
@@ -58,13 +71,54 @@ class Ledger:
         return self.kept(trial).get(self.metric) if trial.status in ("finished", "stopped") else None
 
     def ranked(self) -> list[Trial]:
-        """The trials that have ended, best first. Where RL never beat a shared start, its own best breaks the tie."""
+        """The trials that have ended, best first. Repeats stand together, in the place that their mean earns."""
+        return [trial for trials in self._ranked_repeats() for trial in trials if trial.status != "unfinished"]
 
-        def merit(trial: Trial) -> tuple[bool, float, bool, float]:
-            reinforced = max((validation[self.metric] for validation in trial.history[1:]), default=0)
-            return trial.status != "failed", self.score(trial) or 0, trial.status == "finished", reinforced
+    def points(self) -> list[dict[str, Any]]:
+        """What the seeds of each point scored, best first. Empty in a search that repeats nothing."""
+        points = []
+        for trials in self._ranked_repeats() if self.plan.has_repeats else []:
+            scored = self._scored(trials)
+            scores = [self.kept(trial)[self.metric] for trial in scored]
+            points.append(
+                {
+                    "settings": trials[0].point,
+                    "trials": [trial.name for trial in scored],
+                    "is_complete": all(self.score(trial) is not None for trial in trials),
+                    "mean": fmean(scores) if scores else None,
+                    "spread": stdev(scores) if len(scores) > 1 else None,
+                    "lowest": min(scores, default=None),
+                    "highest": max(scores, default=None),
+                }
+            )
+        return points
 
-        return sorted((trial for trial in self.trials if trial.status != "unfinished"), key=merit, reverse=True)
+    def _ranked_repeats(self) -> list[list[Trial]]:
+        """A point that lacks a seed's score ranks below the complete ones: its mean is of the survivors."""
+        repeats: dict[str, list[Trial]] = {}
+        for trial in self.trials:
+            key = json.dumps(trial.point, sort_keys=True) if self.plan.has_repeats else trial.name
+            repeats.setdefault(key, []).append(trial)
+
+        def merit(trials: list[Trial]) -> tuple[float, ...]:
+            scored = self._scored(trials)
+            is_complete = all(self.score(trial) is not None for trial in trials)
+            return bool(scored), is_complete, *map(fmean, zip(*map(self._merit, scored)))
+
+        best_first = (sorted(trials, key=self._merit, reverse=True) for trials in repeats.values())
+        return sorted(best_first, key=merit, reverse=True)
+
+    def _merit(self, trial: Trial) -> tuple[bool, float, bool, float]:
+        """Where RL never beat a shared start, its own best breaks the tie."""
+        reinforced = max((validation[self.metric] for validation in trial.history[1:]), default=0)
+        return self.score(trial) is not None, self.score(trial) or 0, trial.status == "finished", reinforced
+
+    def _scored(self, repeats: list[Trial]) -> list[Trial]:
+        """One for each seed: Optuna may draw the same settings twice, which is no new evidence."""
+        scored = [trial for trial in repeats if self.score(trial) is not None]
+        return [
+            trial for at, trial in enumerate(scored) if all(trial.settings != each.settings for each in scored[:at])
+        ]
 
     @property
     def best(self) -> Trial | None:
@@ -83,10 +137,12 @@ class Ledger:
         search = {
             "format_version": FORMAT_VERSION,
             "metric": self.metric,
-            "settings": list(self._space),
+            "settings": self.plan.varied,
             "best": self.best and self.best.name,
             "trials": [self.row(trial) for trial in self.trials if trial.status != "unfinished"],
             "unfinished": [self.row(trial) for trial in self.trials if trial.status == "unfinished"],
+            "points": self.points(),
+            "seeds": self.plan.seeds,
             "method": self.plan.method,
             "space": self._space,
             "common_settings": self.plan.config.model_dump(),
@@ -99,7 +155,7 @@ class Ledger:
     def _table(self) -> str:
         rows = [self.row(trial) for trial in self.ranked()]
         measures = dict.fromkeys(measure for row in rows for measure in row["validation"])
-        columns = ["name", *self._space, "status", "score", *measures, "updates", "kept_update", "error"]
+        columns = ["name", *self.plan.varied, "status", "score", *measures, "updates", "kept_update", "error"]
         writer = csv.DictWriter(text := io.StringIO(), columns, extrasaction="ignore", lineterminator="\n")
         writer.writeheader()
         writer.writerows(row["settings"] | row["validation"] | row for row in rows)
@@ -111,6 +167,8 @@ class Ledger:
             changes.append(f"init_from was {saved['common_settings']['init_from']}")
         if saved["method"] != self.plan.method:
             changes.append(f"method was {saved['method']} and is now {self.plan.method}")
+        if (seeds := saved.get("seeds", [])) != list(self.plan.seeds):
+            changes.append(f"seeds was {seeds} and is now {list(self.plan.seeds)}")
         changes += [
             f"search.{key} was {saved['space'].get(key)} and is now {self._space.get(key)}"
             for key in sorted(saved["space"].keys() | self._space.keys())

@@ -5,9 +5,9 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import PositiveInt, ValidationError
+from pydantic import Field, PositiveInt, ValidationError
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import PRESETS, Presets, changed, flatten, load_config, read_yaml
@@ -18,6 +18,10 @@ from rl_summ.tuning.effects import check_searchable
 Point = dict[str, Any]
 """One trial's values of the searched settings, by dotted key."""
 
+SEED_KEYS = ("seed", "rl.seed")
+"""Trials that differ only in these are repeats of one point, and not rivals."""
+
+_MAX_SEEDS = 100
 _KINDS = ("choice", "uniform", "log_uniform")
 
 
@@ -25,9 +29,11 @@ class Options(Section):
     method: Literal["optuna", "grid"] = "optuna"
     """Optuna's TPE sampler, or every combination of the listed values in order."""
     trials: PositiveInt | None = None
-    """Empty: the whole grid, or 12 for Optuna."""
+    """Points to try. Empty: the whole grid, or 12 for Optuna."""
+    seeds: Annotated[int, Field(ge=1, le=_MAX_SEEDS)] | Annotated[list[int], Field(min_length=1)] | None = None
+    """Train each point with these values of `seed`, or with so many, counting up from `seed`."""
     early_stopping: bool | None = None
-    """ASHA. Empty: on for Optuna, off for a grid."""
+    """ASHA. Empty: on for Optuna, off for a grid and with seeds."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,19 @@ class Plan:
     method: str
     trials: int
     early_stopping: bool
+    seeds: tuple[int, ...] = ()
+
+    @property
+    def has_repeats(self) -> bool:
+        return bool(self.seeds or self.space.keys() & SEED_KEYS)
+
+    @property
+    def varied(self) -> list[str]:
+        """The settings in which trials differ."""
+        return [*self.space, *["seed"] * bool(self.seeds)]
+
+    def repeats(self, point: Point) -> list[Point]:
+        return [point | {"seed": seed} for seed in self.seeds] or [point]
 
     def grid(self) -> Iterator[Point]:
         for values in itertools.product(*(each.values for each in self.space.values())):
@@ -56,8 +75,8 @@ class Plan:
 
     def encoded(self, point: Point) -> dict[str, Any]:
         """As the searcher has it: a choice is its position, as Optuna's choices cannot be lists."""
-        choices = self._choices
-        return {key: choices[key].index(value) if key in choices else value for key, value in point.items()}
+        choices, own = self._choices, {key: point[key] for key in self.space}
+        return {key: choices[key].index(value) if key in choices else value for key, value in own.items()}
 
     def decoded(self, params: Mapping[str, Any]) -> Point:
         choices = self._choices
@@ -79,9 +98,6 @@ def load_plan(file: str, overrides: Mapping[str, Any], presets: Presets | None =
     ranges = dict(_ranges(section))
     ranges |= {key.removeprefix("search."): given.pop(key) for key in overrides if key.startswith("search.")}
     space = {key: _parse_range(key, entry) for key, entry in ranges.items() if entry is not None}
-    if not space:
-        raise InputError(f"{file} searches nothing: name settings and their ranges under `search`.")
-
     fixed = dict(flatten(written)) | dict(flatten(given))
     options = _parse_options({name: fixed.pop(name) for name in Options.model_fields if name in fixed})
     if both := sorted(fixed.keys() & space.keys()):
@@ -91,10 +107,29 @@ def load_plan(file: str, overrides: Mapping[str, Any], presets: Presets | None =
         config = load_config(base, fixed, presets=presets)
     except InputError:  # A fixed setting may need a searched one, as a reward's weight needs its function.
         config = load_config(base, fixed | {key: each.values[0] for key, each in space.items()}, presets=presets)
+    seeds = _seeds(options, config, space)
+    if not space:
+        if len(seeds) < 2:
+            raise InputError(f"{file} searches nothing: name settings and their ranges under `search`.")
+        space, seeds, options = {"seed": Range("choice", list(seeds))}, (), Options(method="grid")
     space = {key: _in_own_type(config, space, key) for key in space}
     check_searchable(space, [changed(config, point) for point in _extremes(space)])
-    early_stopping = options.method == "optuna" if options.early_stopping is None else options.early_stopping
-    return Plan(config, space, options.method, _size(options, space), early_stopping)
+    usual_stopping = options.method == "optuna" and not seeds
+    early_stopping = usual_stopping if options.early_stopping is None else options.early_stopping
+    return Plan(config, space, options.method, _size(options, space), early_stopping, seeds)
+
+
+def _seeds(options: Options, config: Config, space: Mapping[str, Range]) -> tuple[int, ...]:
+    if options.seeds is None:
+        return ()
+    seeds = range(config.seed, config.seed + options.seeds) if isinstance(options.seeds, int) else options.seeds
+    if searched := sorted(space.keys() & SEED_KEYS):
+        raise InputError(f"`seeds` repeats each point, so {searched[0]} cannot also be searched.")
+    if options.early_stopping:
+        raise InputError("`seeds` needs early_stopping=false: a mean over stopped trials could not be compared.")
+    if len(set(seeds)) < len(seeds):
+        raise InputError("seeds: a seed is listed twice.")
+    return tuple(changed(config, {"seed": seed}).seed for seed in seeds)
 
 
 def _ranges(section: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -3,6 +3,7 @@
 import itertools
 import zlib
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 import optuna
@@ -18,20 +19,23 @@ _RANDOM_TRIALS = 6
 
 
 def searcher_after(ledger: Ledger, again: Sequence[Trial]) -> OptunaSearch:
-    """It knows the ledger's scores. It suggests the trials in `again`, then the rest of the grid or TPE's points."""
+    """It knows the ledger's scores. It suggests the points of `again`, then the rest of the grid or TPE's own."""
     plan, storage = ledger.plan, optuna.storages.InMemoryStorage()
     space = {key: _distribution(each) for key, each in plan.space.items()}
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     # Filled here because TPE's draws depend on the trials' order, which `evaluated_rewards` cannot keep among others.
     study = optuna.create_study(storage=storage, direction="maximize")
-    for trial in ledger.trials:
-        params, score = plan.encoded(trial.settings), ledger.score(trial)
-        if trial in again:
+    for trials in ledger.suggestions():
+        params = plan.encoded(trials[0].settings)
+        scores = [score for score in map(ledger.score, trials) if score is not None]
+        if any(trial in again for trial in trials):
             study.enqueue_trial(params)
         else:
-            state = TrialState.FAIL if score is None else TrialState.COMPLETE
-            study.add_trial(create_trial(state=state, value=score, params=params, distributions=space))
-    tried = [trial.settings for trial in ledger.trials]
+            state, mean = (
+                (TrialState.COMPLETE, fmean(scores)) if len(scores) == len(trials) else (TrialState.FAIL, None)
+            )
+            study.add_trial(create_trial(state=state, value=mean, params=params, distributions=space))
+    tried = [{key: trial.settings[key] for key in plan.space} for trial in ledger.trials]
     grid = itertools.islice(plan.grid(), plan.trials if plan.method == "grid" else 0)
     return OptunaSearch(
         space,

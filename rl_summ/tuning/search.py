@@ -25,7 +25,7 @@ from rl_summ.rewards.user import load_reward
 from rl_summ.tuning.effects import check_searchable_when_fine_tuning
 from rl_summ.tuning.ledger import Ledger, Trial
 from rl_summ.tuning.plan import Plan
-from rl_summ.tuning.points import searcher_after
+from rl_summ.tuning.repeats import RepeatingSearcher
 from rl_summ.tuning.trial import run_trial, rungs_of
 
 _TUNE_SETTINGS = {
@@ -48,7 +48,7 @@ def search(plan: Plan, out: Folder) -> Ledger:
     with sole_writer(out):
         ledger = Ledger(out, plan, fingerprint)
         again = [trial for trial in ledger.trials if trial.status in ("unfinished", "failed")]
-        new = max(plan.trials - len(ledger.trials), 0)
+        new = max(plan.trials - len(ledger.suggestions()), 0) * (len(plan.seeds) or 1)
         if again or new or ledger.ranked()[0].status == "stopped":
             with connected():
                 _run_trials(ledger, out, again, new, plan.early_stopping)
@@ -73,21 +73,13 @@ def _run_trials(ledger: Ledger, out: Folder, again: Sequence[Trial], new: int, e
     trainable = tune.with_parameters(
         run_trial, plan=plan, out=str(out), working_folder=os.getcwd(), environment=_trial_environment()
     )
-    waiting = list(again)
-
-    def name_of(trial: Any) -> str:
-        """Tune asks once for each trial, in the order of the searcher's suggestions."""
-        own = waiting.pop(0) if waiting else ledger.add(plan.decoded(trial.config))
-        say(f"{own.name} starts  " + "  ".join(f"{key}={value}" for key, value in own.settings.items()))
-        return own.name
-
     tuning = tune.TuneConfig(
-        search_alg=searcher_after(ledger, again),
+        search_alg=RepeatingSearcher(ledger, again),
         scheduler=asha_after(ledger) if early_stopping else None,
         num_samples=len(again) + new,
         max_concurrent_trials=at_once,
         reuse_actors=True,
-        trial_name_creator=name_of,
+        trial_name_creator=lambda trial: trial.config["name"],
         trial_dirname_creator=lambda trial: trial.trial_id,
     )
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
@@ -132,6 +124,10 @@ class _Recorder(tune.Callback):
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
+
+    def on_trial_start(self, *, trial: Any, **_: Any) -> None:
+        own = self._own(trial)
+        say(f"{own.name} starts  " + "  ".join(f"{key}={value}" for key, value in own.settings.items()))
 
     def on_trial_result(self, *, trial: Any, result: dict[str, Any], **_: Any) -> None:
         own = self._own(trial)

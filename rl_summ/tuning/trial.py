@@ -44,7 +44,7 @@ def run_trial(
             tune.report(now | rung)
 
     try:
-        config, stored = changed(plan.config, plan.decoded(params)), read_search(search) or {}
+        config, stored = changed(plan.config, params["settings"]), read_search(search) or {}
         log = pipeline.train(config, folder, search / "shared", report, stored.get("data"))
     except Exception as error:
         tune.report({"score": math.nan, "error": _explained(error, folder)})

@@ -1,8 +1,10 @@
 import csv
 import json
+import math
 import re
 import shlex
 import shutil
+import statistics
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,17 +20,21 @@ from rl_summ.config import loading
 from rl_summ.config.loading import flatten, parse_overrides
 from rl_summ.data.prepare import source_of
 from rl_summ.formats import run_folder
+from rl_summ.formats.run_files import read_log, read_run
 from rl_summ.formats.run_folder import check_resumable, sole_writer
+from rl_summ.io.sources import SAMPLE
 from rl_summ.io.storage import Folder
 from rl_summ.tuning import search as searching
 from rl_summ.tuning.ledger import Ledger
 from rl_summ.tuning.plan import load_plan
 from rl_summ.tuning.points import searcher_after
+from rl_summ.tuning.repeats import RepeatingSearcher
 from rl_summ.tuning.trial import rungs_of
 
 SHIPPED = sorted((Path(__file__).parents[2] / "tune_configs").glob("*.yaml"))
 MARKER_LAMBDA = str(SHIPPED[0].with_name("marker_lambda.yaml"))
 TINY_WORDS = ["base=demo", *(f"{key}={json.dumps(value)}" for key, value in flatten(TINY))]
+COPYING_WORDS = [word for word in TINY_WORDS if not word.startswith(("worker", "fluency"))]
 
 
 @pytest.fixture
@@ -50,7 +56,7 @@ def ledger_of(plan, folder):
 
 
 def add_trial(ledger, status, *scores, **settings):
-    trial = ledger.add(settings)
+    [trial] = ledger.add_repeats(settings)
     trial.status = status
     trial.history = [{"update": 10 * index, "mean": score} for index, score in enumerate(scores)]
     ledger.save()
@@ -91,6 +97,12 @@ def test_each_shipped_file_opens_with_its_command_and_loads(path):
         ("search: {discount: [0.9, 1]}", ["discount=1"], "discount is searched, so it cannot also be fixed"),
         ("rl: {clip: 1}\nsearch: {rl: {clip: [1, 2]}}", [], "rl.clip is searched"),
         ("search: {discount: [0.9, 1]}", ["rl.epochs=0"], "needs rl.epochs above 0"),
+        ("seeds: 1", [], "searches nothing"),
+        ("seeds: 0\nsearch: {discount: [0.9, 1]}", [], "seeds: Input should be greater than or equal to 1"),
+        ("seeds: [1, 1]\nsearch: {discount: [0.9, 1]}", [], "listed twice"),
+        ("seeds: [1, -1]\nsearch: {discount: [0.9, 1]}", [], "seed: Input should be greater"),
+        ("seeds: 2\nsearch: {rl.seed: [0, 1]}", [], "rl.seed cannot also be searched"),
+        ("seeds: 2\nsearch: {discount: [0.9, 1]}", ["early_stopping=true"], "needs early_stopping=false"),
         ("search: {data.limit: [10, 20]}", [], "would not be comparable"),
         ("search: {rl.select_by: [rouge1, rouge2]}", [], "would not be comparable"),
         ("search: {resources.env_runners: [1, 2]}", [], "no effect"),
@@ -130,7 +142,7 @@ def continue_search(ledger, count, again=()):
     searcher, waiting = searcher_after(ledger, again), list(again)
     for number in map(str, range(count)):
         point = ledger.plan.decoded(searcher.suggest(number))
-        trial = waiting.pop(0) if waiting else ledger.add(point)
+        trial = waiting.pop(0) if waiting else ledger.add_repeats(point)[0]
         assert trial.settings == point
         trial.status, trial.history = "finished", [{"update": 0, "mean": 1 / point["marker_scale"]}]
         searcher.on_trial_complete(number, {"score": ledger.score(trial)})
@@ -233,6 +245,7 @@ def test_trials_rank_by_the_weights_that_they_keep(plan_of, tmp_path):
     [
         ("seed=1", "seed was 0 and is now 1"),
         ("search.discount=[0.5, 1]", "search.discount was"),
+        ("seeds=2", r"seeds was \[\] and is now \[0, 1\]"),
         ("method=grid", "method was optuna and is now grid"),
     ],
 )
@@ -323,3 +336,91 @@ def test_a_trial_is_stopped_early_and_a_stopped_leader_is_finished(tiny_run, pla
     [leader] = searching.search(plan_of("search: {discount: [0.9, 1]}", *words, "trials=1"), out).trials
     assert (leader.status, [each["update"] for each in leader.history]) == ("finished", [0, 1, 2, 3])
     assert out.has("model/config.json")
+
+
+def add_point(ledger, *scores, **settings):
+    for trial, score in zip(ledger.add_repeats(settings), scores, strict=True):
+        trial.status, trial.history = ("failed", []) if score is None else ("finished", [{"update": 0, "mean": score}])
+        ledger._folder.write(f"trials/{trial.name}/model/config.json", trial.name.encode())
+    ledger.save()
+
+
+def test_points_rank_by_their_mean_and_not_by_a_lucky_seed(plan_of, tmp_path, no_ray):
+    plan = plan_of("method: grid\nseeds: 3\nseed: 4\nsearch: {discount: [0.8, 0.9, 1]}")
+    ledger = ledger_of(plan, tmp_path / "out")
+    add_point(ledger, 10, 40, 10, discount=0.8)
+    add_point(ledger, 21, 25, 23, discount=0.9)
+    add_point(ledger, 50, 50, None, discount=1.0)
+    figures = [(each["settings"]["discount"], each["mean"], each["spread"]) for each in ledger.points()]
+    assert figures == [(0.9, 23, 2), (0.8, 20, pytest.approx(300**0.5)), (1, 50, 0)]
+    assert ledger.best.settings == {"discount": 0.9, "seed": 5}
+
+    ledger.trials[-1].status, ledger.trials[-1].history = "finished", [{"update": 0, "mean": -34}]
+    ledger.save()
+    printed = tune(tmp_path / "search.yaml", "--out", tmp_path / "out").stdout
+    assert "Best settings (mean 23.00 ± 2.00 over 3 seed(s)): discount=0.9\nTheir lead over the next is" in printed
+    assert (tmp_path / "out/model/config.json").read_text() == "trial-005"
+
+
+@pytest.mark.parametrize(
+    ("text", "key", "seeds"),
+    [
+        ("seeds: [0, 1]", "seed", [0, 1]),
+        ("trials: 3\nsearch: {seed: [0, 1]}", "seed", [0, 1, 1]),
+        ("method: grid\nsearch: {rl.seed: [0, 1]}", "rl.seed", [0, 1]),
+    ],
+)
+def test_no_seed_is_announced_as_the_best(plan_of, tmp_path, no_ray, text, key, seeds):
+    ledger = ledger_of(plan_of(text), tmp_path / "out")
+    for seed in seeds:
+        add_point(ledger, 30 + 2 * seed, **{key: seed})
+    printed = tune(tmp_path / "search.yaml", "--out", tmp_path / "out").stdout
+    assert "no best settings: mean 31.00 ± 1.41 over 2 seed(s)" in printed
+    assert "seed=" not in printed
+
+
+def test_optuna_learns_from_the_mean_and_resumes_between_two_seeds(plan_of, tmp_path):
+    plan = plan_of("seeds: 2\nsearch: {marker_scale: {log_uniform: [1, 1e5]}}")
+
+    def drive(folder, count):
+        """The last seed favours a large scale, and the mean a small one."""
+        ledger = ledger_of(plan, tmp_path / folder)
+        searcher = RepeatingSearcher(ledger, [trial for trial in ledger.trials if trial.status == "unfinished"])
+        for number in map(str, range(count)):
+            name = searcher.suggest(number)["name"]
+            trial = next(each for each in ledger.trials if each.name == name)
+            score = (1 if trial.settings["seed"] else -3) * math.log(trial.settings["marker_scale"])
+            trial.status, trial.history = "finished", [{"update": 0, "mean": score}]
+            searcher.on_trial_complete(number, {"score": score})
+        ledger.save()
+        return [trial.settings for trial in ledger.trials]
+
+    unbroken = drive("unbroken", 32)
+    assert [each["seed"] for each in unbroken] == [0, 1] * 16
+    assert statistics.median(each["marker_scale"] for each in unbroken[16:]) < 20
+    drive("broken", 15)
+    assert drive("broken", 17) == unbroken
+
+
+def test_a_search_with_seeds_is_trained_and_evaluated_as_a_group(embedded_ray, plan_of, tmp_path):
+    (tmp_path / "mine.py").write_text("def one(*_): return 1\ndef two(*_): return 2")
+    text = f"seeds: 2\nsearch: {{rewards.mine.function: ['{tmp_path}/mine.py:one', '{tmp_path}/mine.py:two']}}"
+    plan = plan_of(text, "method=grid", "rewards.mine.weight=0.5", "manager.actions=copy", *COPYING_WORDS)
+    out = Folder.at(tmp_path / "out")
+    ledger = searching.search(plan, out)
+
+    seeds = [read_run(out / "trials" / trial.name)["settings"]["seed"] for trial in ledger.trials]
+    rewards = [read_log(out / "trials" / trial.name)[-1]["reward/mine"] for trial in ledger.trials]
+    assert seeds == [0, 1, 0, 1]
+    assert rewards[0] > 0 and rewards == pytest.approx([rewards[0]] * 2 + [2 * rewards[0]] * 2)
+    assert sum(name.startswith("manager") for name in (out / "shared" / "stages").names()) == 2
+
+    words = ["evaluate", "--data", str(SAMPLE), "--group", f"best={out}", "--json"]
+    result = json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
+    group = result["groups"]["best"]
+    assert {Path(model).name for model in group["models"]} == set(ledger.points()[0]["trials"])
+    first, second = (result["systems"][model]["rouge1"] for model in group["models"])
+    assert first != second
+    assert (group["rouge1"], group["spread"]["rouge1"]) == pytest.approx(
+        ((first + second) / 2, abs(first - second) / 2**0.5)
+    )

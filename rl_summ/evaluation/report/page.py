@@ -50,6 +50,7 @@ def _search_part(search: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **search,
         "best": best,
+        "points": search.get("points", []),
         "trials": ranked + [trial for trial in search["trials"] if trial["score"] is None],
         "charts": [setting_chart(key, trials, best) for key, trials in tried.items() if trials],
     }
