@@ -21,6 +21,21 @@ FormatOption = Annotated[
 EncodingOption = Annotated[
     str | None, typer.Option("--encoding", metavar="NAME", help="Of text files, such as cp1252. Default: UTF-8.")
 ]
+ModelOption = Annotated[
+    str | None, typer.Option("--model", metavar="DIR", help="Default: the model inside the package.")
+]
+TextColumnOption = Annotated[
+    str | None, typer.Option("--text-column", metavar="NAME", help="Default: found by its usual names.")
+]
+MaxSentencesOption = Annotated[int | None, typer.Option("--max-sentences", min=1, metavar="N", help="Never more.")]
+MaxWordsOption = Annotated[int | None, typer.Option("--max-words", min=1, metavar="N", help="Never more.")]
+SentencesOption = Annotated[int | None, typer.Option("--sentences", min=1, metavar="N", help="Exactly so many.")]
+WordsOption = Annotated[int | None, typer.Option("--words", min=1, metavar="N", help="About so many.")]
+RatioOption = Annotated[float | None, typer.Option("--ratio", metavar="R", help="About this share of the words.")]
+QueryOption = Annotated[
+    str | None, typer.Option("--query", metavar="TEXT", help="A question or topic. Default: a table's query column.")
+]
+CopyOnlyOption = Annotated[bool, typer.Option("--copy-only", help="Never rewrite a sentence.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -5,52 +5,53 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rl_summ.cli.options import EncodingOption, FormatOption, JsonOption
+from rl_summ.cli import options
 from rl_summ.common.console import printable, say
-from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import document_batches
 
 if TYPE_CHECKING:
     from rl_summ.inference.summary import Summary, SummarySentence
-    from rl_summ.io.documents import Input
-
-_SummarizeMany = Callable[..., "list[Summary]"]
 
 
 def summarize(
     files: Annotated[
         list[str] | None, typer.Argument(metavar="[FILE]...", help="Documents, tables or folders; - is standard input.")
     ] = None,
-    model: Annotated[str | None, typer.Option(metavar="DIR", help="Default: the model inside the package.")] = None,
-    max_sentences: Annotated[int | None, typer.Option(min=1, metavar="N")] = None,
-    max_words: Annotated[int | None, typer.Option(min=1, metavar="N")] = None,
-    text_column: Annotated[str | None, typer.Option(metavar="NAME", help="Default: found by its usual names.")] = None,
-    format: FormatOption = None,
-    encoding: EncodingOption = None,
+    model: options.ModelOption = None,
+    sentences: options.SentencesOption = None,
+    words: options.WordsOption = None,
+    ratio: options.RatioOption = None,
+    max_sentences: options.MaxSentencesOption = None,
+    max_words: options.MaxWordsOption = None,
+    query: options.QueryOption = None,
+    copy_only: options.CopyOnlyOption = False,
+    text_column: options.TextColumnOption = None,
+    format: options.FormatOption = None,
+    encoding: options.EncodingOption = None,
     marks: Annotated[bool, typer.Option("--marks", help="Show each sentence's action and source offsets.")] = False,
     show_document: Annotated[
         bool,
         typer.Option("--document", help="Print the extracted text, which offsets index: alone, or in --json's lines."),
     ] = False,
-    as_json: JsonOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Summarize documents: one sentence a line, and an empty line between documents."""
     from rl_summ import Summarizer
+    from rl_summ.data.request import Request
+    from rl_summ.inference.inputs import json_line, summarize_inputs
     from rl_summ.io.documents import read_documents
 
-    summarize_many = partial(Summarizer.load(model).summarize_many, max_sentences=max_sentences, max_words=max_words)
+    request = Request(max_sentences, max_words, sentences, words, ratio, query, copy_only)
+    summarizer = Summarizer.load(model)
     separator, named, has_failed = "", "", False
     refused: set[str] = set()
     for batch in document_batches(read_documents(files or ["-"], text_column, format, encoding), attrgetter("text")):
-        for document, summary in _summaries(batch, summarize_many):
+        for document, summary in summarize_inputs(summarizer, batch, request):
             if document.file in refused:  # Its later rows would no longer line up with the output.
                 continue
             if document.problem:
@@ -60,7 +61,7 @@ def summarize(
                 refused.add(document.file)
                 continue
             if as_json:
-                print(_as_json(document.id, summary, show_document))
+                print(json.dumps(json_line(document.id, summary, show_document)))
             else:
                 title = f"==> {document.file} <==\n" if document.file != named else ""
                 body = _as_document(summary.document) if show_document else printable(_as_text(summary, marks))
@@ -71,28 +72,6 @@ def summarize(
         sys.stdout.flush()
     if has_failed:
         raise typer.Exit(2)
-
-
-def _summaries(batch: Iterable[Input], summarize_many: _SummarizeMany) -> Iterator[tuple[Input, Summary | None]]:
-    """In order. What could not be read, or is refused, has a problem and no summary."""
-    for is_markdown, run in groupby(batch, attrgetter("is_markdown")):
-        documents = list(run)
-        try:
-            summaries = summarize_many([each.text for each in documents], format="markdown" if is_markdown else None)
-        except InputError as error:
-            if len(documents) == 1:
-                yield documents[0]._replace(problem=InputError(f"Document {documents[0].id}: {error}")), None
-            else:
-                yield from (result for each in documents for result in _summaries([each], summarize_many))
-        else:
-            yield from ((each, summary if each.id else None) for each, summary in zip(documents, summaries))
-
-
-def _as_json(id: str, summary: Summary, with_document: bool) -> str:
-    from rl_summ.inference.summary import sentence_fields
-
-    line = {"id": id, "summary": summary.text, "sentences": [sentence_fields(each) for each in summary.sentences]}
-    return json.dumps(line | ({"document": summary.document} if with_document else {}))
 
 
 def _as_document(text: str) -> str:

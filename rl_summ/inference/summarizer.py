@@ -11,6 +11,7 @@ import torch
 from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import chunks
 from rl_summ.data.example import Example, encode_document
+from rl_summ.data.request import Request
 from rl_summ.formats.model_folder import load_model
 from rl_summ.inference.decoding import decode
 from rl_summ.inference.presenting import present, spans_to_pick
@@ -39,30 +40,46 @@ class Summarizer:
         return cls(load_model(None if path is None else os.fspath(path)))
 
     def summarize(
-        self, text: str, *, max_sentences: int | None = None, max_words: int | None = None, format: str | None = None
+        self,
+        text: str,
+        *,
+        sentences: int | None = None,
+        words: int | None = None,
+        ratio: float | None = None,
+        max_sentences: int | None = None,
+        max_words: int | None = None,
+        query: str | None = None,
+        copy_only: bool = False,
+        format: str | None = None,
     ) -> Summary:
-        """The model chooses the length, within the limits. A text without sentences gets an empty summary.
+        """A text without sentences gets an empty summary.
 
-        `format` is "text", the default, "markdown", "html" or "eml".
+        Ask for exactly so many `sentences`, about so many `words`, or a `ratio` of the text's words; or leave that
+        to the model. The `max_` limits always hold. `query` is a question or a topic to steer by, and `copy_only` turns
+        rewriting off. `format` is "text", the default, "markdown", "html" or "eml".
         """
-        return self.summarize_many([text], max_sentences=max_sentences, max_words=max_words, format=format)[0]
+        request = Request(max_sentences, max_words, sentences, words, ratio, query, copy_only)
+        return self._summarize([(Document(*string_reader(format)(text)), request)])[0]
 
     def summarize_many(
         self,
         texts: Iterable[str],
         *,
+        sentences: int | None = None,
+        words: int | None = None,
+        ratio: float | None = None,
         max_sentences: int | None = None,
         max_words: int | None = None,
+        query: str | None = None,
+        copy_only: bool = False,
         format: str | None = None,
     ) -> list[Summary]:
         """The same summaries as `summarize` gives one by one, several times faster."""
         if isinstance(texts, str):
             raise InputError("summarize_many takes several texts; for one, call summarize.")
-        for name, limit in (("max_sentences", max_sentences), ("max_words", max_words)):
-            if limit is not None and limit < 1:
-                raise InputError(f"{name} must be at least 1, not {limit}.")
+        request = Request(max_sentences, max_words, sentences, words, ratio, query, copy_only)
         extract = string_reader(format)
-        return self._summarize((Document(*extract(text)) for text in texts), max_sentences, max_words)
+        return self._summarize((Document(*extract(text)), request) for text in texts)
 
     def coherence(self, pairs: Sequence[tuple[str | None, str]]) -> list[float]:
         """From -1 to 1, how well each second sentence follows the first. None stands for the start of a text."""
@@ -70,18 +87,21 @@ class Summarizer:
             raise InputError("This model has no coherence model: train with coherence_weight above 0.")
         return self._networks.coherence.score(pairs)
 
-    def _summarize(
-        self, documents: Iterable[Document], max_sentences: int | None = None, max_words: int | None = None
-    ) -> list[Summary]:
+    def _summarize(self, asked: Iterable[tuple[Document, Request]]) -> list[Summary]:
         summaries: list[Summary] = []
-        for chunk in chunks(documents, _SORTED_TOGETHER):
-            examples = [(index, self._read(each, max_words)) for index, each in enumerate(chunk) if each.passages]
+        for chunk in chunks(asked, _SORTED_TOGETHER):
+            groups: dict[tuple[int | None, int | None], list[tuple[int, Example]]] = {}
+            for index, (each, request) in enumerate(chunk):
+                if each.passages:
+                    limits = request.max_sentences, request.max_words
+                    groups.setdefault(limits, []).append((index, self._read(each, request.max_words)))
             picked: dict[int, Sequence[SummarySentence]] = {}
-            for batch in chunks(sorted(examples, key=lambda item: len(item[1])), _BATCH):
-                indices, encoded = zip(*batch)
-                for index, summary in zip(indices, decode(self._networks, encoded, max_sentences, max_words)):
-                    picked[index] = summary.sentences
-            summaries += [present(each, picked.get(index, ()), max_words) for index, each in enumerate(chunk)]
+            for limits, examples in groups.items():
+                for batch in chunks(sorted(examples, key=lambda item: len(item[1])), _BATCH):
+                    indices, encoded = zip(*batch)
+                    for index, summary in zip(indices, decode(self._networks, encoded, *limits)):
+                        picked[index] = summary.sentences
+            summaries += [present(d, picked.get(index, ()), own.max_words) for index, (d, own) in enumerate(chunk)]
         return summaries
 
     def _read(self, document: Document, max_words: int | None = None) -> Example:

@@ -17,6 +17,8 @@ class SummarySentence:
     """The nearest heading above it."""
     page: int | None = None
     """Where it begins in a PDF, from 1."""
+    score: float | None = field(default=None, compare=False)
+    """From 0 to 1, how much the model thinks of it alone. It ranks one summary's sentences."""
 
 
 @dataclass(frozen=True)

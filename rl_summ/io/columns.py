@@ -19,6 +19,7 @@ TEXT_NAMES = (
     *("abstract", "report", "story", "description", "source", "input"),
 )
 SUMMARY_NAMES = ("summary", "highlights", "tldr", "abstract", "target", "reference")
+OPTIONAL_NAMES = ("id", "query")
 _NEVER_TEXT = set(SUMMARY_NAMES) - set(TEXT_NAMES) | {"title", "headline", "query"}
 _NOT_UNICODE = "is not valid Unicode. If the file is not UTF-8, name its encoding, as in --encoding cp1252"
 _MAX_NAMES_SHOWN = 30
@@ -69,6 +70,7 @@ class Record(NamedTuple):
     choice: Choice
     sheet: str = ""  # Of a workbook that has several.
     problem: str = ""  # Why the text is empty, if the row seems to have one elsewhere.
+    query: str = ""
 
     @property
     def place(self) -> int | str:
@@ -82,7 +84,7 @@ class Choice:
     place: str
     columns: Sequence[Column]
     positions: list[int | None]
-    """Of the id, if there is one, and then of each column."""
+    """Of the id, of each column, and of the query. The first and the last may be missing."""
     names: list[str]
     passed_over: str | None = None
     """A column that has the text's usual name, but no prose."""
@@ -100,9 +102,9 @@ class Choice:
 
     def record_of(self, row: int, values: Sequence[object]) -> Record:
         """From the values at `positions`."""
-        row_id = "" if is_empty(values[0]) else str(values[0]).strip().encode(errors="replace").decode()
+        row_id = _as_label(values[0])
         cells = []
-        for value, column in zip(values[1:], self.columns, strict=True):
+        for value, column in zip(values[1:-1], self.columns, strict=True):
             try:
                 cells.append(_as_text(value))
             except (TypeError, UnicodeError) as error:
@@ -114,7 +116,11 @@ class Choice:
                     f"the limit of {column.max_chars:,} characters.",
                     row_id,
                 )
-        return Record(row, row_id, tuple(cells), values[1:], self)
+        return Record(row, row_id, tuple(cells), values[1:-1], self, query=_as_label(values[-1]))
+
+
+def _as_label(value: object) -> str:
+    return "" if is_empty(value) else str(value).strip().encode(errors="replace").decode()
 
 
 def choose_columns(
@@ -136,7 +142,7 @@ def choose_columns(
             if sizes and not all(is_empty(cells[named]) for _, cells in seen):
                 passed_over = names[named]
                 positions[1] = max(sizes, key=lambda at: (plain_name(names[at]) in TEXT_NAMES, sizes[at]))
-    chosen = [names[position] for position in positions[1:] if position is not None]
+    chosen = [names[position] for position in positions[1:-1] if position is not None]
     return Choice(place, columns, positions, chosen, passed_over), chain(seen, remaining)
 
 
@@ -158,7 +164,7 @@ def plain_name(name: str) -> str:
 
 
 def find_columns(names: Sequence[str], columns: Sequence[Column], file_name: str) -> list[int | None]:
-    """The position of the id, if there is one, and then of each column."""
+    """As in `Choice`."""
     plain_names = [plain_name(name) for name in names]
     positions: dict[Column, int] = {}
     for column in sorted(columns, key=lambda column: column.given_name is None):
@@ -176,7 +182,8 @@ def find_columns(names: Sequence[str], columns: Sequence[Column], file_name: str
             rivals = _show([names[position] for position in matches])
             raise InputError(f"{file_name} has more than one {column.role} column: {rivals}. Rename all but one.")
         positions[column] = matches[0]
-    return [plain_names.index("id") if "id" in plain_names else None, *(positions[column] for column in columns)]
+    row_id, query = (plain_names.index(name) if name in plain_names else None for name in OPTIONAL_NAMES)
+    return [row_id, *(positions[column] for column in columns), None if query in positions.values() else query]
 
 
 def _show(names: Sequence[str]) -> str:

@@ -32,6 +32,8 @@ class Input(NamedTuple):
     """Its file's name, when several files are read."""
     problem: InputError | None = None
     """Why the text is missing. Without an id, the problem is a file's, and the rest of that file is not read."""
+    query: str = ""
+    """From a table's column of that name."""
 
 
 def read_documents(
@@ -113,7 +115,7 @@ def _whole(file: File, document: Extracted) -> Input:
 
 
 def _rows(file: File, records: Iterable[Record]) -> Iterator[Input]:
-    choice, has_warned = None, bool(file.cell_format)
+    choice, has_warned, has_queries = None, bool(file.cell_format), False
     for record in records:
         if record.choice is not choice:
             choice = record.choice
@@ -121,4 +123,8 @@ def _rows(file: File, records: Iterable[Record]) -> Iterator[Input]:
         if not has_warned and (has_warned := bool(_HTML_IN_A_CELL.search(record.cells[0]))):
             say(f"warning: {file.name}, row {record.row} holds HTML. Give --format html to read the cells as HTML.")
         problem = InputError(f"{choice.place}, row {record.row}: {record.problem}") if record.problem else None
-        yield Input(record.id or f"{file.name}:{record.place}", *cell_text(file, record), problem=problem)
+        if record.query and not has_queries:
+            say(f"{choice.place}: the column 'query' steers the summaries.")
+            has_queries = True
+        row_id = record.id or f"{file.name}:{record.place}"
+        yield Input(row_id, *cell_text(file, record), problem=problem, query=record.query)

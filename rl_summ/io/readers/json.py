@@ -9,6 +9,7 @@ from typing import Any
 
 from rl_summ.common.errors import InputError
 from rl_summ.io.columns import (
+    OPTIONAL_NAMES,
     SUMMARY_NAMES,
     Column,
     MissingColumnError,
@@ -122,7 +123,7 @@ def _records(values: Iterable[tuple[int, Any]], file: File, columns: Sequence[Co
     sample = ((row, [_lookup(fields, key) for key in names]) for row, fields in first)
     choice = choose_columns(names, sample, columns, file.name)[0]
     del first, sample  # Or every row would be kept for them.
-    keys = [names[position or 0] for position in choice.positions]
+    keys = ["" if position is None else names[position] for position in choice.positions]
     for row, fields in objects:
         with file.reading_row(row):
             record = choice.record_of(row, [_lookup(fields, key) for key in keys])
@@ -164,8 +165,8 @@ def _find_keys(objects: _NumberedObjects, name: str, columns: Sequence[Column]) 
             if len(seen) == _KEY_SEARCH_ROWS:
                 break
         else:
-            # Later rows may still have an id.
-            return names + ["id"] * ("id" not in map(plain_name, names)), chain(seen, objects)
+            # Later rows may still have an id or a query.
+            return names + [key for key in OPTIONAL_NAMES if key not in map(plain_name, names)], chain(seen, objects)
     raise missing or InputError(f"{name} is empty.")
 
 

@@ -1,0 +1,48 @@
+"""What is asked of one summary."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from rl_summ.common.errors import InputError
+from rl_summ.common.limits import MAX_QUERY_CHARS
+
+NO_LIMIT = 2**30
+
+
+@dataclass(frozen=True)
+class Request:
+    """The keywords of `Summarizer.summarize`. Limits outrank a length."""
+
+    max_sentences: int | None = None
+    max_words: int | None = None
+    sentences: int | None = None
+    words: int | None = None
+    ratio: float | None = None
+    query: str | None = None
+    copy_only: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("max_sentences", "max_words", "sentences", "words"):
+            if (count := getattr(self, name)) is None:
+                continue
+            if isinstance(count, bool) or not isinstance(count, Integral):
+                raise InputError(f"{name} must be a whole number, not {count!r}.")
+            if int(count) < 1:
+                raise InputError(f"{name} must be at least 1, not {count}.")
+            object.__setattr__(self, name, min(int(count), NO_LIMIT))
+        if self.ratio is not None and not (isinstance(self.ratio, Real) and 0 < float(self.ratio) <= 1):
+            raise InputError(f"ratio must be above 0 and at most 1, not {self.ratio!r}.")
+        if len(lengths := [name for name in ("sentences", "words", "ratio") if getattr(self, name)]) > 1:
+            raise InputError(f"Give one length, not {' and '.join(lengths)}.")
+        if not isinstance(self.query, str | None):
+            raise InputError(f"query must be a string, not {type(self.query).__name__}.")
+        if self.query and len(self.query) > MAX_QUERY_CHARS:
+            raise InputError(f"The query has {len(self.query):,} characters; the limit is {MAX_QUERY_CHARS:,}.")
+
+    @property
+    def has_length(self) -> bool:
+        return bool(self.sentences or self.words or self.ratio)
+
+    @property
+    def steers(self) -> bool:
+        return self.has_length or bool(self.query and self.query.strip())

@@ -1,0 +1,37 @@
+"""From what was read out of files to summaries, or to the reason that there is none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from rl_summ.common.errors import InputError
+from rl_summ.data.request import Request
+from rl_summ.inference.summary import Summary, sentence_fields
+from rl_summ.text.document import Document
+
+if TYPE_CHECKING:
+    from rl_summ.inference.summarizer import Summarizer
+    from rl_summ.io.documents import Input
+
+
+def summarize_inputs(
+    summarizer: Summarizer, inputs: Iterable[Input], request: Request
+) -> list[tuple[Input, Summary | None]]:
+    """In order. What is unread or refused has a problem and no summary. The request's query outranks a row's."""
+    checked, asked = list(inputs), {}
+    for index, each in enumerate(checked):
+        try:
+            if each.id:
+                own = replace(request, query=request.query or each.query)
+                asked[index] = Document(each.text, each.is_markdown), own
+        except InputError as error:
+            checked[index] = each._replace(problem=InputError(f"Document {each.id}: {error}"))
+    summaries = dict(zip(asked, summarizer._summarize(asked.values())))
+    return [(each, summaries.get(index)) for index, each in enumerate(checked)]
+
+
+def json_line(id: str, summary: Summary, with_document: bool = False) -> dict[str, Any]:
+    line = {"id": id, "summary": summary.text, "sentences": [sentence_fields(each) for each in summary.sentences]}
+    return line | ({"document": summary.document} if with_document else {})
