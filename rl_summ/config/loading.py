@@ -102,7 +102,7 @@ def with_overrides(settings: Mapping[str, Any], overrides: Mapping[str, Any]) ->
 
 
 def changed(config: Config, overrides: Mapping[str, Any]) -> Config:
-    return validate(with_overrides(config.model_dump(), overrides))
+    return validate(with_overrides(config.model_dump() | {"loggers": config.loggers}, overrides))
 
 
 def validate(settings: Mapping[str, Any]) -> Config:

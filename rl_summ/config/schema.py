@@ -6,9 +6,9 @@ what earlier releases did, and presets opt in to anything better. `networks.py` 
 
 from __future__ import annotations
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 from pydantic import model_validator as validator
 
 from rl_summ.config.networks import Coherence, Fluency, Manager, WordVectors
@@ -180,6 +180,8 @@ class Config(Section):
     """HySum's β: how much of the worker's reward the manager earns."""
     rewards: dict[str, UserReward] = Field(default={})
     """Your own rewards, by the name to log them under."""
+    loggers: list[dict[str, dict[str, Any]]] = Field(default=[], exclude=True, repr=False)
+    """Tune's callbacks: `mlflow`, `wandb` or `module:Class`, each alone or with its arguments. Never stored."""
 
     data: Data = Data()
     word_vectors: WordVectors = WordVectors()
@@ -211,6 +213,12 @@ class Config(Section):
     @property
     def has_fluency(self) -> bool:
         return self.rewrites and self.fluency_training.epochs > 0
+
+    @field_validator("loggers", mode="before")
+    @classmethod
+    def _spell_out_loggers(cls, given: Any) -> Any:
+        listed = given if isinstance(given, list) else [given] if given else []
+        return [{each: {}} if isinstance(each, str) else each for each in listed]
 
     @validator(mode="after")
     def _check_combinations(self) -> Self:

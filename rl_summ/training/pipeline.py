@@ -31,6 +31,7 @@ from rl_summ.io.storage import Folder
 from rl_summ.policies.networks import Weights, digest
 from rl_summ.rewards.user import RewardFunction, load_reward
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
+from rl_summ.training.loggers import open_loggers
 from rl_summ.training.stage_loop import run_stage
 from rl_summ.training.stages import Stage, plan
 from rl_summ.training.start import find_start
@@ -57,10 +58,20 @@ def train(
     with sole_writer(out):
         source = source.as_stored((read_run(out) or {}).get("data", fingerprint))
         check_resumable(out, config, source.fingerprint)
-        with connected(), _plain_errors():
-            run = _Run(config, source, rewards, out, shared, listener)
+        with connected(), _plain_errors(), open_loggers(config, out) as loggers:
+            logged = loggers.begin(out)
+
+            def tell(log: list[Record]) -> None:
+                loggers.add(logged, log[logged.lines :])
+                if listener:
+                    listener(log)
+
+            run = _Run(config, source, rewards, out, shared, tell)
             try:
-                return run.finish()
+                log = run.finish()
+                loggers.add(logged, log[logged.lines :])
+                loggers.end(logged)
+                return log
             finally:
                 run.stop_algorithm()
 

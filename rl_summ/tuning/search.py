@@ -4,6 +4,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -17,11 +18,13 @@ from rl_summ.cluster.ray_compat import trials_without_placement_groups
 from rl_summ.common.console import say
 from rl_summ.common.environment import environment
 from rl_summ.common.errors import InputError
+from rl_summ.config.loading import changed
 from rl_summ.data.prepare import source_of
 from rl_summ.formats.run_files import read_run, read_search
 from rl_summ.formats.run_folder import sole_writer
 from rl_summ.io.storage import Folder, cache_dir
 from rl_summ.rewards.user import load_reward
+from rl_summ.training.loggers import LoggedRun, Loggers, open_loggers
 from rl_summ.tuning.effects import check_searchable_when_fine_tuning
 from rl_summ.tuning.ledger import Ledger, Trial
 from rl_summ.tuning.plan import Plan
@@ -71,7 +74,11 @@ def _run_trials(ledger: Ledger, out: Folder, again: Sequence[Trial], new: int, e
     place(plan.config.resources, at_once)
     say(f"Trials to run: {len(again) + new}, at most {at_once} at once.")
     trainable = tune.with_parameters(
-        run_trial, plan=plan, out=str(out), working_folder=os.getcwd(), environment=_trial_environment()
+        run_trial,
+        plan=replace(plan, config=changed(plan.config, {"loggers": []})),
+        out=str(out),
+        working_folder=os.getcwd(),
+        environment=_trial_environment(),
     )
     tuning = tune.TuneConfig(
         search_alg=RepeatingSearcher(ledger, again),
@@ -86,11 +93,12 @@ def _run_trials(ledger: Ledger, out: Folder, again: Sequence[Trial], new: int, e
     # Tune's own files are not kept, as the ledger does their job. `Tuner.restore` cannot add trials to a search, and
     # it reads pickles that hold only for one version of Ray and of this code.
     with (
+        open_loggers(plan.config, out) as loggers,
         tempfile.TemporaryDirectory(prefix="rl-summ-") as scratch,
         environment(_TUNE_SETTINGS),
         trials_without_placement_groups(),
     ):
-        running = tune.RunConfig(storage_path=scratch, callbacks=[_Recorder(ledger)], verbose=0)
+        running = tune.RunConfig(storage_path=scratch, callbacks=[_Recorder(ledger, loggers, out)], verbose=0)
         tune.Tuner(tune.with_resources(trainable, _trial_resources()), tune_config=tuning, run_config=running).fit()
 
 
@@ -120,18 +128,21 @@ def _trial_environment() -> dict[str, str]:
 
 
 class _Recorder(tune.Callback):
-    """Puts what trials report in the ledger."""
+    """Puts what trials report in the ledger, and passes their logs on."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, loggers: Loggers, out: Folder) -> None:
+        self._ledger, self._loggers, self._out = ledger, loggers, out
+        self._logged: dict[str, LoggedRun] = {}
 
     def on_trial_start(self, *, trial: Any, **_: Any) -> None:
         own = self._own(trial)
         say(f"{own.name} starts  " + "  ".join(f"{key}={value}" for key, value in own.settings.items()))
+        self._logged[own.name] = self._loggers.begin(self._out / "trials" / own.name, own.settings)
 
     def on_trial_result(self, *, trial: Any, result: dict[str, Any], **_: Any) -> None:
         own = self._own(trial)
         own.history = result.get("history", own.history)
+        self._loggers.add(self._logged[own.name], result.get("records", []))
         if "error" in result:
             self._end(own, "failed", result["error"])
         elif "finished" in result:
@@ -155,4 +166,6 @@ class _Recorder(tune.Callback):
         if trial.status == "unfinished":
             trial.status, trial.error = status, error
             self._ledger.save()
+            if logged := self._logged.get(trial.name):
+                self._loggers.end(logged, failed=status == "failed")
             say(f"{trial.name} {status}: {error or f'{self._ledger.metric} {self._ledger.score(trial):.2f}'}")

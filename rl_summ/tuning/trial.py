@@ -28,17 +28,23 @@ def run_trial(
 
     metric, search = plan.config.rl.select_by, Folder.at(out)
     folder = search / "trials" / tune.get_context().get_trial_name()
-    judged = 0
+    judged = sent = 0
 
     def standing(log: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         """The searcher reads `score` in every report."""
         history = validations_of(log)
         return {"history": history, "score": max((validation[metric] for validation in history), default=math.nan)}
 
+    def news(log: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        """For the loggers, which the search itself runs."""
+        nonlocal sent
+        records, sent = log[sent:], len(log)
+        return {"records": records}
+
     def report(log: Sequence[Mapping[str, Any]]) -> None:
         nonlocal judged
         now = standing(log)
-        tune.report(now | {"stage": log[-1]["stage"], "update": log[-1]["update"]})
+        tune.report(now | news(log) | {"stage": log[-1]["stage"], "update": log[-1]["update"]})
         for rung in rungs_of(now["history"], metric)[judged:]:  # More than one after a resume.
             judged += 1
             tune.report(now | rung)
@@ -49,7 +55,7 @@ def run_trial(
     except Exception as error:
         tune.report({"score": math.nan, "error": _explained(error, folder)})
         raise
-    return standing(log) | {"finished": True}
+    return standing(log) | news(log) | {"finished": True}
 
 
 def validations_of(log: Sequence[Mapping[str, Any]]) -> list[dict[str, float]]:

@@ -402,10 +402,11 @@ def test_optuna_learns_from_the_mean_and_resumes_between_two_seeds(plan_of, tmp_
     assert drive("broken", 17) == unbroken
 
 
-def test_a_search_with_seeds_is_trained_and_evaluated_as_a_group(embedded_ray, plan_of, tmp_path):
+def test_a_search_with_seeds_is_trained_logged_and_evaluated_as_a_group(embedded_ray, plan_of, tmp_path):
+    logger = "loggers=ray.tune.logger:JsonLoggerCallback"
     (tmp_path / "mine.py").write_text("def one(*_): return 1\ndef two(*_): return 2")
     text = f"seeds: 2\nsearch: {{rewards.mine.function: ['{tmp_path}/mine.py:one', '{tmp_path}/mine.py:two']}}"
-    plan = plan_of(text, "method=grid", "rewards.mine.weight=0.5", "manager.actions=copy", *COPYING_WORDS)
+    plan = plan_of(text, "method=grid", "rewards.mine.weight=0.5", "manager.actions=copy", logger, *COPYING_WORDS)
     out = Folder.at(tmp_path / "out")
     ledger = searching.search(plan, out)
 
@@ -414,6 +415,12 @@ def test_a_search_with_seeds_is_trained_and_evaluated_as_a_group(embedded_ray, p
     assert seeds == [0, 1, 0, 1]
     assert rewards[0] > 0 and rewards == pytest.approx([rewards[0]] * 2 + [2 * rewards[0]] * 2)
     assert sum(name.startswith("manager") for name in (out / "shared" / "stages").names()) == 2
+
+    last = out / "trials" / "trial-004"
+    assert ledger.trials[3].settings.items() <= json.loads(last.read("loggers/params.json")).items()
+    logged = [json.loads(line) for line in last.read("loggers/result.json").splitlines()]
+    assert len(logged) == len(read_log(last)) and logged[-1]["rl/reward/mine"] == rewards[3]
+    assert b"JsonLogger" not in out.read("search.json")
 
     words = ["evaluate", "--data", str(SAMPLE), "--group", f"best={out}", "--json"]
     result = json.loads(CliRunner().invoke(app, words, catch_exceptions=False).stdout)
