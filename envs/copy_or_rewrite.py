@@ -5,6 +5,7 @@ import numpy as np
 from rl_summ.config.schema import Config
 from rl_summ.data.review import Review, repeats
 from rl_summ.envs.episode import Article, Episode
+from rl_summ.rewards.worker import best_match
 from rl_summ.text.sentences import one_line
 
 
@@ -82,18 +83,14 @@ class CopyOrRewrite(Episode):
         pick = len(self.texts)
         self.texts.append(text)
         before, self._score = self._score, self.article.reference.add(self._rouge_state, text)
-        self.pay("rouge", self._score - before, self.pick_steps[pick])  # Eq. 16.
+        self.pay_rouge(self._score - before, self.pick_steps[pick])  # Eq. 16.
         score, claimed = self._best_match(pick, text)
-        self.pay("worker", score, self.pick_steps[pick], self.config.worker_reward_weight)  # Eq. 14.
+        if self.article.example.summary:
+            self.pay("worker", score, self.pick_steps[pick], self.config.worker_reward_weight)  # Eq. 14.
         self._unused.append(tuple(index for index in self._unused[pick] if index != claimed))
 
     def _best_match(self, pick: int, text: str) -> tuple[float, int | None]:
-        """The worker's reward. Each reference sentence pays once, or longer summaries would always earn more."""
-        if not self._unused[pick]:
-            return 0.0, None
-        scores = self.article.reference.sentence_scores(text)
-        best = max(self._unused[pick], key=scores.__getitem__)
-        return scores[best], best
+        return best_match(self.article.reference, text, self._unused[pick])
 
     def _score_with(self, pick: int, text: str) -> float:
         """Of the summary, had this pick been emitted as that text."""
@@ -106,7 +103,8 @@ class CopyOrRewrite(Episode):
 
         def score(pick: int, text: str) -> float:
             whole = self.config.rl.worker_objective == "summary"
-            return self._score_with(pick, text) if whole else self._best_match(pick, text)[0]
+            rouge = self._score_with(pick, text) if whole else self._best_match(pick, text)[0]
+            return self.config.rouge_weight * rouge
 
         return [
             0.0 if sample == draft else score(pick, sample) - score(pick, draft)
@@ -115,13 +113,14 @@ class CopyOrRewrite(Episode):
 
     def review_gains(self) -> list[float]:
         """For each review, how much more ROUGE the summary has than it would have with the other version."""
-        return [self._score - self._score_with(pick, text) for pick, text in self._declined.items()]
+        weight = self.config.rouge_weight
+        return [weight * (self._score - self._score_with(pick, text)) for pick, text in self._declined.items()]
 
     def finish(self) -> None:
         """Bigrams cross sentence ends, so putting the picks in order can change the score a little."""
         if (order := self.final_order()) != sorted(order):
             score = self.article.reference.score([self.texts[pick] for pick in order])
-            self.pay("rouge", score - self._score, self.pick_steps[-1])
+            self.pay_rouge(score - self._score, self.pick_steps[-1])
 
     @property
     def order_is_final(self) -> bool:

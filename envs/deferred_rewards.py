@@ -3,31 +3,35 @@
 from collections.abc import Sequence
 
 from rl_summ.envs.episode import Episode
-from rl_summ.rewards.coherence import adjacent_pairs
-
-# Without these caps from RNES's code, coherence would reward length.
-_COHERENT_SENTENCES = 6
-_COHERENCE_CAP = 3.0
+from rl_summ.rewards.coherence import COHERENT_SENTENCES, adjacent_pairs, capped_sum
+from rl_summ.rewards.protocol import Term, score_terms
 
 
 def pay_deferred(episodes: Sequence[Episode]) -> None:
     """Call once after each step, with the episodes that took it."""
     if episodes[0].article.rules.coherence:
         _pay_coherence([e for e in episodes if e.order_is_final and e.coherence_paid < len(e.texts)])
-    for episode in episodes:
-        if episode.done:
-            episode.finish()
-            for reward in episode.article.rules.user_rewards:
-                example = episode.article.example
-                amount = reward(episode.summary, example.text, example.summary, example.id)
-                episode.pay(reward.name, amount, -1, reward.weight)
+    finished = [episode for episode in episodes if episode.done]
+    for episode in finished:
+        episode.finish()
+    pay_summaries(finished, episodes[0].article.rules.summary_terms)
+
+
+def pay_summaries(finished: Sequence[Episode], terms: Sequence[Term]) -> None:
+    if finished and terms:
+        scores = score_terms(
+            terms, [each.article.rules.candidate(each.article.example, each.summary) for each in finished]
+        )
+        for term in terms:
+            for episode, amount in zip(finished, scores[term.name]):
+                episode.pay(term.name, amount, -1, term.weight)
 
 
 def _pay_coherence(episodes: Sequence[Episode]) -> None:
     """Each sentence earns its coherence with the one before it (RNES, algorithm 1)."""
     due = []
     for episode in episodes:
-        order = episode.final_order()[:_COHERENT_SENTENCES]
+        order = episode.final_order()[:COHERENT_SENTENCES]
         pairs = adjacent_pairs([episode.texts[pick] for pick in order])
         makers = map(max, order, [0, *order])  # The later pick of a pair is the one that made it.
         due += [(episode, pick, pair) for pick, pair in zip(makers, pairs)][episode.coherence_paid :]
@@ -40,5 +44,5 @@ def _pay_coherence(episodes: Sequence[Episode]) -> None:
             article.coherence_scores[pair] = score
     for episode, pick, pair in due:
         before = episode.terms.get("coherence", 0.0)
-        total = min(max(before + episode.article.coherence_scores[pair], -_COHERENCE_CAP), _COHERENCE_CAP)
+        total = capped_sum(before, episode.article.coherence_scores[pair])
         episode.pay("coherence", total - before, episode.pick_steps[pick], episode.config.coherence_weight)

@@ -12,8 +12,8 @@ import numpy as np
 from rl_summ.config.schema import Config
 from rl_summ.data.example import Example
 from rl_summ.rewards.coherence import Pair
-from rl_summ.rewards.rouge import HYSUM_WEIGHTS, RNES_WEIGHTS, Reference
-from rl_summ.rewards.user import RewardFunction
+from rl_summ.rewards.protocol import Candidate, Term
+from rl_summ.rewards.rouge import WEIGHTS, Reference
 from rl_summ.text.sentences import one_line
 from rl_summ.text.stems import RougeTokenizer
 
@@ -29,8 +29,13 @@ class Rules:
     """With `manager.max_picks` filled in."""
     vocabulary_size: int
     rouge_tokenizer: RougeTokenizer
-    user_rewards: Sequence[RewardFunction] = ()
+    summary_terms: Sequence[Term] = ()
+    """The rewards that only a finished summary earns."""
     coherence: Callable[[Sequence[Pair]], list[float]] | None = None
+
+    def candidate(self, example: Example, summary: str) -> Candidate:
+        document = example.text, example.sentence_texts, example.summary, example.id
+        return Candidate(summary, *document, self.config.target_words, self.rouge_tokenizer)
 
 
 @dataclass(eq=False)
@@ -43,8 +48,7 @@ class Article:
 
     @cached_property
     def reference(self) -> Reference:
-        weights = HYSUM_WEIGHTS if self.rules.config.task == "copy_or_rewrite" else RNES_WEIGHTS
-        return Reference(self.example.summary, self.rules.rouge_tokenizer, weights)
+        return Reference(self.example.summary, self.rules.rouge_tokenizer, WEIGHTS[self.rules.config.task])
 
 
 class Payment(NamedTuple):
@@ -141,9 +145,13 @@ class Episode:
     def finish(self) -> None:
         """Pays what only the whole summary earns."""
 
-    def pay(self, term: str, amount: float, step: int, weight: float = 1) -> None:
+    def pay(self, term: str, amount: float, step: int, weight: float) -> None:
         self.payments.append(Payment(term, amount, step))
         self.rewards[step] += weight * amount
+
+    def pay_rouge(self, amount: float, step: int) -> None:
+        if self.article.example.summary:
+            self.pay("rouge", amount, step, self.config.rouge_weight)
 
     @property
     def terms(self) -> dict[str, float]:

@@ -17,7 +17,7 @@ from rl_summ.envs.copy_or_rewrite import CopyOrRewrite
 from rl_summ.envs.episode import Article, Episode, Rules
 from rl_summ.envs.take_or_skip import TakeOrSkip
 from rl_summ.rewards.coherence import Pair
-from rl_summ.rewards.user import load_reward
+from rl_summ.rewards.terms import check_payable, summary_terms
 
 EPISODES: dict[str, type[Episode]] = {"copy_or_rewrite": CopyOrRewrite, "take_or_skip": TakeOrSkip}
 """By `task`."""
@@ -39,9 +39,10 @@ class Problem:
         config = validate(with_overrides({}, {**(settings or {}), "data.source": data and os.fspath(data)}))
         if config.coherence_weight and not coherence:
             raise InputError("coherence_weight needs coherence=, such as Summarizer.load(DIR).coherence.")
+        check_payable(config)
         source = source_of(config.data)
         corpus = prepare(source, config.data)
-        rewards = [load_reward(name, setting) for name, setting in config.rewards.items()]
+        rewards = summary_terms(config.rewards)
         rules = Rules(
             fit_to_data(config, corpus.facts), len(corpus.vocabulary), corpus.rouge_tokenizer, rewards, coherence
         )

@@ -25,4 +25,4 @@ class TakeOrSkip(Episode):
         return left > 0
 
     def finish(self) -> None:
-        self.pay("rouge", self.article.reference.score(self.texts), step=-1)
+        self.pay_rouge(self.article.reference.score(self.texts), step=-1)

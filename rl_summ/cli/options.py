@@ -62,7 +62,7 @@ def with_absolute_paths(config: Config) -> Config:
     if config.init_from not in (None, "builtin"):
         paths["init_from"] = absolute(str(config.init_from))
     for name, reward in config.rewards.items():
-        if ".py:" in reward.function:
+        if reward.function and ".py:" in reward.function:
             paths[f"rewards.{name}.function"] = absolute(reward.function)
     for name, section in (("manager", config.manager), ("worker", config.worker)):
         if Path(section.transformer).is_dir():

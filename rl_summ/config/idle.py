@@ -38,6 +38,12 @@ def idle_settings(config: Config) -> Iterator[Idle]:
         yield ("rl.centre_worker_reward",), "worker_reward_weight is 0"
     if not config.coherence_weight:
         yield ("rl.centre_coherence",), "coherence_weight is 0"
+    if not any(name in ("length", "coverage") and not each.function for name, each in config.rewards.items()):
+        yield ("target_words",), "neither of the rewards length and coverage is in use"
+    if not config.init_from:
+        yield ("pretrain",), "init_from is empty"
+    if not config.data.summaries:
+        yield ("data.summary_column",), "data.summaries is false"
     if manager.words != "transformer":
         yield ("manager.transformer", "manager.finetune"), "manager.words is not transformer"
     if not manager.finetune:

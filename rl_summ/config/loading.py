@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_SETTINGS_BYTES
 from rl_summ.config.idle import NO_REWRITER, idle_settings
-from rl_summ.config.schema import Config
+from rl_summ.config.schema import OTHER_NAMES, Config
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parents[1] / "presets").glob("*.yaml"))}
 
@@ -44,7 +44,7 @@ def load_config(
     `presets` are those that a stored run began with, and stand in for today's.
     """
     base, own = _read_chain(preset_or_file, Path.cwd(), {**current_presets(), **(presets or {})})
-    chosen = {**own, **dict(flatten(overrides or {}))}
+    chosen = {OTHER_NAMES.get(key, key): value for key, value in [*own.items(), *flatten(overrides or {})]}
     config = validate(with_overrides(with_overrides({}, base), chosen))
     for key, reason in _idle_choices(config, chosen):
         if reason == NO_REWRITER:
@@ -91,7 +91,7 @@ def with_overrides(settings: Mapping[str, Any], overrides: Mapping[str, Any]) ->
     """Nested settings, with those named by dotted keys replaced."""
     result = copy.deepcopy(dict(settings))
     for key, value in flatten(overrides):
-        *sections, name = key.split(".")
+        *sections, name = OTHER_NAMES.get(key, key).split(".")
         section = result
         for part in sections:
             if not isinstance(section.get(part), dict):

@@ -15,6 +15,11 @@ from rl_summ.config.networks import Coherence, Fluency, Manager, WordVectors
 from rl_summ.config.section import Section
 from rl_summ.config.workers import Worker
 
+ROUGE_MEASURES = ("mean", "rouge1", "rouge2", "rougeLsum")
+BUILT_IN_REWARDS = ("rouge", "coverage", "redundancy", "length")
+"""Under `rewards`. The weights of `coherence` and `worker` were released under names of their own."""
+OTHER_NAMES = {"rewards.coherence.weight": "coherence_weight", "rewards.worker.weight": "worker_reward_weight"}
+
 
 class Data(Section):
     source: str | None = None
@@ -122,15 +127,24 @@ class Reinforcement(Schedule):
     """Rewrites sampled for each sentence, up to `episodes`: a document's episodes take turns with them."""
     overlap: bool = False
     """Sample the next batch during the update, with weights that are one update old."""
-    select_by: Literal["mean", "rouge1", "rouge2", "rougeLsum"] = "mean"
-    """The validation score that picks the checkpoint. `mean` is of the other three."""
+    kl_weight: NonNegativeFloat = 0
+    """The manager's penalty for leaving the policy that RL started from, for each nat of an episode's KL divergence."""
+    select_by: str = "mean"
+    """What picks the checkpoint: `rouge1`, `rouge2`, `rougeLsum`, their `mean`, a reward's name, or their `total`."""
     keep: Literal["best", "last"] = "best"
     """`last` ignores that score: for a reward that you are willing to pay ROUGE for."""
 
+    @property
+    def selected_measure(self) -> str:
+        """`select_by` as validation logs it."""
+        return (
+            self.select_by if self.select_by in ROUGE_MEASURES else f"reward/{self.select_by.removeprefix('reward/')}"
+        )
 
-class UserReward(Section):
-    function: str = Field(pattern=r"^.+:\w+$")
-    """`module:name` or `path/to/file.py:name`, called as `name(summary, document, reference)`."""
+
+class Reward(Section):
+    function: str | None = Field(default=None, pattern=r"^.+:\w+$")
+    """`module:name` or `path/to/file.py:name`; see docs/rewards.md. Empty: the built-in reward of that name."""
     weight: float = 1
     """Multiplies its result."""
 
@@ -170,6 +184,8 @@ class Config(Section):
     """The same seed and resources repeat a run."""
     init_from: str | None = None
     """A run from scratch on the same data, to reuse its matching stages; or any other run or model, to fine-tune."""
+    pretrain: bool = True
+    """False takes the networks of the model in `init_from` straight to RL."""
     discount: float = Field(default=1, gt=0, le=1)
     """HySum's λ, RNES's γ."""
     coherence_weight: NonNegativeFloat = 0
@@ -178,8 +194,10 @@ class Config(Section):
     """HySum's γ: the rewrite marker's starting size, over the copy marker's."""
     worker_reward_weight: NonNegativeFloat = 0
     """HySum's β: how much of the worker's reward the manager earns."""
-    rewards: dict[str, UserReward] = Field(default={})
-    """Your own rewards, by the name to log them under."""
+    rewards: dict[str, Reward] = Field(default={})
+    """By name: `rouge`, which weighs 1 unless it is listed, `coverage`, `redundancy`, `length`, and your own."""
+    target_words: PositiveInt = 60
+    """The length of summary that the rewards `length` and `coverage` aim at."""
     loggers: list[dict[str, dict[str, Any]]] = Field(default=[], exclude=True, repr=False)
     """Tune's callbacks: `mlflow`, `wandb` or `module:Class`, each alone or with its arguments. Never stored."""
 
@@ -207,6 +225,10 @@ class Config(Section):
         return self.rewrites and self.manager.actions == "both" and self.manager.sees_draft
 
     @property
+    def rouge_weight(self) -> float:
+        return self.rewards.get("rouge", Reward()).weight
+
+    @property
     def has_coherence(self) -> bool:
         return self.coherence_weight > 0 or self.coherence_training.always
 
@@ -226,6 +248,10 @@ class Config(Section):
             raise ValueError("rl.baseline=group needs rl.episodes of 2 or more")
         if self.has_coherence and not self.coherence_training.epochs:
             raise ValueError("coherence_weight needs coherence_training.epochs above 0")
-        if taken := {"rouge", "worker", "coherence", "total"} & set(self.rewards):
-            raise ValueError(f"rewards.{taken.pop()} is the name of a built-in reward: choose another")
+        for name, reward in self.rewards.items():
+            if name in ("worker", "coherence", "total") or (name == "rouge" and reward.function):
+                raise ValueError(f"rewards.{name} is the name of a built-in reward: choose another")
+            if name not in BUILT_IN_REWARDS and not reward.function:
+                built_in = ", ".join([*BUILT_IN_REWARDS, "coherence", "worker"])
+                raise ValueError(f"rewards.{name}.function is needed, as the built-in rewards are {built_in}")
         return self

@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -36,11 +37,20 @@ _LAYOUT = 2
 """Part of the cache key: raise it when the same input would be prepared differently."""
 _COUNTED_ROWS = 60_000
 _MEASURED_ROWS = 2_000
+_OPENING_CHARS = 600
+"""Where there is no summary, this much of the text tells the script, and stands in for a summary's length."""
 _ORACLE_COUNTS = ("oracle_words", "matches", "matches_with_previous", "matches_with_next")
 
 
 def source_of(data: Data) -> Source:
-    return open_source(data.source, **data.model_dump(include=READING_SETTINGS))
+    reading = data.model_dump(include=READING_SETTINGS)
+    try:
+        return open_source(data.source, **reading)
+    except InputError as error:
+        with suppress(InputError):
+            if data.summaries and not open_source(data.source, **reading | {"summaries": None}).has_summaries:
+                error = InputError(f"{error} For documents without summaries, use `rl-summ train adapt`.")
+        raise error from None
 
 
 def prepare(source: Source, data: Data, mapper: Mapper = map, vocabulary: Vocabulary | None = None) -> Corpus:
@@ -81,7 +91,7 @@ def describe(corpus: Corpus) -> str:
 
 
 def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | None, folder: Path) -> None:
-    measured = list(islice((row.summary for row in source.rows("train")), _MEASURED_ROWS))
+    measured = list(islice((row.summary or row.text[:_OPENING_CHARS] for row in source.rows("train")), _MEASURED_ROWS))
     tokenizer = choose_tokenizer(measured, data.rouge_tokenizer)
     word_tokenizer = WORD_TOKENIZERS[data.tokenizer_version]
     vocabulary = vocabulary or _count_vocabulary(source, data.vocabulary_size, word_tokenizer, mapper)

@@ -11,7 +11,7 @@ from rl_summ.io.cache import key_of
 def stage_keys(config: Config, origin: str, reward_code: Mapping[str, str]) -> dict[str, str]:
     """`origin` identifies the corpus and the starting weights, and `reward_code` each user's reward, wherever it is."""
     settings = _without(as_released(config), "init_from", "resources", "data")
-    settings["rewards"] = {name: [reward_code[name], reward.weight] for name, reward in config.rewards.items()}
+    settings["rewards"] = {name: [reward_code.get(name), reward.weight] for name, reward in config.rewards.items()}
     manager = _without(settings["manager"], *config.manager.after_pretraining)
     worker = _without(settings["worker"], *config.worker.after_pretraining)
     schedule_and_more = {

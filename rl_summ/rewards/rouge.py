@@ -4,17 +4,29 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
 
 from rl_summ.rewards import rouge_kernels as kernels
+from rl_summ.rewards.protocol import Candidate
 from rl_summ.text.stems import TOKENIZERS, RougeTokenizer
 
 HYSUM_WEIGHTS = (1 / 3, 1.0, 1.0)
 """Of ROUGE-1, -2 and -L: HySum's eq. 17."""
 RNES_WEIGHTS = (0.4 / 3, 1 / 3, 0.5 / 3)
 """RNES's 0.4, 1 and 0.5, over 3 as in its authors' code."""
+WEIGHTS = {"copy_or_rewrite": HYSUM_WEIGHTS, "take_or_skip": RNES_WEIGHTS}
+"""By `task`."""
+
+
+@dataclass(frozen=True)
+class Rouge:
+    weights: Sequence[float]
+
+    def score(self, candidates: Sequence[Candidate]) -> list[float]:
+        return [Reference(c.reference, c.tokenizer, self.weights).score(c.summary.split("\n")) for c in candidates]
 
 
 class Reference:

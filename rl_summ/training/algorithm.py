@@ -57,7 +57,9 @@ class SummaryConfig(AlgorithmConfig):
         config, resources = cls(), placement.adjusted(blueprint.config.resources)
         config.blueprint, config.rules, config.stages = blueprint, problem.rules, stages
         # Jobs bring their documents, so this env serves only RLlib's check, whose random step must call no user's code.
-        env_config = {"problem": Problem(replace(problem.rules, user_rewards=()), Split([problem.documents.rows([0])]))}
+        env_config = {
+            "problem": Problem(replace(problem.rules, summary_terms=()), Split([problem.documents.rows([0])]))
+        }
         config.environment(TurnTakingEnv, env_config=env_config)
         modules = multi_module_spec(blueprint, TurnTakingEnv(env_config))
         config.rl_module(rl_module_spec=modules)

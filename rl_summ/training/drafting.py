@@ -115,5 +115,6 @@ class Reviews:
 
 def _summary_rewards(episode: CopyOrRewrite) -> float:
     """Apart from ROUGE. The worker's reward judges a sentence alone, so it is paid to the pick."""
-    terms = episode.terms
-    return sum(episode.rewards) - terms["rouge"] - episode.config.worker_reward_weight * terms["worker"]
+    terms, config = episode.terms, episode.config
+    own = config.rouge_weight * terms.get("rouge", 0) + config.worker_reward_weight * terms.get("worker", 0)
+    return sum(episode.rewards) - own

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -29,12 +30,14 @@ from rl_summ.io.cache import cache_lock, cached, key_of
 from rl_summ.io.sources import Source
 from rl_summ.io.storage import Folder
 from rl_summ.policies.networks import Weights, digest
-from rl_summ.rewards.user import RewardFunction, load_reward
+from rl_summ.rewards.protocol import Term
+from rl_summ.rewards.terms import check_payable, check_selectable, code_of, summary_terms
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.loggers import open_loggers
 from rl_summ.training.stage_loop import run_stage
-from rl_summ.training.stages import Stage, plan
+from rl_summ.training.stages import ReinforcementStage, Stage, plan
 from rl_summ.training.start import find_start
+from rl_summ.training.starting_policy import StartingPolicy
 
 _LEARNER_RESTARTS = 3
 
@@ -53,8 +56,10 @@ def train(
     Runs with one `shared` folder train each stage that they have in common once. `listener` gets the log at each
     checkpoint, and may raise to stop the run. `fingerprint` is that of the data as a trial's search began on it.
     """
+    check_payable(config)
+    check_selectable(config)
     source = source_of(config.data)
-    rewards = [load_reward(name, setting) for name, setting in config.rewards.items()]
+    rewards = summary_terms(config.rewards)
     with sole_writer(out):
         source = source.as_stored((read_run(out) or {}).get("data", fingerprint))
         check_resumable(out, config, source.fingerprint)
@@ -81,7 +86,7 @@ class _Run:
         self,
         config: Config,
         source: Source,
-        rewards: list[RewardFunction],
+        rewards: list[Term],
         out: Folder,
         shared: Folder | None,
         listener: Listener | None,
@@ -95,8 +100,8 @@ class _Run:
         say(describe(start.corpus))
         self._blueprint, self._config = start.networks.blueprint, start.networks.config
         self._rules = Rules(self._config, len(start.corpus.vocabulary), start.corpus.rouge_tokenizer, rewards)
-        code = {reward.name: key_of(reward.attribute, repr(reward.code or reward.location)) for reward in rewards}
-        self._stages = plan(self._config, len(start.corpus.splits["train"]), start.origin, code)
+        code = code_of(rewards)
+        self._stages = start.stages_to_run(plan(self._config, len(start.corpus.splits["train"]), start.origin, code))
         self._algorithm: SummaryAlgorithm | None = None
         self._log: list[Record] = []
         parent = digest(start.inherited) if start.inherited else None
@@ -109,6 +114,7 @@ class _Run:
             if stage.on_policy:
                 weights |= self._start.gate_scale(weights)
                 save_model(self._blueprint, weights, self._out / "pretrained")
+                stage = _held_near(stage, weights) if self._config.rl.kl_weight else stage
             result = self._result_of(stage, weights)
             weights |= result.best
             self._log += result.log
@@ -183,6 +189,13 @@ class _Run:
             self._algorithm = None
             algorithm.runners.stop()
             algorithm.stop()
+
+
+def _held_near(stage: Stage, weights: Weights) -> Stage:
+    """From the weights before RL, which a resumed stage's own first ones are not."""
+    assert isinstance(stage, ReinforcementStage)
+    start = {name: array for name, array in weights.items() if name.startswith("manager.") and stage.trains(name)}
+    return replace(stage, starting_policy=StartingPolicy(stage.key, partial(ray.get, ray.put(start))))
 
 
 @contextmanager

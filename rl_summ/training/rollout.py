@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -11,6 +12,7 @@ from ray.rllib.core.columns import Columns
 from rl_summ.data.batch import Rows
 from rl_summ.data.example import Example
 from rl_summ.envs.copy_or_rewrite import CopyOrRewrite
+from rl_summ.envs.deferred_rewards import pay_summaries
 from rl_summ.envs.episode import Article, Episode, Rules
 from rl_summ.envs.multi_agent import MANAGER, WORKER, step_together
 from rl_summ.envs.problem import start_episode
@@ -30,7 +32,8 @@ class Rollout(NamedTuple):
 @torch.inference_mode()
 def roll_out(modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
     config, generator = rules.config, torch.Generator().manual_seed(seed)
-    articles = [Article(example, rules) for example in examples]
+    unpaid = replace(rules, summary_terms=())  # Episodes end at different turns, and a reward should get one batch.
+    articles = [Article(example, unpaid) for example in examples]
     groups = [[start_episode(article) for _ in range(config.rl.episodes)] for article in articles]
     episodes = [episode for group in groups for episode in group]
 
@@ -45,8 +48,9 @@ def roll_out(modules: Mapping[str, Any], rules: Rules, examples: Sequence[Exampl
             reviews.take_turns()
         if config.rl.train_worker and (worker_rows := drafts.rows(oracle_led or managed)):
             rows[WORKER] = worker_rows
-        if config.reviews:
-            rows[MANAGER] |= reviews.rows(len(groups), config.rl.episodes)
+    pay_summaries(episodes, rules.summary_terms)
+    if config.reviews:
+        rows[MANAGER] |= reviews.rows(len(groups), config.rl.episodes)
 
     shape = rows[MANAGER]["actions"].shape
     bonus = centre_rewards(groups, config, shape[2])

@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rl_summ.common.console import say
-from rl_summ.config.schema import Config, Schedule
+from rl_summ.config.schema import ROUGE_MEASURES, Config, Schedule
 from rl_summ.data.example import Example
 from rl_summ.envs.episode import Rules
 from rl_summ.formats.checkpoints import Progress
@@ -23,6 +23,7 @@ from rl_summ.training.objectives.objective import Objective
 from rl_summ.training.objectives.ppo import PPO
 from rl_summ.training.objectives.supervised import Supervised
 from rl_summ.training.rollout import Rollout, roll_out
+from rl_summ.training.starting_policy import StartingPolicy
 from rl_summ.training.validation import Sums, summary_sums, supervised_sums
 
 ALGORITHMS = {"a2c": A2C, "ppo": PPO}
@@ -119,8 +120,12 @@ class SupervisedStage(Stage):
         return weight.startswith(f"{self.name}.") and not weight.startswith(_ONLY_REINFORCED)
 
 
+@dataclass(frozen=True)
 class ReinforcementStage(Stage):
     """Trains the manager and the worker on episodes."""
+
+    starting_policy: StartingPolicy | None = None
+    """Under `rl.kl_weight`."""
 
     on_policy = True
 
@@ -140,20 +145,24 @@ class ReinforcementStage(Stage):
         return ALGORITHMS[self.config.rl.algorithm](self.config)
 
     def sample(self, modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
-        return roll_out(modules, rules, examples, seed)
+        rollout = roll_out(modules, rules, examples, seed)
+        if self.starting_policy:
+            rollout.rows["manager"] |= self.starting_policy.rows(modules["manager"].network, rollout.rows["manager"])
+        return rollout
 
     def validate(self, networks: Networks, rules: Rules, examples: Sequence[Example], seed: int) -> Sums:
-        return summary_sums(networks, examples, rules.rouge_tokenizer)
+        return summary_sums(networks, examples, rules)
 
     def score(self, measures: Mapping[str, float]) -> float:
-        return measures[self.config.rl.select_by]
+        return measures[self.config.rl.selected_measure]
 
     def result(self, progress: Progress) -> Weights:
         if self.config.rl.keep == "last":
             return progress.weights
-        if progress.best_score == progress.log[0][f"validation/{self.config.rl.select_by}"]:
+        if progress.best_score == progress.log[0][f"validation/{self.config.rl.selected_measure}"]:
+            measure = "ROUGE" if self.config.rl.select_by in ROUGE_MEASURES else self.config.rl.selected_measure
             say(
-                "RL did not raise validation ROUGE, so the model is the pretrained one. "
+                f"RL did not raise validation {measure}, so the model is the pretrained one. "
                 "rl.keep=last keeps RL's weights."
             )
         return progress.best

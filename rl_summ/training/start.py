@@ -1,5 +1,6 @@
 """What a run starts from: its corpus, its networks' first weights, and any run whose stages it can reuse."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,7 @@ from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Networks, Weights, digest
 from rl_summ.policies.pretrained import fetch_files
 from rl_summ.policies.workers.stylist import house_style_files
+from rl_summ.training.stages import Stage
 
 _CALIBRATION_DOCUMENTS = 500
 _DRAFTED_DOCUMENTS = 100
@@ -41,12 +43,23 @@ class Start:
     inherited: Weights
     """From a model to fine-tune."""
 
+    @property
+    def _fresh(self) -> list[str]:
+        return [name for name in self.networks.by_name if not any(key.startswith(f"{name}.") for key in self.inherited)]
+
+    def stages_to_run(self, planned: list[Stage]) -> list[Stage]:
+        config = self.networks.config
+        stages = [stage for stage in planned if config.pretrain or stage.on_policy or stage.name in self._fresh]
+        if not config.data.summaries and (taught := [s.name for s in stages if s.name in ("manager", "worker")]):
+            raise InputError(
+                f"Pretraining the {taught[0]} needs summaries, and data.summaries is false. Take it from a model that "
+                "fits these settings, with init_from and pretrain=false, as the preset adapt does."
+            )
+        return stages
+
     def first_weights(self, mapper: Mapper) -> Weights:
         """Before any training."""
-        config = self.networks.config
-        fresh = [
-            name for name in self.networks.by_name if not any(key.startswith(f"{name}.") for key in self.inherited)
-        ]
+        config, fresh = self.networks.config, self._fresh
         vectors = word_vectors(self.corpus, config.word_vectors, config.seed, mapper) if fresh else None
         examples = self._examples()
         for name in fresh:
@@ -95,9 +108,17 @@ def find_start(config: Config, source: Source, mapper: Mapper, stored: dict[str,
     files |= house_style_files(config, corpus)
     # Some settings follow these facts, which a release that finds sentences better would measure differently.
     facts = stored["corpus"] if stored else corpus.facts
+    if parent and not stored and not config.data.summaries:
+        facts = facts | _lengths_like(parent.config, config.target_words, facts["tokens"] / facts["sentences"])
     networks = Networks(Blueprint(fit_to_data(config, facts), corpus.vocabulary, files))
     inherited = _inherit(parent, networks) if parent else {}
     return Start(corpus, facts, networks, key_of(corpus.identity, digest(inherited)), donor, inherited)
+
+
+def _lengths_like(parent: Config, words: int, sentence_tokens: float) -> dict[str, Any]:
+    """What references would have told: the parent's figures, with room for a summary of so many words."""
+    picks = max(parent.manager.max_picks or 1, min(math.ceil(2 * words / sentence_tokens), 100))
+    return {"max_picks": picks, "rewrite_tokens": parent.worker.max_tokens, "break_even": parent.worker.break_even}
 
 
 def _inherit(parent: Networks, networks: Networks) -> Weights:

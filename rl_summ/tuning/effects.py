@@ -29,7 +29,7 @@ def check_searchable(keys: Iterable[str], trials: Sequence[Config]) -> None:
     if any(config.rl.keep == "last" for config in trials):
         raise InputError("A search ranks trials by their best validation, so it needs rl.keep=best.")
     for key in keys:
-        if key in _DEFINE_THE_SCORE:
+        if key in _DEFINE_THE_SCORE or key.startswith(_defining_the_reward(trials[0])):
             raise InputError(f"{key} cannot be searched: the trials' scores would not be comparable.")
         reasons = [next((why for idle, why in _idle(config) if key.startswith(idle)), None) for config in trials]
         if all(reasons):
@@ -43,6 +43,16 @@ def check_searchable_when_fine_tuning(keys: Iterable[str]) -> None:
                 f"Searching {key} would have no effect: it sets first weights, and those come from init_from. "
                 "Name a run on the same data instead, or none."
             )
+
+
+def _defining_the_reward(config: Config) -> tuple[str, ...]:
+    """The beginnings of the keys that change what the selected reward measures."""
+    name = config.rl.selected_measure.partition("reward/")[2]
+    judge = ("coherence.", "coherence_training.")
+    if name == "total":
+        return "rewards.", "coherence_weight", "worker_reward_weight", "target_words", *judge
+    others = {"coherence": judge, "coverage": ("target_words",), "length": ("target_words",)}
+    return f"rewards.{name}.function", *others.get(name, ())
 
 
 def _idle(config: Config) -> Iterator[Idle]:

@@ -41,7 +41,7 @@ class Ledger:
         """Reads the search in the folder, if there is one; it must be this search."""
         self._folder, self._fingerprint, self.plan = folder, fingerprint, plan
         self._space = {key: {each.kind: each.values} for key, each in plan.space.items()}
-        self.metric = plan.config.rl.select_by
+        self.metric = plan.config.rl.selected_measure
         self.trials: list[Trial] = []
         if saved := read_search(folder):
             self._check_resumable(saved)

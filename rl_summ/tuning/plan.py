@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt, ValidationError
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import PRESETS, Presets, changed, flatten, load_config, read_yaml
-from rl_summ.config.schema import Config
+from rl_summ.config.schema import OTHER_NAMES, Config
 from rl_summ.config.section import Section
 from rl_summ.tuning.effects import check_searchable
 
@@ -138,7 +138,7 @@ def _ranges(section: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, An
         if isinstance(entry, dict) and entry and not entry.keys() & set(_KINDS):
             yield from _ranges(entry, f"{prefix}{key}.")
         else:
-            yield f"{prefix}{key}", entry
+            yield OTHER_NAMES.get(f"{prefix}{key}", f"{prefix}{key}"), entry
 
 
 def _parse_range(key: str, entry: Any) -> Range:

@@ -23,7 +23,7 @@ from rl_summ.data.prepare import source_of
 from rl_summ.formats.run_files import read_run, read_search
 from rl_summ.formats.run_folder import sole_writer
 from rl_summ.io.storage import Folder, cache_dir
-from rl_summ.rewards.user import load_reward
+from rl_summ.rewards.terms import check_selectable, summary_terms
 from rl_summ.training.loggers import LoggedRun, Loggers, open_loggers
 from rl_summ.tuning.effects import check_searchable_when_fine_tuning
 from rl_summ.tuning.ledger import Ledger, Trial
@@ -42,8 +42,8 @@ _TUNE_SETTINGS = {
 def search(plan: Plan, out: Folder) -> Ledger:
     """Runs or resumes a search, and leaves the best trial's model in `out/model`."""
     fingerprint = source_of(plan.config.data).as_stored((read_search(out) or {}).get("data")).fingerprint
-    for name, reward in plan.config.rewards.items():
-        load_reward(name, reward)
+    check_selectable(plan.config)
+    summary_terms(plan.config.rewards)
     if plan.config.init_from:
         run = read_run(Folder.at(plan.config.init_from))
         if not run or run["data"] != fingerprint or run["fine_tuned"]:

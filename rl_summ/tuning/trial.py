@@ -26,7 +26,7 @@ def run_trial(
     os.environ.update(environment)
     from rl_summ.training import pipeline  # Only now: libraries look for their caches as they are imported.
 
-    metric, search = plan.config.rl.select_by, Folder.at(out)
+    metric, search = plan.config.rl.selected_measure, Folder.at(out)
     folder = search / "trials" / tune.get_context().get_trial_name()
     judged = sent = 0
 

@@ -39,6 +39,8 @@ class Actions(NamedTuple):
 class PolicyGradient(Objective):
     """loss = policy_loss + critic_weight * (return - baseline)^2 - entropy_weight * entropy
 
+    With `rl.kl_weight`, each of the manager's actions also costs kl_weight * log(p / p_start).
+
     A subclass gives the policy loss. The worker has only that, with self-critic's advantages (HySum eq. 18).
     """
 
@@ -57,6 +59,9 @@ class PolicyGradient(Objective):
 
     def _manager_terms(self, now: Replay, batch: Batch) -> Terms:
         rewards, active, baseline = batch["rewards"], batch["active"], self.config.rl.baseline
+        left_start = _log_ratio_to_start(batch) if "start_log_probs" in batch else None
+        if left_start is not None:
+            rewards = rewards - self.config.rl.kl_weight * left_start[..., : rewards.shape[-1]]
         targets = discounted_returns(rewards, self.config.discount)
         if baseline == "group":
             targets = targets - group_baseline(rewards, targets)
@@ -67,6 +72,8 @@ class PolicyGradient(Objective):
             sampled.append(batch["review_log_probs"])
             real.append(batch["review_active"])
             advantages.append(review_advantages(batch["review_gains"], sampled[-1]) + batch["review_bonus"][..., None])
+            if left_start is not None:
+                advantages[-1] = advantages[-1] - self.config.rl.kl_weight * left_start[..., rewards.shape[-1] :]
         if self._advantages is None:  # Later passes keep the first's, as the critic has by then seen this batch.
             self._advantages = torch.cat(advantages, -1)
         actions = Actions(now.log_probs, torch.cat(sampled, -1), self._advantages, torch.cat(real, -1))
@@ -82,6 +89,7 @@ class PolicyGradient(Objective):
             **policy,
             "critic_error": critic_error,
             "entropy": entropy,
+            **({} if left_start is None else {"kl_from_start": left_start.sum((1, 2))}),
             "drift": actions.total(actions.log_ratio.abs()),
             **_distance(actions),
             **dict(zip(_MOMENTS, moments)),
@@ -103,6 +111,13 @@ class PolicyGradient(Objective):
         variance = squared_targets - targets**2 / steps
         unexplained = means["manager/critic_error"] - errors**2 / steps
         return figures | {"manager/explained_variance": 1 - unexplained / variance if variance > 1e-12 else 0.0}
+
+
+def _log_ratio_to_start(batch: Batch) -> Tensor:
+    """[documents, episodes, turns]. Its sum over an episode estimates KL(sampler, starting policy)."""
+    parts = [prefix for prefix in ("", "review_") if f"{prefix}start_log_probs" in batch]
+    ratios = [(batch[f"{p}log_probs"] - batch[f"{p}start_log_probs"]) * batch[f"{p}active"] for p in parts]
+    return torch.cat(ratios, -1)
 
 
 def _distance(actions: Actions) -> Terms:

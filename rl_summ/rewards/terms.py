@@ -1,0 +1,72 @@
+"""From the settings to the terms of the manager's reward."""
+
+from collections.abc import Iterable, Mapping
+
+from rl_summ.common.errors import InputError
+from rl_summ.config.schema import ROUGE_MEASURES, Config
+from rl_summ.config.schema import Reward as RewardSetting
+from rl_summ.io.cache import key_of
+from rl_summ.rewards.coherence import Coherence, PairScorer
+from rl_summ.rewards.coverage import Coverage
+from rl_summ.rewards.length import Length
+from rl_summ.rewards.protocol import Reward, Term
+from rl_summ.rewards.redundancy import Redundancy
+from rl_summ.rewards.rouge import WEIGHTS, Rouge
+from rl_summ.rewards.user import UserReward, load_reward
+from rl_summ.rewards.worker import WorkerReward
+
+REFERENCE_FREE: dict[str, Reward] = {"coverage": Coverage(), "redundancy": Redundancy(), "length": Length()}
+
+
+def summary_terms(settings: Mapping[str, RewardSetting]) -> list[Term]:
+    """Those that an episode earns at its end. A user's function goes before a built-in reward of the same name."""
+    return [
+        Term(name, each.weight, load_reward(name, each.function) if each.function else REFERENCE_FREE[name])
+        for name, each in settings.items()
+        if name != "rouge"
+    ]
+
+
+def stepwise_terms(config: Config, has_references: bool, coherence: PairScorer | None) -> list[Term]:
+    """The papers' rewards. An episode pays them pick by pick; these score a finished summary."""
+    terms = [Term("rouge", config.rouge_weight, Rouge(WEIGHTS[config.task]))] * has_references
+    if has_references and config.task == "copy_or_rewrite":
+        terms.append(Term("worker", config.worker_reward_weight, WorkerReward()))
+    return terms + ([Term("coherence", config.coherence_weight, Coherence(coherence))] if coherence else [])
+
+
+def code_of(terms: Iterable[Term]) -> dict[str, str]:
+    """Identifies what each term computes, wherever its file lies."""
+    return {
+        name: key_of(reward.attribute, repr(reward.code or reward.location)) if isinstance(reward, UserReward) else name
+        for name, _, reward in terms
+    }
+
+
+def check_payable(config: Config) -> None:
+    """Not part of `Config`'s own checks, as an exported model leaves its rewards out."""
+    weights = _weights(config)
+    if not any(weights.values()):
+        raise InputError("Every reward has the weight 0, so there is nothing to learn. See docs/rewards.md.")
+    if not config.data.summaries and (paid := [name for name in ("rouge", "worker") if weights.get(name)]):
+        raise InputError(f"data.summaries=false leaves nothing to compare with: set rewards.{paid[0]}.weight=0.")
+
+
+def check_selectable(config: Config) -> None:
+    chosen, weights = config.rl.select_by, _weights(config) | {"total": 1}
+    if not config.data.summaries:
+        weights = {name: weight for name, weight in weights.items() if name not in ("rouge", "worker")}
+    known = [*ROUGE_MEASURES * config.data.summaries, *weights]
+    if (name := chosen.removeprefix("reward/")) not in (known if name == chosen else weights):
+        raise InputError(f"rl.select_by: this run's validation has {', '.join(known)}, not {chosen!r}.")
+    if chosen not in ROUGE_MEASURES and weights[name] < 0:
+        raise InputError(f"rl.select_by keeps the highest {name}, but its weight is negative. Select by total.")
+
+
+def _weights(config: Config) -> dict[str, float]:
+    weights = {"rouge": config.rouge_weight}
+    if config.task == "copy_or_rewrite":
+        weights["worker"] = config.worker_reward_weight
+    if config.has_coherence:
+        weights["coherence"] = config.coherence_weight
+    return weights | {name: each.weight for name, each in config.rewards.items()}
