@@ -33,6 +33,7 @@ def evaluate(
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Score only the first N documents.")] = None,
     text_column: _ColumnOption = None,
     summary_column: _ColumnOption = None,
+    no_summaries: Annotated[bool, typer.Option("--no-summaries", help="Ignore the data's summaries.")] = False,
     format: FormatOption = None,
     encoding: EncodingOption = None,
     coherence_model: Annotated[
@@ -40,6 +41,9 @@ def evaluate(
     ] = None,
     predictions: Annotated[
         Path | None, typer.Option(metavar="FILE.jsonl", help="Also write the models' summaries there.")
+    ] = None,
+    reward: Annotated[
+        list[str] | None, typer.Option(metavar="NAME[=FILE.py:NAME]", help="Also a reward: built in, or your own.")
     ] = None,
     meteor: MeteorOption = False,
     as_json: JsonOption = False,
@@ -52,15 +56,17 @@ def evaluate(
     from rl_summ.evaluation.groups import group_figures, parse_groups
     from rl_summ.evaluation.training_overlap import default_split
 
-    source = _open(
-        data, text_column=text_column, summary_column=summary_column, format=format, encoding=encoding, limit=limit
-    )
+    columns = {"text_column": text_column, "summary_column": summary_column}
+    summaries = False if no_summaries else None
+    source = _open(data, **columns, summaries=summaries, format=format, encoding=encoding, limit=limit)
     groups = parse_groups(group or [])
     names = list(dict.fromkeys([*(model or []), *(name for own in groups.values() for name in own)])) or ["builtin"]
     split, warning = (split, None) if split else default_split(source, names)
     if warning:
         say(f"warning: {warning}")
     say(source.describe())
+    if not source.has_summaries and not no_summaries:
+        say("Found no summaries. If a column has them, name it with --summary-column.")
     source.rows(split)  # Refuses an unknown split before the slow imports.
 
     from rl_summ.evaluation.comparison import compare
@@ -77,7 +83,7 @@ def evaluate(
         running_meteor() if meteor else nullcontext() as jar,
         _writing(predictions, data) if predictions else nullcontext() as write,
     ):
-        result = compare(source, split, models, coherence=coherence, meteor=jar, on_output=write)
+        result = compare(source, split, models, coherence=coherence, meteor=jar, rewards=reward or (), on_output=write)
     if groups:
         result["groups"] = group_figures(groups, result["systems"])
     for note in result["notes"]:

@@ -38,7 +38,6 @@ _LAYOUT = 2
 _COUNTED_ROWS = 60_000
 _MEASURED_ROWS = 2_000
 _OPENING_CHARS = 600
-"""Where there is no summary, this much of the text tells the script, and stands in for a summary's length."""
 _ORACLE_COUNTS = ("oracle_words", "matches", "matches_with_previous", "matches_with_next")
 
 
@@ -75,6 +74,11 @@ def prepare_split(source: Source, data: Data, corpus: Corpus, split: str) -> Spl
     return Split.open(cached("splits", key_of(corpus.key, split), build) / "rows.arrow")
 
 
+def opening_of(row: Row) -> str:
+    """Stands in for a summary where there is none: it tells the script, and the length of a sentence."""
+    return row.text.lstrip()[:_OPENING_CHARS]
+
+
 def describe(corpus: Corpus) -> str:
     facts = corpus.facts
     lines = [f"{facts['train']:,} training and {facts['validation']:,} validation documents."]
@@ -91,7 +95,7 @@ def describe(corpus: Corpus) -> str:
 
 
 def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | None, folder: Path) -> None:
-    measured = list(islice((row.summary or row.text[:_OPENING_CHARS] for row in source.rows("train")), _MEASURED_ROWS))
+    measured = list(islice((row.summary or opening_of(row) for row in source.rows("train")), _MEASURED_ROWS))
     tokenizer = choose_tokenizer(measured, data.rouge_tokenizer)
     word_tokenizer = WORD_TOKENIZERS[data.tokenizer_version]
     vocabulary = vocabulary or _count_vocabulary(source, data.vocabulary_size, word_tokenizer, mapper)

@@ -8,10 +8,13 @@ from typing import Any
 from rl_summ.common.console import progress
 from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import document_batches
+from rl_summ.config.schema import Config
+from rl_summ.data.prepare import opening_of
 from rl_summ.evaluation.documents import Document
 from rl_summ.evaluation.measures import Output, fluency_sums, measure
 from rl_summ.evaluation.meteor import Meteor
 from rl_summ.evaluation.metrics import signature
+from rl_summ.evaluation.rewards import RewardMeasures, named_terms
 from rl_summ.evaluation.systems import Models, lead, oracle
 from rl_summ.evaluation.tally import Bootstrap, Tally
 from rl_summ.io.sources import Source
@@ -30,14 +33,18 @@ def compare(
     *,
     coherence: tuple[str, CoherenceModel] | None = None,
     meteor: Meteor | None = None,
+    rewards: Sequence[str] = (),
     on_output: Callable[[str, Output], None] | None = None,
 ) -> dict[str, Any]:
     """The result that docs/evaluation.md describes. Split None is the whole source.
 
-    `coherence` is a judge with its name, in place of the models' own. `on_output` sees each summary of each model.
+    `coherence` is a judge with its name, in place of the models' own. `rewards` are the words of `--reward`.
+    `on_output` sees each summary of each model.
     """
-    references = [row.summary for row in islice(source.rows(split), _MEASURED_ROWS)]
-    comparison = _Comparison(references, models, coherence, meteor)
+    if meteor and not source.has_summaries:
+        raise InputError(f"METEOR needs summaries, and {source.name} is read without any.")
+    samples = [row.summary or opening_of(row) for row in islice(source.rows(split), _MEASURED_ROWS)]
+    comparison = _Comparison(samples, source.has_summaries, models, coherence, meteor, rewards)
     scored = wordless = 0
     with progress("evaluate", source.size(split)) as advance:
         for rows in document_batches(source.rows(split), lambda row: row.text):
@@ -50,7 +57,8 @@ def compare(
             advance(len(rows))
     if not scored:
         raise InputError(f"No text in {source.name} has any words.")
-    skipped = [
+    notes = [
+        not source.has_summaries and "No summaries were read, so there is no ROUGE.",
         source.skipped_report(),
         wordless and f"Skipped {wordless:,} row(s) whose text has no words, or only headings, code and tables.",
     ]
@@ -59,7 +67,7 @@ def compare(
         "split": split,
         "documents": scored,
         "skipped": len(source.skipped) + wordless,
-        "notes": [note for note in skipped if note],
+        "notes": [note for note in notes if note],
         **comparison.result(),
     }
 
@@ -67,16 +75,19 @@ def compare(
 class _Comparison:
     def __init__(
         self,
-        references: Sequence[str],
+        samples: Sequence[str],
+        has_references: bool,
         models: Mapping[str, Networks],
         coherence: tuple[str, CoherenceModel] | None,
         meteor: Meteor | None,
+        rewards: Sequence[str],
     ) -> None:
+        """`samples` are references, or else the documents' openings."""
         wants_unicode = any(each.config.data.rouge_tokenizer == "unicode" for each in models.values())
-        self._tokenizer = choose_tokenizer(references, "unicode" if wants_unicode else "auto")
-        usual_length = median_low(len(summary_sentences(reference)) for reference in references)
+        self._tokenizer = choose_tokenizer(samples, "unicode" if wants_unicode else "auto")
+        usual_length = median_low(len(summary_sentences(each)) for each in samples) if has_references else 3
         self._leads = {f"lead-{length}": length for length in sorted({3, usual_length})}
-        baselines = {**dict.fromkeys(self._leads, "lead"), "oracle": "oracle"}
+        baselines = dict.fromkeys(self._leads, "lead") | ({"oracle": "oracle"} if has_references else {})
         # A model's folder may happen to have a baseline's name.
         models = {f"./{name}" if name in baselines else name: each for name, each in models.items()}
         self._kinds = baselines | dict.fromkeys(models, "model")
@@ -85,6 +96,9 @@ class _Comparison:
         coherence = coherence or next(own_coherence, None)
         self._coherence_name = coherence[0] if coherence else None
         self._coherence = coherence[1] if coherence else None
+        *_, last = Config(), *(each.config for each in models.values())
+        terms = named_terms(rewards, last, has_references, self._coherence.score if self._coherence else None)
+        self._rewards = RewardMeasures(terms, last.target_words, self._tokenizer)
         self._fluency = {name: each.fluency for name, each in models.items() if each.fluency}
         # A model without a fluency network borrows the first.
         self._judge_of = {
@@ -95,9 +109,11 @@ class _Comparison:
     def add(self, documents: Sequence[Document]) -> list[tuple[str, Output]]:
         """Scores a batch, and gives the models' outputs, document by document."""
         summaries = {name: [lead(each, length) for each in documents] for name, length in self._leads.items()}
-        summaries["oracle"] = [oracle(each, self._tokenizer) for each in documents]
+        if self._kinds.get("oracle") == "oracle":
+            summaries["oracle"] = [oracle(each, self._tokenizer) for each in documents]
         summaries |= self._models.summarize(documents)
         outputs = measure(documents, summaries, self._tokenizer, self._coherence, self._meteor)
+        self._rewards.add_to([output for own in outputs.values() for output in own])
         for name, tally in self._tallies.items():
             tally.add(outputs[name])
         for judge, network in self._fluency.items():
@@ -120,6 +136,7 @@ class _Comparison:
         return {
             "signature": signature(self._tokenizer, meteor=self._meteor is not None),
             "coherence_model": self._coherence_name,
+            "target_words": self._rewards.target_words,
             "systems": systems,
             "differences": [bootstrap.difference(*pair) for pair in pairs],
         }

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from rl_summ.evaluation.documents import NGRAM_SIZES, Document
 from rl_summ.evaluation.meteor import Meteor
-from rl_summ.evaluation.metrics import ROUGE_TYPES, rouge
+from rl_summ.evaluation.metrics import rouge
 from rl_summ.inference.summary import Summary
 from rl_summ.policies.coherence import CoherenceModel
 from rl_summ.policies.fluency import FluencyModel
@@ -46,9 +46,10 @@ def measure(
     distinct = _once_each(cases, lambda cases: [_describe(*case) for case in cases])
     outputs = list(distinct.values())
     texts = ["\n".join(output.lines) for output in outputs]
-    scores = rouge(texts, [output.document.reference for output in outputs], tokenizer)
+    references = [output.document.reference for output in outputs]
+    scores = rouge(texts, references, tokenizer) if any(references) else {}
     for index, output in enumerate(outputs):
-        output.sums |= {name: (scores[name][index], 1) for name in ROUGE_TYPES}
+        output.sums |= {name: (own[index], 1) for name, own in scores.items()}
         if meteor:
             output.meteor_statistics = meteor.statistics(texts[index], output.document.reference)
     if coherence:

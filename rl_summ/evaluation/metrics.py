@@ -1,7 +1,7 @@
 """Measures of summaries."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from rouge_score_rs import RougeScorer, __version__
@@ -10,6 +10,21 @@ from rl_summ.text.stems import TOKENIZERS, RougeTokenizer
 
 ROUGE_TYPES = ("rouge1", "rouge2", "rougeLsum")
 TITLES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-L", "meteor": "METEOR"}
+
+
+def title_of(measure: str) -> str:
+    return TITLES.get(measure, measure.removeprefix("reward/"))
+
+
+def decimals_of(measure: str) -> int:
+    """ROUGE runs to 100, and most rewards to about 1."""
+    return 3 if measure.startswith("reward/") else 2
+
+
+def headline_measures(figures: Iterable[str]) -> list[str]:
+    """ROUGE, or without references the rewards."""
+    names = list(figures)
+    return [name for name in ROUGE_TYPES if name in names] or [name for name in names if name.startswith("reward/")]
 
 
 def rouge(predictions: Sequence[str], references: Sequence[str], tokenizer: RougeTokenizer) -> dict[str, list[float]]:

@@ -1,13 +1,15 @@
 """A comparison as tables of text, for the terminal and the report alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from rl_summ.common.iterables import chunks
 from rl_summ.evaluation.measures import BROKEN_BELOW
-from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES
+from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES, decimals_of, headline_measures, title_of
 
 Figures = Mapping[str, Any]
 
+_REWARDS_A_TABLE = 2  # More would not fit in 80 columns.
 _LENGTH_AND_NOVELTY = {
     "words": ("words", ".1f"),
     "sentences": ("sent.", ".2f"),
@@ -36,10 +38,11 @@ class Table(NamedTuple):
 
 def tables_of(result: Figures) -> list[Table]:
     systems = result["systems"]
-    tables = [_scores("ROUGE with 95% intervals", systems, "")]
-    for baseline in dict.fromkeys(each["baseline"] for each in result["differences"]):
-        differences = {each["system"]: each for each in result["differences"] if each["baseline"] == baseline}
-        tables.append(_scores(f"Difference from {baseline} (* the paired interval excludes zero)", differences, "+"))
+    measured = next(iter(systems.values()))["intervals"]
+    tables = _compared("ROUGE with 95% intervals", ROUGE_TYPES, result) if ROUGE_TYPES[0] in measured else []
+    for rewards in chunks([name for name in measured if name.startswith("reward/")], _REWARDS_A_TABLE):
+        aim = f", aiming at {result['target_words']} words" if {"reward/coverage", "reward/length"} & {*rewards} else ""
+        tables += _compared(f"Rewards with 95% intervals (higher is better{aim})", rewards, result)
     coherence = f" (coherence network: {result['coherence_model']})" if result["coherence_model"] else ""
     borrowed = {each["fluency_model"] for name, each in systems.items() if each.get("fluency_model", name) != name}
     judge = "".join(f", or else {name}'s" for name in borrowed)
@@ -53,26 +56,33 @@ def tables_of(result: Figures) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def _scores(title: str, systems: Mapping[str, Figures], sign: str) -> Table:
+def _compared(title: str, measures: Sequence[str], result: Figures) -> list[Table]:
+    tables = [_scores(title, measures, result["systems"], "")]
+    for baseline in dict.fromkeys(each["baseline"] for each in result["differences"]):
+        differences = {each["system"]: each for each in result["differences"] if each["baseline"] == baseline}
+        title = f"Difference from {baseline} (* the paired interval excludes zero)"
+        tables.append(_scores(title, measures, differences, "+"))
+    return tables
+
+
+def _scores(title: str, measures: Sequence[str], systems: Mapping[str, Figures], sign: str) -> Table:
     def cell(figures: Figures, name: str) -> str:
         low, high = figures["intervals"][name]
         mark = ("*" if low > 0 or high < 0 else " ") if sign else ""
-        return f"{figures[name]:{sign}.2f}{mark} [{low:.1f}, {high:.1f}]"
+        places, rough = decimals_of(name), 1 if name in ROUGE_TYPES else decimals_of(name)
+        return f"{figures[name]:{sign}.{places}f}{mark} [{low:.{rough}f}, {high:.{rough}f}]"
 
-    rows = [[system, *(cell(figures, name) for name in ROUGE_TYPES)] for system, figures in systems.items()]
-    return Table(title, ["system", *(TITLES[name] for name in ROUGE_TYPES)], rows)
+    rows = [[system, *(cell(figures, name) for name in measures)] for system, figures in systems.items()]
+    return Table(title, ["system", *map(title_of, measures)], rows)
 
 
 def _groups(groups: Mapping[str, Figures]) -> Table:
-    titles = {name: TITLES[name] for name in ROUGE_TYPES} | {"words": "words"}
-    shown = [name for name in titles if all(name in each for each in groups.values())]
-    rows = [
-        [group, str(len(each["models"])), *(f"{each[name]:.2f} ± {each['spread'][name]:.2f}" for name in shown)]
-        for group, each in groups.items()
-    ]
-    return Table(
-        "Groups: mean ± standard deviation of the models", ["group", "models", *map(titles.__getitem__, shown)], rows
-    )
+    def cell(figures: Figures, name: str) -> str:
+        return f"{figures[name]:.{decimals_of(name)}f} ± {figures['spread'][name]:.{decimals_of(name)}f}"
+
+    shown = [*headline_measures(next(iter(groups.values()), ())), "words"]
+    rows = [[group, str(len(each["models"])), *(cell(each, name) for name in shown)] for group, each in groups.items()]
+    return Table("Groups: mean ± standard deviation of the models", ["group", "models", *map(title_of, shown)], rows)
 
 
 def _figures(title: str, systems: Mapping[str, Figures], columns: Mapping[str, tuple[str, str]]) -> Table:

@@ -10,7 +10,7 @@ from rl_summ.evaluation.measures import Output, Sums
 from rl_summ.evaluation.metrics import ROUGE_TYPES
 from rl_summ.evaluation.significance import interval, resampled_means
 
-_WITH_INTERVALS = (*ROUGE_TYPES, "coherence")
+_WITH_INTERVALS = (*ROUGE_TYPES, "coherence", "reward/")
 
 
 class Tally:
@@ -26,7 +26,7 @@ class Tally:
         for name in outputs[0].sums:
             sums = np.array([output.sums[name] for output in outputs], np.float64)
             self.add_sums({name: tuple(sums.sum(0).tolist())})
-            if name in _WITH_INTERVALS:
+            if name.startswith(_WITH_INTERVALS):
                 self.by_document[name].append(sums)
         self.meteor_statistics += [output.meteor_statistics for output in outputs]
 

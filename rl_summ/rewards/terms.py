@@ -20,11 +20,11 @@ REFERENCE_FREE: dict[str, Reward] = {"coverage": Coverage(), "redundancy": Redun
 
 def summary_terms(settings: Mapping[str, RewardSetting]) -> list[Term]:
     """Those that an episode earns at its end. A user's function goes before a built-in reward of the same name."""
-    return [
-        Term(name, each.weight, load_reward(name, each.function) if each.function else REFERENCE_FREE[name])
-        for name, each in settings.items()
-        if name != "rouge"
-    ]
+
+    def reward(name: str, function: str | None) -> Reward:
+        return load_reward(name, function, f"rewards.{name}.function") if function else REFERENCE_FREE[name]
+
+    return [Term(name, each.weight, reward(name, each.function)) for name, each in settings.items() if name != "rouge"]
 
 
 def stepwise_terms(config: Config, has_references: bool, coherence: PairScorer | None) -> list[Term]:

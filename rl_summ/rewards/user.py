@@ -21,6 +21,8 @@ class UserReward:
     """Holds a user's file as text, so that it reaches machines that lack the file, whatever the file defines."""
 
     name: str
+    given_as: str
+    """The setting or flag that named it."""
     attribute: str
     location: str
     """A file's path, or the name of an installed module."""
@@ -34,7 +36,7 @@ class UserReward:
             if not hasattr(found, "score_batch") and not callable(found):
                 raise TypeError("it is neither a function nor a class with the method score_batch")
         except Exception as error:
-            raise _unloadable(self.name, f"{self.location}:{self.attribute}", error) from error
+            raise _unloadable(self.given_as, f"{self.location}:{self.attribute}", error) from error
         return found
 
     def score(self, candidates: Sequence[Candidate]) -> list[float]:
@@ -69,15 +71,15 @@ class UserReward:
         return f"The reward '{self.name}', on document {candidate.document_id},"
 
 
-def load_reward(name: str, function: str) -> UserReward:
+def load_reward(name: str, function: str, given_as: str) -> UserReward:
     """Runs its file, but makes no instance of a class: only a process that scores needs that."""
     location, _, attribute = function.rpartition(":")
     try:
         file = Path(location).absolute() if location.endswith(".py") else _file_in_working_folder(location)
         code = file.read_bytes() if file else None
     except OSError as error:
-        raise _unloadable(name, function, error) from error
-    reward = UserReward(name, attribute, str(file or location), code)
+        raise _unloadable(given_as, function, error) from error
+    reward = UserReward(name, given_as, attribute, str(file or location), code)
     reward.load()
     return reward
 
@@ -112,5 +114,5 @@ def _run(path: str, code: bytes) -> ModuleType:
     return module
 
 
-def _unloadable(name: str, function: str, error: Exception) -> InputError:
-    return InputError(f"rewards.{name}.function: cannot load {function}: {error}")
+def _unloadable(given_as: str, function: str, error: Exception) -> InputError:
+    return InputError(f"{given_as}: cannot load {function}: {error}")

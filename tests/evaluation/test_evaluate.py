@@ -154,6 +154,22 @@ def test_a_model_is_not_scored_on_its_own_training_rows(evaluated, tiny_run, tmp
     assert "trained on" in result["said"]
 
 
+def test_without_summaries_the_rewards_stand_beside_the_baseline(save, evaluated, tiny_run):
+    path = save("notes.csv", "text,gist\nRain fell hard. Rain fell again. Markets rose. It was late.,Rain.")
+    result = evaluated(path)
+    assert list(result["systems"]) == ["lead-3", str(tiny_run)] and "--summary-column" in result["said"]
+    lead, model = result["systems"].values()
+    assert lead["reward/redundancy"] == -1 / 5 and not {"rouge1", "meteor"} & lead.keys()
+    assert result["differences"][0]["reward/coverage"] == model["reward/coverage"] - lead["reward/coverage"]
+
+
+def test_any_reward_can_be_reported(table, save, evaluated):
+    own = save("own.py", "def shared(summary, document, reference): return (reference in summary) + len(document)")
+    systems = evaluated(table((TEXT, "Markets rose today.")), reward=["rouge", f"shared={own}:shared"])["systems"]
+    assert [systems[name]["reward/shared"] - len(TEXT) for name in ("lead-3", "oracle")] == [0, 1]
+    assert systems["oracle"]["reward/rouge"] == pytest.approx(7 / 3) and "reward/coverage" not in systems["oracle"]
+
+
 def test_skipped_rows_are_reported(table, evaluated):
     result = evaluated(table((TEXT, ""), ("...", "No words."), (TEXT, "Markets rose today.")))
     assert (result["documents"], result["skipped"], result["systems"]["oracle"]["rouge1"]) == (1, 2, 100)
@@ -166,6 +182,9 @@ def test_skipped_rows_are_reported(table, evaluated):
     [
         ({"split": "later"}, "no split 'later'"),
         ({"text_column": "body"}, "with --text-column"),
+        ({"reward": ["coverge"]}, "one of rouge, .*coverage"),
+        ({"reward": ["mine=absent.py:f"]}, "--reward mine: cannot load"),
+        ({"reward": ["rouge"], "no_summaries": True}, "needs summaries"),
         ({"coherence_model": "nowhere"}, "nowhere holds no model"),
         ({"predictions": Path("rows.jsonl")}, "would change the data"),
         ({"predictions": Path("missing/out.jsonl")}, "Cannot write"),

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from rl_summ.common.console import printable
-from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES
+from rl_summ.evaluation.metrics import headline_measures, title_of
 
 _BLUE, _ORANGE, _GREY = "#2563eb", "#d9640a", "#7b8494"
 _STYLE: dict[Any, Any] = {
@@ -81,9 +81,9 @@ def interval_charts(systems: Mapping[str, Mapping[str, Any]]) -> list[Chart]:
             axes.set_ylim(len(shown) - 0.5, -0.5)
             axes.xaxis.set_major_locator(MaxNLocator(5))
 
-        return _chart(TITLES[measure], draw, width=4.2, height=0.5 + 0.3 * len(shown), left=0.9)
+        return _chart(title_of(measure), draw, width=4.2, height=0.5 + 0.3 * len(shown), left=0.9)
 
-    return [chart(measure) for measure in ROUGE_TYPES]
+    return [chart(measure) for measure in headline_measures(next(iter(shown.values())))]
 
 
 def setting_chart(key: str, trials: Sequence[Mapping[str, Any]], best: str | None) -> Chart:

@@ -20,7 +20,7 @@ class Piece(NamedTuple):
 
 class Sample(NamedTuple):
     id: str
-    rouge1: float
+    rouge1: float | None
     document: list[Piece]
     """Of the kinds plain, omitted, copy and rewrite."""
     summary: Sequence[tuple[str, list[Piece]]]
@@ -40,8 +40,9 @@ class Samples:
         if system == self._system and len(self.kept) < _FIRST + _WITH_REWRITES * has_rewrite:
             document, sentences = output.document, output.summary.sentences
             summary = [(each.action, word_diff(document.text[each.start : each.end], each.text)) for each in sentences]
-            marked, reference = highlighted(document.text, sentences), document.reference.split("\n")
-            self.kept.append(Sample(document.id, output.sums["rouge1"][0], marked, summary, reference))
+            marked, reference = highlighted(document.text, sentences), document.reference.splitlines()
+            rouge1 = output.sums["rouge1"][0] if reference else None
+            self.kept.append(Sample(document.id, rouge1, marked, summary, reference))
 
 
 def word_diff(source: str, rewrite: str) -> list[Piece]:

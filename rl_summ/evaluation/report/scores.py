@@ -5,6 +5,7 @@ from typing import Any
 
 from rl_summ.common.errors import InputError
 from rl_summ.evaluation.comparison import compare
+from rl_summ.evaluation.metrics import decimals_of, headline_measures, title_of
 from rl_summ.evaluation.report.charts import interval_charts
 from rl_summ.evaluation.report.samples import Samples
 from rl_summ.evaluation.tables import tables_of
@@ -24,12 +25,17 @@ def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str
     source = _open(settings, data)
     split, warning = default_split(source, [str(run)]) if data else ("validation", None)
     samples = Samples(latest)
-    result = compare(source, split, models, on_output=samples.offer)
+    # Built-in ones only: a page about a folder must not run the code that the folder names.
+    rewards = [name for name, each in settings["rewards"].items() if name != "rouge" and not each["function"]]
+    result = compare(source, split, models, rewards=rewards, on_output=samples.offer)
     usual_lead = next((name for name in result["systems"] if name == "lead-1"), "lead-3")
     return {
         **result,
         "notes": [*result["notes"], *([warning] if warning else [])],
         "latest": latest,
+        "headlines": {
+            name: (title_of(name), decimals_of(name)) for name in headline_measures(result["systems"][latest])
+        },
         "gain": next(
             each for each in result["differences"] if (each["system"], each["baseline"]) == (latest, usual_lead)
         ),
@@ -44,9 +50,13 @@ def _open(settings: Mapping[str, Any], data: str | None) -> Source:
     rows = settings["rl"]["validation_rows"]
     limit = min(rows, own["limit"] or rows)
     reading = {name: own.get(name) for name in READING_SETTINGS - {"limit"}}
+    if data:  # It may have the summaries that the run's own lacked, or lack them.
+        reading["summaries"] = None
     try:
         return open_source(data or own["source"], limit=limit, **reading)
     except InputError:
         if not data:
             raise
-        return open_source(data, limit=limit)  # Other data may have the usual names, formats and encoding instead.
+        return open_source(
+            data, summaries=None, limit=limit
+        )  # Other data may have the usual names, formats and encoding instead.

@@ -1,0 +1,56 @@
+"""Training's rewards as measures of any system's summaries."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rl_summ.common.errors import InputError
+from rl_summ.config.schema import Config
+from rl_summ.evaluation.measures import Output
+from rl_summ.rewards.coherence import PairScorer
+from rl_summ.rewards.protocol import Candidate, Term, score_terms
+from rl_summ.rewards.terms import REFERENCE_FREE, stepwise_terms
+from rl_summ.rewards.user import load_reward
+from rl_summ.text.stems import RougeTokenizer
+
+_IN_PLACE_OF_ROUGE = ("coverage", "redundancy")
+_NEEDS = {
+    "rouge": "summaries in the data",
+    "worker": "summaries in the data, and a model that can rewrite",
+    "coherence": "a model with a coherence network",
+}
+
+
+class RewardMeasures(NamedTuple):
+    terms: list[Term]
+    target_words: int
+    tokenizer: RougeTokenizer
+
+    def add_to(self, outputs: Sequence[Output]) -> None:
+        if not self.terms:
+            return
+        candidates = []
+        for output in outputs:
+            document = output.document
+            known = document.content.reading[0], document.sentences, document.reference, document.id
+            candidates.append(Candidate("\n".join(output.lines), *known, self.target_words, self.tokenizer))
+        for name, scores in score_terms(self.terms, candidates).items():
+            for output, score in zip(outputs, scores):
+                output.sums[f"reward/{name}"] = (score, 1)
+
+
+def named_terms(words: Sequence[str], config: Config, has_references: bool, coherence: PairScorer | None) -> list[Term]:
+    """Each word is a built-in reward's NAME, or NAME=FUNCTION."""
+    built_in = {term.name: term.reward for term in stepwise_terms(config, has_references, coherence)} | REFERENCE_FREE
+    rewards = {} if has_references else {name: built_in[name] for name in _IN_PLACE_OF_ROUGE}
+    for word in words:
+        name, _, function = word.partition("=")
+        if name and ":" in function:
+            rewards[name] = load_reward(name, function, f"--reward {name}")
+        elif word in built_in:
+            rewards[word] = built_in[word]
+        elif word in _NEEDS:
+            raise InputError(f"--reward {word} needs {_NEEDS[word]}.")
+        else:
+            names = ", ".join([*_NEEDS, *REFERENCE_FREE])
+            raise InputError(f"--reward takes NAME=FILE.py:FUNCTION or one of {names}, not {word!r}.")
+    return [Term(name, 1, reward) for name, reward in rewards.items()]

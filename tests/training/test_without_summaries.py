@@ -1,0 +1,96 @@
+"""`train adapt`, and the penalty for leaving the starting policy."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from conftest import TINY, tiny_config
+from documents import SAMPLE, mixed_lengths, random_networks, sampled, settings
+from watching import watch
+
+from rl_summ import InputError, Summarizer
+from rl_summ.cli.evaluate import evaluate
+from rl_summ.cli.report import report
+from rl_summ.config.loading import load_config
+from rl_summ.formats.model_folder import load_model
+from rl_summ.io.storage import Folder
+from rl_summ.training.objectives.a2c import A2C
+from rl_summ.training.pipeline import train
+from rl_summ.training.starting_policy import StartingPolicy
+
+SHORT = {"resources": TINY["resources"], "rl": {"epochs": 2, "min_updates": 0, "batch_size": 8, "validations": 1}}
+
+
+@pytest.fixture
+def documents(save):
+    return save("documents.jsonl", "\n".join(json.dumps({"text": row["article"]}) for row in SAMPLE))
+
+
+def test_adapting_the_shipped_model_needs_only_documents(embedded_ray, documents, tmp_path, capsys):
+    own = {"data.source": documents, "target_words": 20, "rewards.length.weight": 1, "rl.select_by": "length"}
+    log = train(load_config("adapt", SHORT | own), Folder.at(run := tmp_path / "run"))
+    assert {record["stage"] for record in log} == {"rl"}
+    assert not [name for name in log[-1] if "rouge" in name]
+    rewards = {f"reward/{name}" for name in ("coverage", "redundancy", "length", "total")}
+    assert rewards | {f"validation/{name}" for name in rewards} <= log[-1].keys()
+    assert log[-1]["validation/reward/length"] > log[0]["validation/reward/length"]
+
+    shipped, adapted = load_model(None).weights(), load_model(str(run)).weights()
+    assert {name.split(".")[0] for name in shipped if not np.array_equal(shipped[name], adapted[name])} == {"manager"}
+    before, after = (Summarizer.load(model).summarize(SAMPLE[0]["article"]).text for model in (None, run))
+    assert len(after.split()) < len(before.split())
+
+    capsys.readouterr()
+    evaluate(documents, model=[str(run)], reward=["length"], as_json=True)
+    scores = json.loads(capsys.readouterr().out)["systems"][str(run)]
+    assert scores["reward/length"] == pytest.approx(log[-1]["validation/reward/length"], abs=0.05)
+    (run / "metrics.jsonl").write_text("")  # Each chart takes time.
+    report(str(run))
+    page = (run / "report.html").read_text(encoding="utf-8")
+    assert all(text in page for text in ("Chart of coverage", "against lead-3", "aiming at 20 words"))
+    assert "ROUGE-1" not in page and "Reference" not in page
+
+
+def test_training_that_needs_summaries_says_what_to_do(embedded_ray, documents, tmp_path):
+    with pytest.raises(InputError, match="has no summary column.*rl-summ train adapt"):
+        train(tiny_config("demo", {"data.source": documents}), Folder.at(tmp_path / "a"))
+    with pytest.raises(InputError, match="Pretraining the worker needs summaries"):
+        train(load_config("adapt", {"data.source": documents, "pretrain": True}), Folder.at(tmp_path / "b"))
+
+
+def test_the_penalty_is_measured_from_before_rl_also_after_a_resume(tiny_run, tmp_path):
+    own = {"init_from": str(tiny_run), "rl": {"kl_weight": 1, "learning_rate": 0.05, "overlap": False}}
+    config = tiny_config("demo", own | {"rl.epochs": 0.4, "rl.validations": 4})
+
+    def interrupt(_, stage, update):
+        if update == 3:
+            raise KeyboardInterrupt
+
+    unbroken = watch(config, tmp_path / "unbroken")
+    with pytest.raises(KeyboardInterrupt):
+        watch(config, tmp_path / "resumed", interrupt)
+    assert watch(config, tmp_path / "resumed").digests()["rl"] == unbroken.digests()["rl"]
+    first, *later = (record["manager/kl_from_start"] for record in unbroken.log if "manager/kl_from_start" in record)
+    assert abs(first) < 1e-4 < abs(later[-1])
+
+
+def test_the_penalty_alone_leads_back_to_the_starting_policy():
+    overrides = {"rewards.rouge.weight": 0, "rl": {"kl_weight": 1, "gate_entropy_weight": 0, "episodes": 16}}
+    networks, examples = random_networks(overrides), mixed_lengths()[:2]
+    manager, weights = networks.manager, networks.weights(networks.names_in(["manager"]))
+    start = StartingPolicy("toy", lambda: weights)
+    torch.manual_seed(0)
+    with torch.no_grad():
+        for tensor in manager.head.parameters():
+            tensor += 0.3 * torch.randn_like(tensor)
+    optimizer, distances = torch.optim.Adam(manager.head.parameters(), 0.02), []
+    for seed in range(24):
+        rows = sampled(networks, examples, seed).rows["manager"]
+        batch = manager.tensors(rows | start.rows(manager, rows))
+        terms = A2C(settings(overrides)).terms("manager", manager.replay(batch)._asdict(), batch)
+        optimizer.zero_grad()
+        terms["loss"].sum().backward()
+        optimizer.step()
+        distances.append(float(terms["kl_from_start"].sum()))
+    assert np.mean(distances[-4:]) < np.mean(distances[:4]) / 2
