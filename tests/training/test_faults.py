@@ -150,7 +150,7 @@ def test_a_reward_that_is_no_number_is_named_and_changes_no_weight(config, tmp_p
     ids = [json.loads(line)["id"] for line in SAMPLE.splitlines()]
     expected = f"The reward 'bad', on document {{}}, returned {value} instead of a finite number."
     assert str(raised.value) in map(expected.format, ids)
-    assert digest(at_the_end) == digest({name: run.first["rl"][name] for name in run.last["rl"]})
+    assert digest(at_the_end) == digest({name: run.first["rl"][name] for name in at_the_end}) != digest({})
     assert not (tmp_path / "run" / "model").exists()
 
 
