@@ -106,7 +106,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True)
     parser.add_argument("--out", required=True)
-    parser.add_argument("--base", default="hysum")
+    parser.add_argument("--base", default="hysum-pointer")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--documents", type=int, default=3000, help="to score")
     parser.add_argument("words", nargs="+", help=", ".join(ROWS))

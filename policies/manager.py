@@ -8,13 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from rl_summ.config.schema import Config
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
 from rl_summ.data.review import Review
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.encoder import Encoder
 from rl_summ.policies.gate import Gate, review_features
-from rl_summ.policies.head import masked_log_softmax
+from rl_summ.policies.head import Head, masked_log_softmax
 from rl_summ.policies.layers import Network
 from rl_summ.policies.pointer import Pointer
 from rl_summ.policies.take_or_skip import TakeOrSkipHead
@@ -37,11 +38,19 @@ class Manager(Network):
         settings = blueprint.config.manager
         self._token_features, hidden = settings.features and settings.token_features, settings.hidden_size
         self.encoder = Encoder(blueprint)
-        self.head = (Pointer if blueprint.config.task == "copy_or_rewrite" else TakeOrSkipHead)(blueprint.config)
+        self.head = self._make_head(blueprint.config)
         self.critic = nn.Sequential(nn.Linear(self.head.critic_size, hidden), nn.Tanh(), nn.Linear(hidden, 1))
         nn.init.zeros_(self.critic[-1].weight)  # type: ignore[arg-type]
         nn.init.zeros_(self.critic[-1].bias)  # type: ignore[arg-type]
         self.gate = Gate(blueprint.config) if blueprint.config.reviews else None
+
+    def _make_head(self, config: Config) -> Head:
+        return (Pointer if config.task == "copy_or_rewrite" else TakeOrSkipHead)(config)
+
+    def salience(self, examples: Sequence[Example]) -> np.ndarray:
+        """[documents, sentences]: the logit of each being a good pick."""
+        batch = self.tensors(self.rows(examples))
+        return self.head.salience(self.encode(batch), batch).detach().cpu().numpy()
 
     def start_from(self, word_vectors: np.ndarray | None, examples: Sequence[Example]) -> None:
         super().start_from(word_vectors, examples)
@@ -99,11 +108,16 @@ class Manager(Network):
     def supervised_terms(self, batch: Batch) -> dict[str, Tensor]:
         encodings, matches = self.encoder(batch)
         picks = self.head.label_loss(self.encoder.dropout(encodings), batch)
+        if words := self._word_loss(batch, matches):
+            return {"loss": picks + words["word_loss"], "pick_loss": picks, **words}
+        return {"loss": picks}
+
+    @staticmethod
+    def _word_loss(batch: Batch, matches: Tensor | None) -> dict[str, Tensor]:
         if matches is None:
-            return {"loss": picks}
+            return {}
         is_token = batch["tokens"] > 0
         labels = batch["token_labels"][is_token].float()
         errors = F.binary_cross_entropy_with_logits(matches.float(), labels[:, 1:], reduction="none").sum(1)
         grid = errors.new_zeros(is_token.shape).index_put((is_token,), errors * labels[:, 0])
-        words = grid.sum(1) / is_token.sum(1).clamp(min=1)
-        return {"loss": picks + words, "pick_loss": picks, "word_loss": words}
+        return {"word_loss": grid.sum(1) / is_token.sum(1).clamp(min=1)}

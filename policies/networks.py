@@ -18,6 +18,7 @@ from rl_summ.policies.coherence import CoherenceModel
 from rl_summ.policies.fluency import FluencyModel
 from rl_summ.policies.layers import Network
 from rl_summ.policies.manager import Manager
+from rl_summ.policies.planner import Planner
 from rl_summ.policies.workers.base import Worker
 
 Weights = dict[str, np.ndarray]
@@ -46,7 +47,7 @@ def build_network(name: str, blueprint: Blueprint) -> Network:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(zlib.crc32(f"{blueprint.config.seed} {name}".encode()))
         if name == "manager":
-            return Manager(blueprint).eval()
+            return (Planner if blueprint.config.plans else Manager)(blueprint).eval()
         if name == "worker":
             return _build_worker(blueprint).eval()
         judge = CoherenceModel if name == "coherence" else FluencyModel
@@ -54,7 +55,8 @@ def build_network(name: str, blueprint: Blueprint) -> Network:
 
 
 def _build_worker(blueprint: Blueprint) -> Worker:
-    location = WORKERS[blueprint.config.worker.kind].location
+    kind = WORKERS[blueprint.config.worker.kind]
+    location = kind.advised if blueprint.config.worker_is_advised else kind.location
     return resolve_name(f"rl_summ.policies.workers.{location}")(blueprint)  # type: ignore[no-any-return]
 
 
@@ -70,6 +72,9 @@ class Networks:
         vars(self).update(self.by_name)
         if self.worker is not None and self.fluency is not None:
             self.worker.consult(self.fluency)
+        if self.worker is not None and isinstance(planner := self.by_name.get("manager"), Planner):
+            planner.consult(self.worker)
+            self.worker.take_advice(planner.rows)
         self.tensors: dict[str, torch.Tensor] = {}
         for name, network in self.by_name.items():
             saved = network.state_dict()  # Has no temporary buffers, but names tied weights twice.

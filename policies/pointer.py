@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from rl_summ.config.schema import Config
+from rl_summ.config.schema import Config, ManagerPretraining
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
 from rl_summ.policies.head import (
@@ -26,6 +26,26 @@ from rl_summ.policies.head import (
 from rl_summ.policies.layers import MASKED
 
 _COPY_MARKER_NORM = 0.05
+
+
+def first_markers(config: Config, size: int) -> Tensor:
+    """[2, size], of copying and of rewriting."""
+    return _COPY_MARKER_NORM * torch.tensor([[1.0], [config.marker_scale]]) * F.normalize(torch.randn(2, size))
+
+
+def pick_labels(example: Example, settings: ManagerPretraining) -> tuple[np.ndarray, np.ndarray]:
+    """The actions to follow [steps], and the distribution to learn before each [steps, 1 + sentences]."""
+    if settings.labels == "aligned":
+        picks = example.aligned[example.aligned >= 0]
+        path = np.append(picks if len(picks) else example.path, -1) + 1
+        return path, np.eye(len(example) + 1)[path]
+    logits = np.zeros((len(example.gains), 1 + len(example)), np.float32)
+    logits[:, 1:] = example.gains
+    for step, sentence in enumerate(example.path):
+        logits[step + 1 :, 1 + sentence] = -np.inf
+    logits[0, 0] = -np.inf
+    weights = np.exp((logits - logits.max(1, keepdims=True)) / settings.temperature)
+    return np.append(example.path + 1, 0), weights / weights.sum(1, keepdims=True)
 
 
 class Pointer(Head):
@@ -49,8 +69,7 @@ class Pointer(Head):
             self.state_query = nn.Linear(hidden + STATE_FEATURES, hidden, False)
             self.relation_key = nn.Linear(PICK_FEATURES, hidden, False)
         # Pretraining leaves these two alone, so one pretrained manager serves every variant.
-        scales = torch.tensor([[1.0], [config.marker_scale]])
-        self.markers = nn.Parameter(_COPY_MARKER_NORM * scales * F.normalize(torch.randn(2, size)))
+        self.markers = nn.Parameter(first_markers(config, size))
         self.history = nn.Parameter(torch.zeros(2, 2 * hidden))
 
     def start(self, encodings: Tensor, batch: Batch, episodes: int) -> _DecoderState:
@@ -68,23 +87,8 @@ class Pointer(Head):
         return np.append(2 * env_sentences, picks)
 
     def label_rows(self, examples: Sequence[Example]) -> Rows:
-        paths, targets = zip(*map(self._labels, examples))
+        paths, targets = zip(*(pick_labels(example, self.config.manager_pretraining) for example in examples))
         return {"path": pad(paths), "targets": pad(targets, np.float32)}
-
-    def _labels(self, example: Example) -> tuple[np.ndarray, np.ndarray]:
-        """The actions to follow [steps], and the distribution to learn before each [steps, 1 + sentences]."""
-        settings = self.config.manager_pretraining
-        if settings.labels == "aligned":
-            picks = example.aligned[example.aligned >= 0]
-            path = np.append(picks if len(picks) else example.path, -1) + 1
-            return path, np.eye(len(example) + 1)[path]
-        logits = np.zeros((len(example.gains), 1 + len(example)), np.float32)
-        logits[:, 1:] = example.gains
-        for step, sentence in enumerate(example.path):
-            logits[step + 1 :, 1 + sentence] = -np.inf
-        logits[0, 0] = -np.inf
-        weights = np.exp((logits - logits.max(1, keepdims=True)) / settings.temperature)
-        return np.append(example.path + 1, 0), weights / weights.sum(1, keepdims=True)
 
     def label_loss(self, encodings: Tensor, batch: Batch) -> Tensor:
         decoder = _DecoderState(self, encodings, batch, 1, markers=torch.zeros_like(self.markers[:1]))

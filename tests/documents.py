@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from rl_summ.config.schema import Data
 from rl_summ.data.corpus import Split, to_arrow
 from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
+from rl_summ.data.request import Request
 from rl_summ.envs.episode import Rules
 from rl_summ.envs.problem import Problem
 from rl_summ.policies.blueprint import Blueprint
@@ -38,12 +40,16 @@ def prepared(text, summary):
     return example
 
 
+def asking(examples, **request):
+    return [replace(example, request=Request(**request)) for example in examples]
+
+
 def mixed_lengths():
     rows = [(row["article"], row["summary"]) for row in SAMPLE[:4]]
     return [prepared(*row) for row in [*rows, ("Yes. No.", "Yes."), ("Only one sentence is here.", "One sentence.")]]
 
 
-def settings(overrides=None, preset="hysum"):
+def settings(overrides=None, preset="hysum-pointer"):
     facts = {"max_picks": 4, "rewrite_tokens": 12, "break_even": 0.2, "rouge_tokenizer": "ascii"}
     return fit_to_data(tiny_config(preset, overrides), facts)
 
@@ -69,7 +75,7 @@ def sampled(networks, examples, seed=0, **more):
     return roll_out(modules, rules_of(networks.config, **more), examples, seed)
 
 
-def random_networks(overrides=None, preset="hysum"):
+def random_networks(overrides=None, preset="hysum-pointer"):
     """With no weight left at zero, so that every path carries a signal."""
     networks = Networks(Blueprint(settings(overrides, preset), vocabulary()))
     networks.manager.start_from(None, mixed_lengths())

@@ -11,7 +11,7 @@ import rl_summ
 
 PACKAGE = Path(rl_summ.__file__).parent
 LAYERS = [
-    *(["common"], ["config"], ["text"], ["io"], ["rewards"], ["data"], ["envs"], ["policies"], ["formats"]),
+    *(["common"], ["config"], ["text"], ["io"], ["rewards"], ["data"], ["envs", "planning"], ["policies"], ["formats"]),
     *(["inference"], ["evaluation", "cluster"], ["training"], ["tuning", "rllib"], ["cli"]),
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}

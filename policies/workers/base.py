@@ -1,13 +1,13 @@
 """What every kind of worker offers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from rl_summ.data.batch import Batch, Rows
-from rl_summ.data.example import Sentence
+from rl_summ.data.example import Example, Sentence
 from rl_summ.policies.fluency import FluencyModel
 from rl_summ.policies.layers import Network
 
@@ -29,6 +29,9 @@ class Worker(Network):
 
     def consult(self, fluency: FluencyModel) -> None:
         """Offers the model's fluency network, if it has one."""
+
+    def take_advice(self, advise: Callable[[Sequence[Example]], object]) -> None:
+        """Offers a planner's function that sets documents' `token_worth`."""
 
     def rewrite(self, sentences: Sequence[Sentence], beam_size: int) -> list[list[str]]:
         """At least one rewrite of each sentence, best first."""

@@ -1,6 +1,6 @@
 """A worker that rewrites by deleting phrases, so every word of a rewrite is the source's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -22,51 +22,33 @@ _LEADING_SENTENCES = 3
 _SHARPNESS = 3.0
 
 
-class Cutter(Worker):
-    """Rules propose cuts, the fluency model vetoes some, and a tagger chooses among the sets of those left.
+class _Cutting(Worker):
+    """Rules propose cuts, the fluency model if there is one vetoes some, and the worker chooses among the sets of them.
 
-    The tagger gives each word its chance of matching the reference. A set of cuts scores the worth of what it deletes,
-    negated; the empty set scores zero. Without `worker.may_copy` that one is on offer only where no other is.
+    A set of cuts scores the worth of what it deletes, negated; the empty set scores zero. Without `worker.may_copy`
+    that one is on offer only where no other is.
     """
 
     never_fails = True
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self._settings = settings = blueprint.config.worker
-        assert settings.break_even is not None
-        self._break_even = settings.break_even
-        size, hidden = blueprint.config.word_vectors.size, settings.hidden_size
+        self._settings = blueprint.config.worker
         self._judges: list[FluencyModel] = []  # In a list, so that its weights are not the worker's.
-        self.embedding = WordEmbedding(len(blueprint.vocabulary), size)
-        self.dropout = nn.Dropout(settings.dropout)
-        self.rnn = BiRNN(size + TOKEN_FEATURES * settings.features, hidden)
-        self.matches = nn.Sequential(nn.Linear(2 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, 3))
-        self.adjustment = nn.Linear(2 * hidden, 1)
-        """What reinforcement adds to a token's worth."""
-        nn.init.zeros_(self.adjustment.weight)
-        nn.init.zeros_(self.adjustment.bias)
 
     def consult(self, fluency: FluencyModel) -> None:
         self._judges = [fluency]
 
-    def _tag(self, tokens: Tensor, features: Tensor, lengths: Tensor) -> Tensor:
-        """[rows, tokens, 4]: logits that the word and its two bigrams match, and the adjustment."""
-        inputs = self.dropout(self.embedding(tokens))
-        if self._settings.features:
-            inputs = torch.cat([inputs, features / 64 - 1], -1)
-        states = self.rnn(inputs, lengths)
-        return torch.cat([self.matches(states), self.adjustment(states)], -1).float()
+    def _inputs(self, sentences: Sequence[Sentence]) -> Rows:
+        return _rows([s.tokens for s in sentences], [s.features for s in sentences])
 
-    def _tags(self, batch: Batch, lengths: Tensor) -> Tensor:
-        return by_length(self._tag, lengths, batch["tokens"], batch["features"])
+    def _worth(self, batch: Batch) -> Tensor:
+        """[sentences, tokens]"""
+        raise NotImplementedError
 
     def _choice_log_probs(self, batch: Batch) -> Tensor:
         """[sentences, sets of cuts]"""
-        tags = self._tags(batch, batch["lengths"].where(batch["choices"] > 1, 1))  # No choice, so nothing to read.
-        chance = tags[..., :3].sigmoid() @ tags.new_tensor(MATCH_WEIGHTS)
-        worth = (chance - self._break_even) * batch["is_word"] + tags[..., 3]
-        scores = -_SHARPNESS * (batch["deleted"] * worth[:, None]).sum(-1)
+        scores = -_SHARPNESS * (batch["deleted"] * self._worth(batch)[:, None]).sum(-1)
         return scores.masked_fill(~length_mask(batch["choices"], scores.shape[1]), MASKED).log_softmax(1)
 
     def _offer(self, sentences: Sequence[Sentence]) -> tuple[list[list[int]], Rows]:
@@ -79,7 +61,7 @@ class Cutter(Worker):
         if not self._settings.may_copy:
             choices = [sets[1:] or sets for sets in choices]
         return choices, {
-            **_rows([s.tokens for s in sentences], [s.features for s in sentences]),
+            **self._inputs(sentences),
             "is_word": pad([np.array([word[0].isalnum() for word in s.words[: len(s.tokens)]]) for s in sentences]),
             "deleted": pad([_unpack(sets, len(sentence.tokens)) for sentence, sets in zip(sentences, choices)]),
             "choices": np.array([len(sets) for sets in choices]),
@@ -122,6 +104,65 @@ class Cutter(Worker):
 
     def log_probs(self, batch: Batch) -> Tensor:
         return self._choice_log_probs(batch).gather(1, batch["drawn"])
+
+
+class AdvisedCutter(_Cutting):
+    """Goes by what a planner expects each word to add, and RL teaches it where to differ."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        self.adjustment = nn.Linear(TOKEN_FEATURES, 1)
+        nn.init.zeros_(self.adjustment.weight)
+        nn.init.zeros_(self.adjustment.bias)
+
+    def take_advice(self, advise: Callable[[Sequence[Example]], object]) -> None:
+        self._advise = advise
+
+    def _inputs(self, sentences: Sequence[Sentence]) -> Rows:
+        if unread := dict.fromkeys(each.document for each in sentences if each.document.token_worth is None):
+            self._advise(list(unread))
+        return {
+            "features": pad([each.features for each in sentences]),
+            "worth": pad([each.worth for each in sentences]),
+        }
+
+    def _worth(self, batch: Batch) -> Tensor:
+        return batch["worth"] + self.adjustment(batch["features"] / 64 - 1)[..., 0].float()  # type: ignore[no-any-return]
+
+
+class Cutter(_Cutting):
+    """Has a tagger of its own, which gives each word its chance of matching the reference."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        super().__init__(blueprint)
+        settings = self._settings
+        assert settings.break_even is not None
+        self._break_even = settings.break_even
+        size, hidden = blueprint.config.word_vectors.size, settings.hidden_size
+        self.embedding = WordEmbedding(len(blueprint.vocabulary), size)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.rnn = BiRNN(size + TOKEN_FEATURES * settings.features, hidden)
+        self.matches = nn.Sequential(nn.Linear(2 * hidden, hidden), nn.ReLU(), nn.Linear(hidden, 3))
+        self.adjustment = nn.Linear(2 * hidden, 1)
+        """What reinforcement adds to a token's worth."""
+        nn.init.zeros_(self.adjustment.weight)
+        nn.init.zeros_(self.adjustment.bias)
+
+    def _tag(self, tokens: Tensor, features: Tensor, lengths: Tensor) -> Tensor:
+        """[rows, tokens, 4]: logits that the word and its two bigrams match, and the adjustment."""
+        inputs = self.dropout(self.embedding(tokens))
+        if self._settings.features:
+            inputs = torch.cat([inputs, features / 64 - 1], -1)
+        states = self.rnn(inputs, lengths)
+        return torch.cat([self.matches(states), self.adjustment(states)], -1).float()
+
+    def _tags(self, batch: Batch, lengths: Tensor) -> Tensor:
+        return by_length(self._tag, lengths, batch["tokens"], batch["features"])
+
+    def _worth(self, batch: Batch) -> Tensor:
+        tags = self._tags(batch, batch["lengths"].where(batch["choices"] > 1, 1))  # No choice, so nothing to read.
+        chance = tags[..., :3].sigmoid() @ tags.new_tensor(MATCH_WEIGHTS)
+        return (chance - self._break_even) * batch["is_word"] + tags[..., 3]
 
     def supervised_rows(self, examples: Sequence[Example], rng: np.random.Generator) -> Rows:
         """Eq. 19's sentences and the leading ones: the manager sends good picks and mistaken ones alike."""

@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rl_summ.cli.options import EncodingOption, FormatOption, JsonOption
+from rl_summ.cli.options import (
+    CopyOnlyOption,
+    EncodingOption,
+    FormatOption,
+    JsonOption,
+    RatioOption,
+    SentencesOption,
+    WordsOption,
+)
 from rl_summ.cli.score import MeteorOption
 from rl_summ.common.console import printable, say
 from rl_summ.common.errors import InputError
@@ -51,11 +59,17 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="NAME=DIR,DIR", help="Seeds of one model, for their mean and spread. Repeat to compare."),
     ] = None,
+    sentences: SentencesOption = None,
+    words: WordsOption = None,
+    ratio: RatioOption = None,
+    copy_only: CopyOnlyOption = False,
 ) -> None:
     """Score models beside the lead baselines and the oracle, with paired bootstrap intervals."""
+    from rl_summ.data.request import Request
     from rl_summ.evaluation.groups import group_figures, parse_groups
     from rl_summ.evaluation.training_overlap import default_split
 
+    request = Request(sentences=sentences, words=words, ratio=ratio, copy_only=copy_only)
     columns = {"text_column": text_column, "summary_column": summary_column}
     summaries = False if no_summaries else None
     source = _open(data, **columns, summaries=summaries, format=format, encoding=encoding, limit=limit)
@@ -83,7 +97,16 @@ def evaluate(
         running_meteor() if meteor else nullcontext() as jar,
         _writing(predictions, data) if predictions else nullcontext() as write,
     ):
-        result = compare(source, split, models, coherence=coherence, meteor=jar, rewards=reward or (), on_output=write)
+        result = compare(
+            source,
+            split,
+            models,
+            coherence=coherence,
+            meteor=jar,
+            rewards=reward or (),
+            on_output=write,
+            request=request,
+        )
     if groups:
         result["groups"] = group_figures(groups, result["systems"])
     for note in result["notes"]:

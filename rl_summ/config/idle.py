@@ -19,9 +19,17 @@ def idle_settings(config: Config) -> Iterator[Idle]:
         yield (*rewriter, "marker_scale", "manager.history", "manager.sees_draft"), NO_REWRITER
     if config.task == "take_or_skip":
         yield ("manager.actions", "worker_reward_weight", "rl.train_worker"), NO_REWRITER
-        yield ("manager_pretraining.temperature", "decoding.order"), "the task is take_or_skip"
-    elif not config.rewrites or (worker.kind == "cutter" and not config.decoding.rerank):
+        yield ("manager.kind", "manager_pretraining.temperature", "decoding.order"), "the task is take_or_skip"
+    elif not config.plans and (not config.rewrites or (worker.kind == "cutter" and not config.decoding.rerank)):
         yield ("decoding.beam_size",), "nothing in this model is decoded with a beam"
+    if config.plans:
+        pointers = ("manager.share_odds", "rl.train_encoder", "decoding.stop_rule", "decoding.rerank")
+        yield pointers, "manager.kind is planner"
+    else:
+        yield ("manager.shortlist", "rl.length_share", "rl.query_share"), "the manager is no planner"
+    if config.worker_is_advised:
+        tagger = ("worker.hidden_size", "worker.features", "worker.break_even", "worker.dropout", "worker_pretraining.")
+        yield tagger, "the cutter goes by the planner's forecast"
     if manager.actions != "both":
         yield ("manager.history",), f"manager.actions is {manager.actions}"
     if not config.reviews:

@@ -18,6 +18,10 @@ class Manager(Section):
     after_pretraining: ClassVar = ("actions", "history", "max_picks", "sees_draft", "share_odds")
     """Pretraining ignores these, so runs that differ in them share it."""
 
+    kind: Literal["pointer", "planner"] = "pointer"
+    """`pointer` is the papers'. `planner` forecasts the reference, and sees each action's likely gain."""
+    shortlist: int = Field(default=12, ge=1, le=100)
+    """The most salient sentences, from which a planner makes its forecast."""
     words: Literal["bag", "lstm", "cnn", "transformer"] = "bag"
     """What turns a sentence's words into a vector."""
     context: Literal["lstm", "gru", "transformer"] = "lstm"

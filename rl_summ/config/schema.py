@@ -13,7 +13,7 @@ from pydantic import model_validator as validator
 
 from rl_summ.config.networks import Coherence, Fluency, Manager, WordVectors
 from rl_summ.config.section import Section
-from rl_summ.config.workers import Worker
+from rl_summ.config.workers import WORKERS, Worker
 
 ROUGE_MEASURES = ("mean", "rouge1", "rouge2", "rougeLsum")
 BUILT_IN_REWARDS = ("rouge", "coverage", "redundancy", "length")
@@ -113,6 +113,10 @@ class Reinforcement(Schedule):
     """At the start, for the layers that read a draft under `manager.sees_draft`."""
     gate_entropy_weight: NonNegativeFloat = 0.005
     """Bonus for the entropy of that choice. Without it, the first noisy batches settle the choice for good."""
+    length_share: float = Field(default=0, ge=0, le=1)
+    """Of documents, for which a planner is asked for a random number of words or sentences."""
+    query_share: float = Field(default=0, ge=0, le=1)
+    """Of documents, for which a planner's query is some words of one reference sentence, and is rewarded against it."""
     train_encoder: bool = False
     """Otherwise sentence vectors are computed once and cached."""
     train_worker: bool = True
@@ -220,6 +224,15 @@ class Config(Section):
         return self.task == "copy_or_rewrite" and self.manager.actions != "copy"
 
     @property
+    def plans(self) -> bool:
+        return self.task == "copy_or_rewrite" and self.manager.kind == "planner"
+
+    @property
+    def worker_is_advised(self) -> bool:
+        """Whether the worker goes by the manager's forecast, and so has nothing to pretrain."""
+        return self.plans and bool(WORKERS[self.worker.kind].advised)
+
+    @property
     def reviews(self) -> bool:
         """Whether the manager reads each draft, and then chooses between it and the copy."""
         return self.rewrites and self.manager.actions == "both" and self.manager.sees_draft
@@ -246,6 +259,10 @@ class Config(Section):
     def _check_combinations(self) -> Self:
         if self.rl.baseline == "group" and self.rl.episodes < 2:
             raise ValueError("rl.baseline=group needs rl.episodes of 2 or more")
+        if self.plans and self.manager.sees_draft:
+            raise ValueError(
+                "manager.sees_draft needs manager.kind=pointer: a planner sees every draft before it picks"
+            )
         if self.has_coherence and not self.coherence_training.epochs:
             raise ValueError("coherence_weight needs coherence_training.epochs above 0")
         for name, reward in self.rewards.items():

@@ -12,12 +12,18 @@ class WorkerKind(NamedTuple):
     """`module:Class` in `policies/workers/`. Imported only when it is used, as some are slow to import."""
     settings: str = ""
     """The `worker.*` settings that it reads, of those that not every worker does."""
+    advised: str = ""
+    """The location of a form of it that goes by a planner's forecast, and so needs no pretraining."""
 
 
 _GENERATING = "max_tokens house_style min_confidence omit_refused"
 
 WORKERS = {
-    "cutter": WorkerKind("cutter:Cutter", "hidden_size features min_fluency break_even may_copy cut_rules_version"),
+    "cutter": WorkerKind(
+        "cutter:Cutter",
+        "hidden_size features min_fluency break_even may_copy cut_rules_version",
+        "cutter:AdvisedCutter",
+    ),
     "pointer_generator": WorkerKind(
         "pointer_generator:PointerGenerator",
         f"{_GENERATING} hidden_size features decoder_size output_words",

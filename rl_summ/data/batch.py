@@ -23,8 +23,8 @@ def pad(arrays: Sequence[np.ndarray], dtype: DTypeLike | None = None) -> np.ndar
     """Stacks arrays of one rank and any sizes."""
     shape = map(max, zip(*(array.shape for array in arrays)))
     stacked = np.zeros((len(arrays), *shape), dtype or arrays[0].dtype)
-    for row, array in zip(stacked, arrays):
-        row[tuple(map(slice, array.shape))] = array
+    for row, array in enumerate(arrays):
+        stacked[row, *map(slice, array.shape)] = array
     return stacked
 
 

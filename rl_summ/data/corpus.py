@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from rl_summ.data.example import Example
+from rl_summ.data.request import Request
 from rl_summ.text.features import OVERLAP_FEATURES, SENTENCE_FEATURES, TOKEN_FEATURES, TOKEN_LABELS
 from rl_summ.text.stems import RougeTokenizer
 from rl_summ.text.vocabulary import Vocabulary
@@ -37,6 +38,7 @@ def to_arrow(examples: Sequence[Example]) -> pa.RecordBatch:
     columns = {name: pa.array([getattr(example, name) for example in examples], pa.string()) for name in _TEXTS}
     columns["sentences"] = pa.array(map(len, examples), pa.int32())
     columns["tokenizer_version"] = pa.array([example.tokenizer_version for example in examples], pa.int8())
+    columns["query"] = pa.array([example.request.query for example in examples], pa.string())
     for name in list(_ARRAYS)[:-1]:
         columns[name] = array_column(name, [getattr(example, name) for example in examples])
     return pa.record_batch(columns)
@@ -50,6 +52,7 @@ def from_arrow(rows: pa.RecordBatch) -> list[Example]:
     examples = []
     for row in rows.to_pylist():
         sentences = row.pop("sentences")
+        row["request"] = Request(query=row.pop("query", None))
         for name in row.keys() & _ARRAYS.keys():
             dtype, shape = _ARRAYS[name]
             row[name] = np.frombuffer(row[name], dtype).reshape([size or sentences for size in shape])

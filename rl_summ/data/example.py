@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from rl_summ.config.schema import Data
+from rl_summ.data.request import Request
 from rl_summ.text.sentences import Span, one_line
 from rl_summ.text.versions import FEATURES, WORD_TOKENIZERS, Tokenizer
 from rl_summ.text.vocabulary import Vocabulary
@@ -46,6 +47,10 @@ class Example:
     """For each reference sentence, its source by HySum's eq. 19, or -1."""
     encodings: np.ndarray | None = None
     """[N, width] a frozen encoder's sentence vectors."""
+    request: Request = Request()  # noqa: RUF009 (it is frozen)
+    """What its summary is asked to be. A `ratio` has been turned into `words`."""
+    token_worth: np.ndarray | None = None
+    """[T] what a planner expects each token to add to a summary, which it tells the worker."""
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -90,6 +95,11 @@ class Sentence:
     document: Example
     index: int
 
+    @property
+    def worth(self) -> np.ndarray:
+        assert self.document.token_worth is not None
+        return self.document.token_worth[self.document.token_range(self.index)]
+
     @cached_property
     def words(self) -> list[str]:
         return self.document.tokenizer.words(self.text)
@@ -103,4 +113,6 @@ def encode_document(id: str, text: str, spans: list[Span], vocabulary: Vocabular
     """Encodes the given sentences of a text; there must be at least one."""
     sentences = [WORD_TOKENIZERS[data.tokenizer_version].words(text[start:end]) for start, end in spans]
     features = FEATURES[data.features_version](sentences, vocabulary, data.max_tokens)
-    return Example(id, text, np.array(spans, np.int32), *features, data.tokenizer_version)
+    example = Example(id, text, np.array(spans, np.int32), *features, data.tokenizer_version)
+    example.sentence_words = sentences
+    return example

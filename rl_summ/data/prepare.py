@@ -21,6 +21,7 @@ from rl_summ.config.schema import Data
 from rl_summ.data.corpus import Corpus, Split, to_arrow
 from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
+from rl_summ.data.request import Request
 from rl_summ.io.cache import cached, key_of
 from rl_summ.io.sources import READING_SETTINGS, Row, Source, open_source
 from rl_summ.text.document import Document
@@ -163,6 +164,7 @@ def _encode_shard(
     for row in rows:
         try:
             text, spans = Document(row.text, row.is_markdown).reading
+            request = Request(query=row.query or None)
         except InputError as error:
             raise InputError(f"Document {row.id}: {error}") from None
         if not spans:
@@ -171,6 +173,7 @@ def _encode_shard(
         kept = spans[: data.max_sentences]
         example = encode_document(row.id, text[: kept[-1][1]], kept, vocabulary, data)
         add_labels(example, "\n".join(map(one_line, summary_sentences(row.summary))), tokenizer)
+        example.request = request
         examples.append(example)
         full = np.flatnonzero(example.lengths == data.max_tokens).tolist()
         counts["cut_sentences"] += sum(len(example.sentence(index).words) > data.max_tokens for index in full)

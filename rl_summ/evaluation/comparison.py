@@ -10,6 +10,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import document_batches
 from rl_summ.config.schema import Config
 from rl_summ.data.prepare import opening_of
+from rl_summ.data.request import Request
 from rl_summ.evaluation.documents import Document
 from rl_summ.evaluation.measures import Output, fluency_sums, measure
 from rl_summ.evaluation.meteor import Meteor
@@ -35,6 +36,7 @@ def compare(
     meteor: Meteor | None = None,
     rewards: Sequence[str] = (),
     on_output: Callable[[str, Output], None] | None = None,
+    request: Request | None = None,
 ) -> dict[str, Any]:
     """The result that docs/evaluation.md describes. Split None is the whole source.
 
@@ -48,7 +50,7 @@ def compare(
     scored = wordless = 0
     with progress("evaluate", source.size(split)) as advance:
         for rows in document_batches(source.rows(split), lambda row: row.text):
-            documents = [document for document in map(Document.of, rows) if document.content.passages]
+            documents = [document for row in rows if (document := Document.of(row, request)).content.passages]
             for name, output in comparison.add(documents) if documents else []:
                 if on_output:
                     on_output(name, output)

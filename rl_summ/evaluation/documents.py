@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from rl_summ.common.errors import InputError
+from rl_summ.data.request import Request
 from rl_summ.inference.presenting import present
 from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.io.sources import Row
@@ -23,15 +24,18 @@ class Document:
     content: document.Document
     reference: str
     """One sentence a line, as in training."""
+    request: Request = Request()  # noqa: RUF009 (it is frozen)
+    """What the models are asked for."""
     _novelty: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, row: Row) -> Document:
+    def of(cls, row: Row, request: Request | None = None) -> Document:
         try:
             content = document.Document(row.text, row.is_markdown)
+            request = replace(request or Request(), query=row.query or None)
         except InputError as error:
             raise InputError(f"Document {row.id}: {error}") from None
-        return cls(row.id, content, "\n".join(map(one_line, summary_sentences(row.summary))))
+        return cls(row.id, content, "\n".join(map(one_line, summary_sentences(row.summary))), request)
 
     @property
     def text(self) -> str:

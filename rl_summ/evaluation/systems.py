@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from rl_summ.data.example import Example
 from rl_summ.data.labels import greedy_oracle
-from rl_summ.data.request import Request
 from rl_summ.evaluation.documents import Document
 from rl_summ.inference.summarizer import Summarizer, Summary
 from rl_summ.policies.networks import Networks
@@ -49,7 +48,7 @@ class _SharingSummarizer(Summarizer):
         self._examples = examples
 
     def summarize_all(self, documents: Sequence[Document]) -> list[Summary]:
-        return self._summarize((document.content, Request()) for document in documents)
+        return self._summarize((document.content, document.request) for document in documents)
 
     def _read(self, document: Content, max_words: int | None = None) -> Example:
         if len(document.passages) > self._networks.config.data.max_sentences:  # Each model makes its own shortlist.

@@ -24,13 +24,18 @@ def spans_to_pick(document: Document, max_words: int | None) -> list[Span]:
     return [span for span, fit in zip(spans, fits) if fit] or spans
 
 
+def passage_at(document: Document, start: int) -> Passage:
+    """By where it starts in `document.reading`."""
+    return document.passages[bisect_left(document.reading[1], (start, 0))]
+
+
 def present(document: Document, picked: Iterable[SummarySentence], max_words: int | None = None) -> Summary:
     """`picked` has offsets into `document.reading`."""
     sentences: list[SummarySentence] = []
     lines: list[str] = []
     previous, room = None, max_words
     for sentence in picked:
-        passage = document.passages[bisect_left(document.reading[1], (sentence.start, 0))]
+        passage = passage_at(document, sentence.start)
         if sentence.action == "rewrite" and not _may_stand(sentence.text, passage):
             sentence = replace(sentence, text=passage.text, action="copy")
         line = _line(sentence, passage, previous)

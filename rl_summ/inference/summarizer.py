@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
-
-import numpy as np
-import torch
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import chunks
-from rl_summ.data.example import Example, encode_document
+from rl_summ.data.example import Example
 from rl_summ.data.request import Request
 from rl_summ.formats.model_folder import load_model
 from rl_summ.inference.decoding import decode
+from rl_summ.inference.planned import plan_documents
 from rl_summ.inference.presenting import present, spans_to_pick
 from rl_summ.inference.summary import Summary, SummarySentence
+from rl_summ.inference.windows import encode, most_salient
 from rl_summ.io.formats import string_reader
+from rl_summ.policies.counting import planning_model
 from rl_summ.policies.networks import Networks
 from rl_summ.text.document import Document
-from rl_summ.text.readability import is_page_furniture
-from rl_summ.text.sentences import Span
 
 __all__ = ["Summarizer", "Summary", "SummarySentence"]
 
@@ -32,7 +31,7 @@ class Summarizer:
     """Make one with `load`."""
 
     def __init__(self, networks: Networks) -> None:
-        self._networks = networks
+        self._networks, self._model = networks, planning_model(networks)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None) -> Summarizer:
@@ -90,41 +89,25 @@ class Summarizer:
     def _summarize(self, asked: Iterable[tuple[Document, Request]]) -> list[Summary]:
         summaries: list[Summary] = []
         for chunk in chunks(asked, _SORTED_TOGETHER):
-            groups: dict[tuple[int | None, int | None], list[tuple[int, Example]]] = {}
-            for index, (each, request) in enumerate(chunk):
-                if each.passages:
-                    limits = request.max_sentences, request.max_words
-                    groups.setdefault(limits, []).append((index, self._read(each, request.max_words)))
+            readable = {index: each for index, each in enumerate(chunk) if each[0].passages}
+            planned = {index: each for index, each in readable.items() if self._model.config.plans or each[1].steers}
             picked: dict[int, Sequence[SummarySentence]] = {}
-            for limits, examples in groups.items():
-                for batch in chunks(sorted(examples, key=lambda item: len(item[1])), _BATCH):
-                    indices, encoded = zip(*batch)
-                    for index, summary in zip(indices, decode(self._networks, encoded, *limits)):
-                        picked[index] = summary.sentences
+            picked.update(zip(planned, plan_documents(self._model, list(planned.values()))))
+            picked.update(self._point({index: each for index, each in readable.items() if index not in planned}))
             summaries += [present(d, picked.get(index, ()), own.max_words) for index, (d, own) in enumerate(chunk)]
         return summaries
 
+    def _point(self, asked: Mapping[int, tuple[Document, Request]]) -> Iterator[tuple[int, Sequence[SummarySentence]]]:
+        alike: dict[Request, list[tuple[int, Example]]] = {}
+        for index, (document, request) in asked.items():
+            example = replace(self._read(document, request.max_words), request=request)
+            alike.setdefault(request, []).append((index, example))
+        for examples in alike.values():
+            for batch in chunks(sorted(examples, key=lambda item: len(item[1])), _BATCH):
+                indices, encoded = zip(*batch)
+                yield from zip(indices, (summary.sentences for summary in decode(self._networks, encoded)))
+
     def _read(self, document: Document, max_words: int | None = None) -> Example:
         text, spans = document.reading[0], spans_to_pick(document, max_words)
-        while len(spans) > self._networks.config.data.max_sentences:
-            spans = self._shortlist(text, spans)
-        return self._encode(text, spans)
-
-    def _encode(self, text: str, spans: list[Span]) -> Example:
-        return encode_document("", text, spans, self._networks.blueprint.vocabulary, self._networks.config.data)
-
-    @torch.inference_mode()
-    def _shortlist(self, text: str, spans: list[Span]) -> list[Span]:
-        """Reads a long document in windows, and keeps the most salient sentences of each."""
-        manager, size = self._networks.manager, self._networks.config.data.max_sentences
-        windows = np.array_split(np.array(spans), -(-len(spans) // size))
-        kept_each = max(size // len(windows), 1)
-        kept: list[Span] = []
-        for group in chunks(windows, _BATCH):
-            examples = [self._encode(text, window.tolist()) for window in group]
-            batch = manager.tensors(manager.rows(examples))
-            for example, scores in zip(examples, manager.head.salience(manager.encode(batch), batch).numpy()):
-                is_furniture = [is_page_furniture(sentence) for sentence in example.sentence_texts]
-                best = np.lexsort((-scores[: len(example)], is_furniture))[:kept_each]
-                kept += example.spans[np.sort(best)].tolist()
-        return kept
+        places = most_salient(self._model, text, spans, self._model.config.data.max_sentences)
+        return encode(self._model, text, [spans[place] for place in places])

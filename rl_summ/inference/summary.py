@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from rl_summ.data.example import Example
 from rl_summ.text.sentences import one_line
 
 
@@ -36,6 +37,19 @@ class Summary:
 
     def __str__(self) -> str:
         return self.text
+
+
+def sentence_of(
+    example: Example, index: int, draft: str | None, score: float, max_words: int | None
+) -> SummarySentence:
+    """A copy that is longer than the limit is cut short."""
+    source, score = example.sentence_texts[index], round(min(score, 1), 3)
+    start, end = example.spans[index].tolist()
+    if draft and draft != one_line(source) and (max_words is None or len(draft.split()) <= max_words):
+        return SummarySentence(draft, "rewrite", start, end, score=score)
+    if max_words is not None and len(words := source.split(maxsplit=max_words)) > max_words:
+        source = source.removesuffix(words[-1]).rstrip()
+    return SummarySentence(source, "copy", start, start + len(source), score=score)
 
 
 def sentence_fields(sentence: SummarySentence) -> dict[str, Any]:

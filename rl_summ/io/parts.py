@@ -25,6 +25,7 @@ class Pair(NamedTuple):
     id: str
     document: Extracted
     summary: str
+    query: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ class Part:
     def pairs(self, columns: Sequence[Column]) -> Iterator[Pair]:
         if is_table(self.file):
             for record in read_table(self.file, columns):
-                yield Pair(record.place, record.id, cell_text(self.file, record), "".join(record.cells[1:]))
+                yield Pair(
+                    record.place, record.id, cell_text(self.file, record), "".join(record.cells[1:]), record.query
+                )
         elif self.file.suffix == ".story":
             text, summary = read_story(self.file)
             yield Pair(1, self.file.stem, Extracted(text), summary)

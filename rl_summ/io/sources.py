@@ -35,6 +35,7 @@ class Row(NamedTuple):
     text: str
     summary: str
     is_markdown: bool = False
+    query: str = ""
 
 
 class Skipped(NamedTuple):
@@ -231,11 +232,11 @@ class Source:
 
     def _read(self, stored_split: str) -> Iterator[Row]:
         for part in self._parts[stored_split]:
-            for place, row_id, (text, is_markdown), summary in part.pairs(self._columns):
+            for place, row_id, (text, is_markdown), summary, query in part.pairs(self._columns):
                 if is_empty(text) or (self.has_summaries and is_empty(summary)):
                     reason = "empty text" if is_empty(text) else "empty summary"
                     self._skipped[Skipped(part.file.name, place, reason)] = None
                 else:
                     row_id = row_id or f"{part.file.relative_name}:{place}"
                     summary = summary if self.has_summaries else ""
-                    yield Row(row_id, with_unix_line_ends(text), with_unix_line_ends(summary), is_markdown)
+                    yield Row(row_id, with_unix_line_ends(text), with_unix_line_ends(summary), is_markdown, query)

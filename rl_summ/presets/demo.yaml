@@ -1,6 +1,6 @@
 # Every stage in a minute or so, on the sample inside the package.
 #   rl-summ train demo --out runs/demo
-base: hysum
+base: hysum-pointer
 coherence_weight: 0.01
 word_vectors: {size: 32, epochs: 10}
 manager: {hidden_size: 32}

@@ -1,18 +1,18 @@
-# HySum with the best recipe for a CPU: document features, a worker that cuts phrases, and a manager that reads the cut.
+# The best recipe for a CPU: a manager that forecasts the reference and plans with it, and a worker that makes safe cuts.
 #   rl-summ train hysum --data SOURCE --out runs/hysum
-manager: {sees_draft: true, share_odds: true}
+manager: {kind: planner}
 worker: {may_copy: false}
 coherence_training: {epochs: 2, min_updates: 150, cpu_bfloat16: true} # with coherence_weight above 0
-fluency_training: {epochs: 2, learning_rate: 0.004, min_updates: 300, cpu_bfloat16: true}
-worker_pretraining: {epochs: 2, learning_rate: 0.003, min_updates: 150, cpu_bfloat16: true}
-manager_pretraining: {epochs: 3, min_updates: 150}
+fluency_training: {epochs: 0}
+worker_pretraining: {epochs: 2, learning_rate: 0.003, min_updates: 150, cpu_bfloat16: true} # with another worker.kind
+manager_pretraining: {epochs: 3, learning_rate: 0.003, min_updates: 150, validations: 1}
 rl:
-  epochs: 0.6
+  epochs: 0.5
   min_updates: 150
+  length_share: 0.25
+  query_share: 0.1
   centre_worker_reward: true
   centre_coherence: true
   worker_objective: summary
   worker_samples: 4
-  worker_learning_rate: 0.0002
   overlap: true
-decoding: {stop_rule: going_on}

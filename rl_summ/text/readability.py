@@ -17,6 +17,10 @@ _INSIDE_FURNITURE = {
     "(": re.compile(r"\( ?(?:file|stock) (?:photo|image|picture)"),
     "»": re.compile(r"^[^«]*»[^\w»]*+$"),
 }
+_PLACE_IN_A_PICTURE = (
+    r"(?:(?:far|top|bottom|second|third|front|back|from)[ -]){0,2}(?:left|right|cent(?:re|er)|above|inset)"
+)
+_CAPTION = re.compile(rf"\bpictured\b|[(,] ?{_PLACE_IN_A_PICTURE} ?(?:[),]|and\b|with\b)", re.IGNORECASE)
 _MESSAGE = r"(?:\w+\ )?(?:e-?mail|message|communication|transmission|notification|newsletter)\b"
 _FOOTER = re.compile(
     rf"""\W{{0,5}}(?:(?:\w+\ )?(?:notice|disclaimer|confidential|caution|warning|important)\W{{1,5}})?(?:
@@ -46,6 +50,11 @@ def is_page_furniture(sentence: str) -> bool:
         if sign in lowered and pattern.search(lowered):
             return True
     return _OPENS_FURNITURE.match(sentence) is not None
+
+
+def is_caption(sentence: str) -> bool:
+    """Points at a picture, which the summary's reader does not have."""
+    return _CAPTION.search(sentence) is not None
 
 
 def is_footer(sentence: str) -> bool:

@@ -1,6 +1,7 @@
 """The words that ROUGE compares."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 from rouge_score_rs.tokenizers import DefaultTokenizer, UnicodeTokenizer
@@ -13,6 +14,12 @@ TOKENIZERS: dict[RougeTokenizer, DefaultTokenizer | UnicodeTokenizer] = {
     "ascii": DefaultTokenizer(use_stemmer=True),
     "unicode": UnicodeTokenizer(),
 }
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    """Of one of the networks' tokens, in any script. Empty for a mark."""
+    return next(iter(TOKENIZERS["ascii" if word.isascii() else "unicode"].tokenize(word)), "")
 
 
 def choose_tokenizer(references: Iterable[str], setting: str = "auto") -> RougeTokenizer:

@@ -24,13 +24,18 @@ from rl_summ.training.objectives.ppo import PPO
 from rl_summ.training.objectives.supervised import Supervised
 from rl_summ.training.rollout import Rollout, roll_out
 from rl_summ.training.starting_policy import StartingPolicy
+from rl_summ.training.steering import steer
 from rl_summ.training.validation import Sums, summary_sums, supervised_sums
 
 ALGORITHMS = {"a2c": A2C, "ppo": PPO}
 """By `rl.algorithm`."""
 
 _UPDATES_AN_ITERATION = 20
-_ONLY_REINFORCED = ("manager.critic.", "manager.gate.", "manager.head.markers", "manager.head.history")
+
+
+def _only_reinforced(config: Config) -> tuple[str, ...]:
+    head = ["manager.head."] if config.plans else ["manager.head.markers", "manager.head.history"]
+    return "manager.critic.", "manager.gate.", *head
 
 
 @dataclass(frozen=True)
@@ -117,7 +122,7 @@ class SupervisedStage(Stage):
         return -measures.get("loss", 0)
 
     def trains(self, weight: str) -> bool:
-        return weight.startswith(f"{self.name}.") and not weight.startswith(_ONLY_REINFORCED)
+        return weight.startswith(f"{self.name}.") and not weight.startswith(_only_reinforced(self.config))
 
 
 @dataclass(frozen=True)
@@ -135,7 +140,7 @@ class ReinforcementStage(Stage):
 
     @property
     def freezes_encoder(self) -> bool:
-        return not self.config.rl.train_encoder
+        return not self.config.rl.train_encoder and not self.config.plans  # A planner needs the words too.
 
     @property
     def seed(self) -> int:
@@ -145,7 +150,7 @@ class ReinforcementStage(Stage):
         return ALGORITHMS[self.config.rl.algorithm](self.config)
 
     def sample(self, modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
-        rollout = roll_out(modules, rules, examples, seed)
+        rollout = roll_out(modules, rules, steer(examples, self.config, seed), seed)
         if self.starting_policy:
             rollout.rows["manager"] |= self.starting_policy.rows(modules["manager"].network, rollout.rows["manager"])
         return rollout
@@ -168,6 +173,8 @@ class ReinforcementStage(Stage):
         return progress.best
 
     def trains(self, weight: str) -> bool:
+        if self.config.plans and weight.startswith("manager."):
+            return weight.startswith(_only_reinforced(self.config))
         if weight.startswith("manager.encoder."):
             return self.config.rl.train_encoder
         return weight.startswith("manager.") or (weight.startswith("worker.") and self.config.rl.train_worker)
@@ -189,7 +196,7 @@ def plan(config: Config, documents: int, origin: str, reward_code: Mapping[str, 
     candidates: list[tuple[bool, type[Stage], str, Schedule]] = [
         (config.has_coherence, SupervisedStage, "coherence", config.coherence_training),
         (config.has_fluency, SupervisedStage, "fluency", config.fluency_training),
-        (config.rewrites, SupervisedStage, "worker", config.worker_pretraining),
+        (config.rewrites and not config.worker_is_advised, SupervisedStage, "worker", config.worker_pretraining),
         (True, SupervisedStage, "manager", config.manager_pretraining),
         (True, ReinforcementStage, "rl", config.rl),
     ]

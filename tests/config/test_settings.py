@@ -27,7 +27,7 @@ def test_a_mistake_is_named(preset, word, message):
 
 def test_another_workers_setting_is_warned_of():
     heard = []
-    load_config("hysum", {"worker.transformer": "mine", "worker.hidden_size": 5}, heard.append)
+    load_config("hysum-pointer", {"worker.transformer": "mine", "worker.hidden_size": 5}, heard.append)
     assert heard == ["Warning: worker.transformer has no effect: worker.kind is cutter."]
 
 

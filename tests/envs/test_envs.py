@@ -18,7 +18,7 @@ ORACLE = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
 BLIND = {"manager.sees_draft": False}
 
 
-def start(overrides=None, document=DOCUMENT, preset="hysum", **more):
+def start(overrides=None, document=DOCUMENT, preset="hysum-pointer", **more):
     config = settings(BLIND | (overrides or {}), preset)
     env = TurnTakingEnv({"problem": problem_of(config, [prepared(*document)], **more)})
     env.reset()

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from documents import mixed_lengths, prepared, random_networks
+from documents import asking, mixed_lengths, prepared, random_networks
 
 from rl_summ.inference.decoding import decode
 
@@ -50,7 +50,7 @@ def test_two_versions_can_share_the_odds_that_pretraining_gave_one(share_odds):
 
 def test_a_word_limit_does_not_leave_only_a_sentence_that_points_back():
     text = "The harbour board voted on Friday to dredge the north channel before winter. They gave no other details."
-    [summary] = decode(random_networks({"manager.actions": "copy"}), [prepared(text, "x")], max_words=8)
+    [summary] = decode(random_networks({"manager.actions": "copy"}), asking([prepared(text, "x")], max_words=8))
     assert summary.text == "The harbour board voted on Friday to dredge"
 
 

@@ -13,6 +13,7 @@ from documents import SAMPLE, random_networks
 from rl_summ import InputError, Summarizer
 from rl_summ.data.prepare import prepare, source_of
 from rl_summ.formats.model_folder import BUILTIN
+from rl_summ.inference.windows import most_salient
 from rl_summ.text.document import Document
 from rl_summ.text.readability import points_back
 from rl_summ.text.sentences import split_sentences
@@ -34,7 +35,7 @@ def builtin():
     return Summarizer.load()
 
 
-@pytest.fixture(scope="module", params=["builtin", "hysum", "rnes"])
+@pytest.fixture(scope="module", params=["builtin", "hysum", "hysum-pointer", "rnes"])
 def summarizer(request, builtin):
     """The shipped model, and untrained ones of both tasks that never want to stop."""
     if request.param == "builtin":
@@ -81,7 +82,7 @@ def test_the_shortlist_of_a_long_document_keeps_what_matters(builtin):
     def worth(some):
         return np.mean([len(wanted.intersection(pairwise(text[start:end].split()))) for start, end in some])
 
-    assert worth(builtin._shortlist(text, spans)) > 1.2 * worth(spans)
+    assert worth([spans[place] for place in most_salient(builtin._model, text, spans, 100)]) > 1.2 * worth(spans)
 
 
 def test_a_word_limit_prefers_the_start_of_a_sentence_to_a_fragment(builtin):

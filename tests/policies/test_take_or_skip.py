@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 import torch
-from documents import SAMPLE, mixed_lengths, prepared, random_networks
+from documents import SAMPLE, asking, mixed_lengths, prepared, random_networks
 
 from rl_summ.inference.decoding import decode
 
@@ -35,7 +35,7 @@ def opening(row, sentences):
 
 
 def picks(networks, example, **limits):
-    (summary,) = decode(networks, [example], **limits)
+    (summary,) = decode(networks, asking([example], **limits))
     starts = example.spans[:, 0].tolist()
     return [starts.index(sentence.start) for sentence in summary.sentences]
 
@@ -118,6 +118,6 @@ def test_going_on_finds_the_median_length_of_an_exhaustive_search(features, max_
 @pytest.mark.parametrize("limits", [{}, {"max_sentences": 1}, {"max_words": 40}])
 def test_going_on_gives_a_document_the_same_summary_alone_and_in_a_batch(limits):
     networks, examples = going_on({"decoding.stop_bias": -1.5, "decoding.readable": True}), mixed_lengths()
-    summaries = decode(networks, examples, **limits)
-    assert summaries == [decode(networks, [example], **limits)[0] for example in examples]
+    summaries = decode(networks, asking(examples, **limits))
+    assert summaries == [decode(networks, asking([example], **limits))[0] for example in examples]
     assert all(1 <= len(summary.sentences) <= limits.get("max_sentences", 4) for summary in summaries)

@@ -15,11 +15,11 @@ from rl_summ.training.objectives.ppo import PPO
 BLIND = {"manager.sees_draft": False, "worker.may_copy": True}
 REVIEWING = {"manager.sees_draft": True, "worker.may_copy": False}
 VARIANTS = [
-    ("hysum", {**BLIND, "worker.break_even": 0.5}),
-    ("hysum", REVIEWING),
-    ("hysum", {**BLIND, "manager.history": False, "marker_scale": 100, "worker.kind": "pointer_generator"}),
+    ("hysum-pointer", {**BLIND, "worker.break_even": 0.5}),
+    ("hysum-pointer", REVIEWING),
+    ("hysum-pointer", {**BLIND, "manager.history": False, "marker_scale": 100, "worker.kind": "pointer_generator"}),
     (
-        "hysum",
+        "hysum-pointer",
         {"manager.actions": "rewrite", "manager.words": "lstm", "manager.features": False, "worker.break_even": 0.5},
     ),
     ("rnes", {"manager.words": "cnn", "manager.context": "gru"}),

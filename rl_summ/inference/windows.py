@@ -1,0 +1,31 @@
+"""Choosing what to read closely of a document that is too long to read at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rl_summ.common.iterables import chunks
+from rl_summ.data.example import Example, encode_document
+from rl_summ.planning.search import PlanningModel
+from rl_summ.text.readability import is_page_furniture
+from rl_summ.text.sentences import Span
+
+_BATCH = 32
+
+
+def encode(model: PlanningModel, text: str, spans: Sequence[Span]) -> Example:
+    return encode_document("", text, list(spans), model.vocabulary, model.config.data)
+
+
+def most_salient(model: PlanningModel, text: str, spans: Sequence[Span], count: int) -> list[int]:
+    """The places of at most so many sentences. They are read in windows, and the most salient of each are kept."""
+    places = list(range(len(spans)))
+    while len(places) > count:
+        windows = np.array_split(np.array(places), -(-len(places) // model.config.data.max_sentences))
+        kept_each, places = max(count // len(windows), 1), []
+        for group in chunks(windows, _BATCH):
+            examples = [encode(model, text, [spans[place] for place in window]) for window in group]
+            for window, example, scores in zip(group, examples, model.salience(examples)):
+                is_furniture = [is_page_furniture(sentence) for sentence in example.sentence_texts]
+                places += window[np.sort(np.lexsort((-scores[: len(example)], is_furniture))[:kept_each])].tolist()
+    return places
