@@ -24,9 +24,10 @@ def idle_settings(config: Config) -> Iterator[Idle]:
         yield ("decoding.beam_size",), "nothing in this model is decoded with a beam"
     if config.plans:
         pointers = ("manager.share_odds", "rl.train_encoder", "decoding.stop_rule", "decoding.rerank")
-        yield pointers, "manager.kind is planner"
+        yield pointers, "the manager is a planner; the preset hysum-pointer has a pointer"
     else:
-        yield ("manager.shortlist", "rl.length_share", "rl.query_share"), "the manager is no planner"
+        planners = ("manager.shortlist", "rl.length_share", "rl.query_share", "decoding.policy_weight")
+        yield planners, "the manager is no planner"
     if config.worker_is_advised:
         tagger = ("worker.hidden_size", "worker.features", "worker.break_even", "worker.dropout", "worker_pretraining.")
         yield tagger, "the cutter goes by the planner's forecast"

@@ -157,7 +157,9 @@ class Decoding(Section):
     order: Literal["document", "pick"] = "document"
     """Of a summary's sentences."""
     beam_size: PositiveInt = 5
-    """Of a generating worker, or of the take-or-skip manager."""
+    """Of a planner, a generating worker, or the take-or-skip manager. A planner with 1 takes its likeliest actions."""
+    policy_weight: PositiveFloat = 0.002
+    """A planner's search ranks a summary by its expected ROUGE plus this times the policy's log-probability of it."""
     rerank: bool = False
     """Choose among the worker's beams for the fewest repeated bigrams in the summary (Chen and Bansal)."""
     readable: bool = True

@@ -14,7 +14,6 @@ GAIN_SHARPNESS = 1.5
 """Before RL, an action's logit is its predicted gain times this."""
 _CONSIDERED = 4.0
 """How far below the best action's log-probability another's may be."""
-_POLICY_WEIGHT = 0.002
 _CRITIC_WEIGHT = 0.1
 _WRONG_LENGTH = 1.0
 
@@ -50,7 +49,7 @@ def plan(model: PlanningModel, briefs: Sequence[Brief]) -> list[list[Choice]]:
         logits -= logits.max(2, keepdims=True)
         steps = logits - np.log(np.exp(logits).sum(2, keepdims=True))
         paths = np.where(logits >= -_CONSIDERED * (width > 1), log_probs[..., None] + steps, -np.inf)
-        guidance = _POLICY_WEIGHT * paths + _CRITIC_WEIGHT * values[..., None]
+        guidance = decoding.policy_weight * paths + _CRITIC_WEIGHT * values[..., None]
 
         stopped = plans.score + guidance[..., 0] - _WRONG_LENGTH * (plans.is_short | plans.is_long)
         improves = stopped.max(1) > best
