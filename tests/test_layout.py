@@ -12,7 +12,7 @@ import rl_summ
 PACKAGE = Path(rl_summ.__file__).parent
 LAYERS = [
     *(["common"], ["config"], ["text"], ["io"], ["rewards"], ["data"], ["envs", "planning"], ["policies"], ["formats"]),
-    *(["inference"], ["evaluation", "cluster"], ["training"], ["tuning", "rllib"], ["cli"]),
+    *(["inference"], ["evaluation", "cluster"], ["training", "serving"], ["tuning", "rllib"], ["cli"]),
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
 

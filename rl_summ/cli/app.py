@@ -6,10 +6,12 @@ import sys
 
 import typer
 
+from rl_summ.cli.batch import batch
 from rl_summ.cli.evaluate import evaluate
 from rl_summ.cli.presets import presets
 from rl_summ.cli.report import report
 from rl_summ.cli.score import score
+from rl_summ.cli.serve import serve
 from rl_summ.cli.summarize import summarize
 from rl_summ.cli.train import train
 from rl_summ.cli.tune import tune
@@ -25,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, tune, summarize, evaluate, score, report, presets):
+for command in (train, tune, summarize, batch, serve, evaluate, score, report, presets):
     app.command()(command)
 
 

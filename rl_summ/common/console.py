@@ -21,7 +21,7 @@ def say(message: str) -> None:
 
 
 @contextmanager
-def progress(title: str, total: int, done: int = 0) -> Iterator[Callable[..., None]]:
+def progress(title: str, total: int | None, done: int = 0) -> Iterator[Callable[..., None]]:
     """Yields `advance(amount, note="")`. A terminal gets a bar with the time left; a log gets a line now and then."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -39,8 +39,9 @@ def progress(title: str, total: int, done: int = 0) -> Iterator[Callable[..., No
         bar.update(task, completed=now_done, note=note)
         now = time.monotonic()
         if bar.disable and (now - last_line > _SECONDS_BETWEEN_LINES or now_done == total):
-            left = (now - started) * max(total - now_done, 0) / max(now_done - done, 1)
-            say(f"{title} {now_done}/{total}, {timedelta(seconds=round(left))} left  {note}".rstrip())
+            left = (now - started) * max((total or 0) - now_done, 0) / max(now_done - done, 1)
+            of_total = "" if total is None else f"/{total}, {timedelta(seconds=round(left))} left"
+            say(f"{title} {now_done}{of_total}  {note}".rstrip())
             last_line = now
 
     if bar.disable:

@@ -32,10 +32,7 @@ def save_model(blueprint: Blueprint, weights: Weights, folder: Folder) -> None:
 
 def load_model(location: str | None) -> Networks:
     """From a model folder, a run folder, or a URI of either. None or "builtin": the model inside the package."""
-    location = str(BUILTIN) if location in (None, "builtin") else str(location)
-    prefix = next((prefix for prefix in ("", "model/") if _read(location, prefix + _CONFIG) is not None), None)
-    if prefix is None:
-        raise InputError(f"{location} holds no model: expected {_CONFIG} there or in its `model` folder.")
+    location, prefix = _find(location)
 
     def read(name: str) -> bytes:
         if ".." in name or (content := _read(location, f"{prefix}{name}")) is None:
@@ -56,6 +53,21 @@ def load_model(location: str | None) -> Networks:
         cause = f"{_CONFIG} lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"Cannot load the model in {location}: {cause}.") from error
     return networks
+
+
+def model_files(location: str | None) -> dict[str, bytes]:
+    """What another machine needs to load the same model."""
+    location, prefix = _find(location)
+    folder = Folder.at(location) / prefix.rstrip("/") if prefix else Folder.at(location)
+    return {name: folder.read(name) for name in folder.names() if not name.startswith(".") and name != "README.md"}
+
+
+def _find(location: str | None) -> tuple[str, str]:
+    location = str(BUILTIN) if location in (None, "builtin") else str(location)
+    prefix = next((prefix for prefix in ("", "model/") if _read(location, prefix + _CONFIG) is not None), None)
+    if prefix is None:
+        raise InputError(f"{location} holds no model: expected {_CONFIG} there or in its `model` folder.")
+    return location, prefix
 
 
 def _read(location: str, name: str) -> bytes | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +20,15 @@ def summarize_inputs(
     summarizer: Summarizer, inputs: Iterable[Input], request: Request
 ) -> list[tuple[Input, Summary | None]]:
     """In order. What is unread or refused has a problem and no summary. The request's query outranks a row's."""
-    checked, asked = list(inputs), {}
-    for index, each in enumerate(checked):
+    return summarize_each(summarizer, [(each, request) for each in inputs])
+
+
+def summarize_each(
+    summarizer: Summarizer, pairs: Sequence[tuple[Input, Request]]
+) -> list[tuple[Input, Summary | None]]:
+    """The same, with a request for each input."""
+    checked, asked = [each for each, _ in pairs], {}
+    for index, (each, request) in enumerate(pairs):
         try:
             if each.id:
                 own = replace(request, query=request.query or each.query)

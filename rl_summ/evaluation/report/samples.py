@@ -1,16 +1,14 @@
 """Sample documents, with the picked sentences marked and each rewrite as a word diff."""
 
-import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from rl_summ.evaluation.measures import Output
 from rl_summ.inference.summary import SummarySentence
+from rl_summ.text.diff import aligned
 
 _FIRST, _WITH_REWRITES = 3, 3
 _CONTEXT_CHARS = 500
-_TOKEN = re.compile(r"\s*(?:\w+|\S)")
 
 
 class Piece(NamedTuple):
@@ -46,14 +44,9 @@ class Samples:
 
 
 def word_diff(source: str, rewrite: str) -> list[Piece]:
-    """A word that only changed its case, as at a new start, counts as the same."""
-    before, after = _TOKEN.findall(source), _TOKEN.findall(rewrite)
-    old_keys, new_keys = ([token.strip().casefold() for token in tokens] for tokens in (before, after))
-    matcher = SequenceMatcher(a=old_keys, b=new_keys, autojunk=False)
     pieces = []
-    for change, start, end, new_start, new_end in matcher.get_opcodes():
-        old, new = "".join(before[start:end]), "".join(after[new_start:new_end])
-        if change == "equal":
+    for is_same, old, new in aligned(source, rewrite):
+        if is_same:
             # The source's space still has to part these words from what was deleted before them.
             pieces.append(Piece("same", f" {new}" if old[0].isspace() and not new[0].isspace() else new))
         else:

@@ -1,0 +1,186 @@
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import made_files
+import pytest
+import requests
+from commands import until
+from documents import SAMPLE
+from local_service import LocalReplica, serving
+from openapi_spec_validator import validate
+
+from rl_summ import InputError, Summarizer
+from rl_summ.cli.serve import serve
+from rl_summ.cli.summarize import summarize
+from rl_summ.common.limits import MAX_REQUEST_BYTES
+from rl_summ.serving import api
+from rl_summ.serving.answering import answer
+from rl_summ.serving.messages import Answer, Job, Sentence, Text
+from rl_summ.text.diff import cut_spans
+
+ARTICLE = SAMPLE[0]["article"]
+
+
+@pytest.fixture(scope="module")
+def replica():
+    return LocalReplica(Summarizer.load())
+
+
+@pytest.fixture(scope="module")
+def url(replica):
+    with serving(replica) as url:
+        yield url
+
+
+@pytest.fixture
+def printed(capsys, monkeypatch, tmp_path):
+    """What `summarize --json` prints for a file."""
+    monkeypatch.chdir(tmp_path)
+
+    def printed(name, content, **options):
+        (tmp_path / name).write_bytes(content)
+        summarize([name], as_json=True, **options)
+        return capsys.readouterr().out
+
+    return printed
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"sentences": 1},
+        {"words": 20, "copy_only": True},
+        {"ratio": 0.5, "max_sentences": 2},
+        {"query": "Who paid?", "max_words": 30},
+    ],
+)
+def test_a_text_is_answered_with_the_line_that_summarize_prints(url, printed, options):
+    response = requests.post(f"{url}/summarize", json={"text": ARTICLE, "id": "a.txt", **options})
+    assert response.text == printed("a.txt", ARTICLE.encode(), **options)
+
+
+@pytest.mark.parametrize(
+    "name, content, options",
+    [
+        ("a.pdf", made_files.pdf, {"max_sentences": 1}),
+        ("a.docx", made_files.docx, {}),
+        ("page", made_files.PAGE.encode, {"format": "html"}),
+        ("a.txt", lambda: "The café shut.".encode("cp1252"), {"encoding": "cp1252"}),
+        ("a.csv", lambda: b"id,note\n1,It rained.\n2,It froze.\n", {"text_column": "note"}),
+    ],
+)
+def test_so_is_an_uploaded_file(url, printed, name, content, options):
+    content = content()
+    form = {"document": "true", "query": "", **options}
+    response = requests.post(f"{url}/summarize", files={"file": (name, content)}, data=form)
+    assert response.text == printed(name, content, show_document=True, **options)
+
+
+def test_requests_in_one_batch_keep_their_own_options_and_faults(replica):
+    asked = [
+        Text(text=ARTICLE, max_sentences=1),
+        Text(text="word " * 30_000),
+        Text(text=ARTICLE, format="pdf"),
+        Text(text=ARTICLE, max_sentences=2),
+    ]
+    replies = answer(replica.summarizer, [Job("a", each) for each in asked])
+    assert [reply.status for reply in replies] == [200, 422, 422, 200]
+    assert [len(json.loads(replies[at].body)["sentences"]) for at in (0, 3)] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "sent, status, cause",
+    [
+        ({"data": "It rained."}, 400, "not valid JSON"),
+        ({"data": b'{"text": "caf\xe9"}'}, 400, "not valid JSON"),
+        ({"data": "[" * 100_000}, 400, "not valid JSON"),
+        ({"json": ["It rained."]}, 422, "not a JSON object"),
+        ({"json": {}}, 422, "text: Field required"),
+        ({"json": {"text": 5}}, 422, "text: Input should be a valid string"),
+        ({"json": {"text": "It rained.", "length": 1}}, 422, "no option 'length'"),
+        ({"json": {"text": "It rained.", "words": True}}, 422, "words"),
+        ({"json": {"text": "It rained.", "sentences": 0}}, 422, "at least 1"),
+        ({"json": {"text": "It rained.", "sentences": 1, "words": 5}}, 422, "one length"),
+        ({"json": {"text": "It rained.", "format": "pdf"}}, 422, "not 'pdf'"),
+        ({"json": {"text": "It rained."}, "params": {"words": 5}}, 422, "not in the URL"),
+        ({"json": {"text": "x" * 5_000_001}}, 413, "5,000,000 characters"),
+        ({"data": bytes(MAX_REQUEST_BYTES + 1)}, 413, "32,000,000 bytes"),
+        ({"data": iter([bytes(MAX_REQUEST_BYTES), b"x"])}, 413, "32,000,000 bytes"),
+        ({"data": "oops", "headers": {"Content-Type": "multipart/form-data"}}, 400, "boundary"),
+        ({"data": "oops", "headers": {"Content-Type": "multipart/form-data; boundary=x"}}, 400, "cannot be read"),
+        ({"files": {"upload": ("a.txt", "It rained.")}}, 422, "named `file`"),
+        ({"files": [("file", ("a.txt", "It rained."))] * 2}, 400, "Too many files"),
+        ({"files": {"file": ("a.png", made_files.png())}}, 422, "a.png is not text"),
+        ({"files": {"file": ("a.pdf", b"%PDF-1.4")}}, 422, "a.pdf"),
+        ({"files": {"file": ("a.csv", "text\n")}}, 422, "no rows"),
+        ({"files": {"file": ("a.csv", "text\n" + "It rained.\n" * 1_001)}}, 413, "1,000 rows"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_request_gets_a_4xx_with_the_cause(url, sent, status, cause):
+    response = requests.post(f"{url}/summarize", **sent)
+    assert response.status_code == status and cause in response.json()["detail"]
+
+
+def test_overload_is_refused_at_once_and_passes(replica, url, monkeypatch):
+    def post(_=None):
+        return requests.post(f"{url}/summarize", json={"text": "It rained."}, timeout=120)
+
+    monkeypatch.setattr(api, "REQUESTS_A_REPLICA", 3)
+    with ThreadPoolExecutor(3) as clients, monkeypatch.context() as stuck:
+        stuck.setattr(replica, "is_stuck", True)
+        waiting = clients.map(post, range(3))
+        until(lambda: "rl_summ_requests_in_progress 3" in requests.get(f"{url}/metrics").text)
+        refused = post()
+        assert requests.get(f"{url}/health").ok
+    assert (refused.status_code, refused.headers["Retry-After"]) == (503, "1")
+    assert [response.status_code for response in (*waiting, post())] == [200] * 4
+    assert 'rl_summ_requests_total{status="503"} 1.0' in requests.get(f"{url}/metrics").text
+
+
+def test_health_tells_whether_a_replica_runs(replica, url, monkeypatch):
+    assert requests.get(f"{url}/health").json() == {"status": "ok", "replicas": 1}
+    monkeypatch.setattr(replica, "is_running", False)
+    assert requests.get(f"{url}/health").status_code == 503
+
+
+def test_the_token_guards_summaries_and_metrics_alone(replica):
+    with serving(replica, "secret") as url:
+        for given, status in [("", 401), ("Bearer wrong", 401), ("Bearer é", 401), ("bearer secret", 200)]:
+            headers = {"Authorization": given}
+            assert requests.post(f"{url}/summarize", json={"text": "It rained."}, headers=headers).status_code == status
+            assert requests.get(f"{url}/metrics", headers=headers).status_code == status
+        assert all(requests.get(url + path).ok for path in ("/", "/health", "/docs"))
+        described = requests.get(f"{url}/openapi.json").json()
+    validate(described)
+    assert described["components"]["securitySchemes"]["token"]["scheme"] == "bearer"
+
+
+def test_the_docs_describe_every_field_and_need_no_other_host(url):
+    line = requests.post(f"{url}/summarize", json={"text": made_files.MARKDOWN, "marks": True, "document": True}).json()
+    assert line.keys() == Answer.model_fields.keys() and line["sentences"][0].keys() <= Sentence.model_fields.keys()
+    resources = re.findall(r'(?:src|href)="([^"]+)"', requests.get(f"{url}/docs").text)
+    assert resources and all(path.startswith("/") and requests.get(url + path).ok for path in resources)
+
+
+@pytest.mark.parametrize(
+    "source, rewrite, cut",
+    [
+        ("The pier, which is old, fell on Monday.", "The pier fell.", [", which is old,", "on Monday"]),
+        ("However, the pier\nfell.", "The pier fell.", ["However,"]),
+        ("The pier fell.", "The old pier fell.", []),
+    ],
+)
+def test_cuts_are_places_in_the_source(source, rewrite, cut):
+    assert [source[start:end] for start, end in cut_spans(source, rewrite)] == cut
+
+
+def test_serve_refuses_a_mistake_before_it_starts_ray(url):
+    with pytest.raises(InputError, match="Address already in use"):
+        serve(port=int(url.rpartition(":")[2]))
+    with pytest.raises(InputError, match="must not be empty"):
+        serve(port=0, token="")
+    with pytest.raises(InputError, match="holds no model"):
+        serve(port=0, model="nowhere")

@@ -1,0 +1,211 @@
+"""All but the last test run a job's steps without Ray."""
+
+import gzip
+import io
+import json
+import os
+import shutil
+from pathlib import Path
+
+import made_files
+import pyarrow.parquet as pq
+import pytest
+from documents import SAMPLE
+
+from rl_summ import InputError, Summarizer
+from rl_summ.cli.batch import batch
+from rl_summ.cli.summarize import summarize
+from rl_summ.data.request import Request
+from rl_summ.formats.model_folder import model_files
+from rl_summ.io.files import list_files
+from rl_summ.io.reading import Reading
+from rl_summ.io.storage import Folder
+from rl_summ.serving import output
+from rl_summ.serving.batch import _job
+from rl_summ.serving.output import Part
+from rl_summ.serving.shards import read_shards
+from rl_summ.serving.worker import Worker
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+SAMPLE_ROWS = [{"id": row["id"], "text": row["article"]} for row in SAMPLE[:3]]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def worker():
+    return Worker(model_files(None), Request(), with_document=False)
+
+
+def lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def shards(source, **reading):
+    return list(read_shards(0, Reading(**reading).files_of(list_files(source)), None))
+
+
+def rows_of(worker, source, **reading):
+    parts = [worker.part_of(shard) for shard in shards(source, **reading)]
+    return [row for part in parts for row in pq.read_table(io.BytesIO(part.content)).to_pylist()]
+
+
+def as_json_line(row):
+    """Where Parquet has a null, JSON has no key."""
+    sentences = [{key: value for key, value in each.items() if value is not None} for each in row["sentences"]]
+    return {key: value for key, value in row.items() if value is not None} | {"sentences": sentences}
+
+
+def assert_same_as_summarize(rows, capsys, source, **options):
+    capsys.readouterr()
+    summarize([source], as_json=True, **options)
+    expected = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    for line in expected:  # A score's last digits depend on what shares its batch.
+        line["sentences"] = [pytest.approx(each, abs=1e-3) for each in line["sentences"]]
+    assert expected and [as_json_line(row) for row in rows] == expected
+
+
+def test_every_format_gives_what_summarize_gives(worker, save, capsys):
+    save("in/a.pdf", made_files.pdf())
+    save("in/b.docx", made_files.docx())
+    save("in/c.html", made_files.PAGE)
+    save("in/d.md.gz", gzip.compress(made_files.MARKDOWN.encode()))
+    save("in/e.eml", made_files.email(made_files.PLAIN))
+    save("in/f.xlsx", made_files.xlsx(notes=[["text"], [made_files.CAUSE]]))
+    save("in/g.jsonl", lines([*SAMPLE[:3], {"article": ""}]))
+    assert_same_as_summarize(rows_of(worker, "in"), capsys, "in")
+
+
+def test_cells_are_read_as_the_format_given(worker, save, capsys):
+    save("pages.jsonl", lines([{"text": made_files.PAGE}]))
+    assert_same_as_summarize(rows_of(worker, "pages.jsonl", format="html"), capsys, "pages.jsonl", format="html")
+
+
+def test_a_bad_row_or_file_gets_an_error_and_the_rest_go_on(worker, save):
+    save("in/a.png", made_files.png())
+    save("in/b.jsonl", '{"text": "It rained."}\noops\n' + lines([{"text": "word " * 30_000}, {"text": "It froze."}]))
+    save("in/c.csv", "colour,size\nred,1\n")
+    save("in/d.pdf", made_files.pdf()[:200])
+    save(os.fsdecode(b"in/e\xff.txt"), "It snowed.")
+    os.symlink("nowhere", "in/f.txt")
+    expected = [
+        ("in/a.png", None, "is not text"),
+        ("in/b.jsonl:1", "It rained.", None),
+        ("in/b.jsonl:2", None, "not valid JSON"),
+        ("in/b.jsonl:3", None, "A sentence has"),
+        ("in/b.jsonl:4", "It froze.", None),
+        ("in/c.csv", None, "no text column"),
+        ("in/d.pdf", None, "in/d.pdf"),
+        ("in/e?.txt", "It snowed.", None),
+        ("in/f.txt", None, "No such file"),
+    ]
+    for row, (id, summary, cause) in zip(rows_of(worker, "in"), expected, strict=True):
+        assert (row["id"], row["summary"]) == (id, summary)
+        assert cause in row["error"] if cause else row["error"] is None
+
+
+def test_a_fault_of_ours_spoils_only_its_document(worker, save, monkeypatch):
+    def faulty(self, asked, original=Summarizer._summarize):
+        asked = list(asked)
+        if any("hailed" in document.text for document, _ in asked):
+            raise IndexError("oops")
+        return original(self, asked)
+
+    monkeypatch.setattr(Summarizer, "_summarize", faulty)
+    rows = rows_of(worker, save("t.csv", "text\nIt rained.\nIt hailed.\nIt froze.\n"))
+    assert [row["summary"] for row in rows] == ["It rained.", None, "It froze."]
+    assert "IndexError" in rows[1]["error"]
+
+
+def test_only_the_shard_that_changed_gets_a_new_name(save):
+    def names(changed):
+        save("t.jsonl", lines({"text": "It snowed." if row == changed else "It rained."} for row in range(1_200)))
+        return [shard.name for shard in shards("t.jsonl")]
+
+    assert [before == after for before, after in zip(names(None), names(700), strict=True)] == [True, False, True]
+
+
+def test_long_documents_make_shorter_shards(save):
+    save("t.jsonl", lines([{"text": "x" * 1_500_000}] * 4))
+    assert [len(shard.items) for shard in shards("t.jsonl")] == [3, 1]
+
+
+@pytest.mark.parametrize("damage", [lambda c: c[:-9], lambda c: b"", lambda c: c[:60] + bytes(30) + c[90:]])
+def test_a_damaged_part_is_not_done(tmp_path, damage):
+    part, folder = Part.of("part.parquet", [{"id": "a", "error": "Oops."}, {"id": "b"}], False), Folder.at(tmp_path)
+    folder.write(part.name, part.content)
+    assert Part.stored(folder, part.name) == Part(part.name, 2, 1, "Oops.")
+    folder.write(part.name, damage(part.content))
+    assert Part.stored(folder, part.name) is None
+
+
+@pytest.mark.parametrize(
+    "source, out, options, message",
+    [
+        ("missing.csv", "out", {}, "No such file"),
+        ("-", "out", {}, "standard input"),
+        ("in", "in/out", {}, "would be read as input"),
+        ("in/t.csv", "in", {}, "holds other files"),
+        ("in/t.csv", "out", {"text_column": "body"}, "no column 'body'"),
+        ("in/t.csv", "out", {"model": "in"}, "holds no model"),
+        ("in/t.csv", "out", {"words": 5, "sentences": 1}, "one length"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_written(save, tmp_path, source, out, options, message):
+    save("in/t.csv", "text\nIt rained.\n")
+    with pytest.raises(InputError, match=message):
+        batch([source], out, **options)
+    assert [path.name for path in tmp_path.rglob("*")] == ["in", "t.csv"]
+
+
+@pytest.fixture
+def stored_job():
+    """`rl-summ batch data.jsonl --out out --model v1/search/model --max-sentences 1`, in the first format."""
+    shutil.copy(FIXTURES / "v1/data.jsonl", "data.jsonl")
+    shutil.copytree(FIXTURES / "batch-1", "out")
+    return {"model": str(FIXTURES / "v1/search/model"), "max_sentences": 1}
+
+
+@pytest.mark.parametrize(
+    "source, change, message",
+    [
+        ("data.jsonl", {"max_sentences": 2}, "max_sentences was 1 and is now 2"),
+        ("data.jsonl", {"model": None}, "another model"),
+        ("other.jsonl", {}, "SOURCE was"),
+    ],
+)
+def test_another_jobs_folder_is_refused(stored_job, source, change, message):
+    shutil.copy("data.jsonl", "other.jsonl")
+    with pytest.raises(InputError, match=message):
+        batch([source], "out", **stored_job | change)
+
+
+def test_a_stored_job_is_still_known(stored_job):
+    folder = Folder.at("out")
+    output.check_same_job(folder, _job(["data.jsonl"], model_files(stored_job["model"]), Request(1), False))
+    assert [Part.stored(folder, shard.name).documents for shard in shards("data.jsonl")] == [12]
+
+
+def test_a_job_on_ray_keeps_what_is_done_and_replaces_what_changed(embedded_ray, worker, save, capsys):
+    rows = [{"id": f"row {row}", "text": f"It rained for {row} days."} for row in range(1_100)]
+    save("t.jsonl", lines(rows))
+    first, second, _ = shards("t.jsonl")
+    folder = Folder.at("out")
+    save("t.jsonl", lines([*rows[:600], *SAMPLE_ROWS, *rows[600:]]))
+    with pytest.raises(InputError, match="needs as many CPUs"):
+        batch(["t.jsonl"], "out", workers=10_000)
+    output.begin(folder, _job(["t.jsonl"], model_files(None), Request(), False))
+    for shard in (first, second):
+        folder.write(shard.name, worker.part_of(shard).content)
+    save("out/.part-cut-short.parquet.1234.partial", "PAR1")
+
+    batch(["t.jsonl"], "out", workers=1, as_json=True)
+    printed, said = capsys.readouterr()
+    assert json.loads(printed) == {"out": str(folder), "documents": 1_103, "errors": 0, "found_done": 500}
+    assert "the column 'text'" in said
+    assert len(os.listdir("out")) == 6 and folder.has("_SUCCESS")
+    assert pq.read_table("out").column_names == ["id", "summary", "sentences", "error"]
+    assert_same_as_summarize(pq.read_table("out").to_pylist(), capsys, "t.jsonl")
