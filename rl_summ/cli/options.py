@@ -6,8 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rl_summ.data.request import MEANINGS
+
 if TYPE_CHECKING:
     from rl_summ.config.schema import Config
+
+
+def _asking(field: str, **settings: Any) -> Any:
+    return typer.Option(f"--{field.replace('_', '-')}", help=MEANINGS[field], **settings)
+
 
 DataOption = Annotated[
     str | None, typer.Option("--data", metavar="SOURCE", help="A file, folder, URI or hub id. Default: the sample.")
@@ -27,15 +34,13 @@ ModelOption = Annotated[
 TextColumnOption = Annotated[
     str | None, typer.Option("--text-column", metavar="NAME", help="Default: found by its usual names.")
 ]
-MaxSentencesOption = Annotated[int | None, typer.Option("--max-sentences", min=1, metavar="N", help="Never more.")]
-MaxWordsOption = Annotated[int | None, typer.Option("--max-words", min=1, metavar="N", help="Never more.")]
-SentencesOption = Annotated[int | None, typer.Option("--sentences", min=1, metavar="N", help="Exactly so many.")]
-WordsOption = Annotated[int | None, typer.Option("--words", min=1, metavar="N", help="About so many.")]
-RatioOption = Annotated[float | None, typer.Option("--ratio", metavar="R", help="About this share of the words.")]
-QueryOption = Annotated[
-    str | None, typer.Option("--query", metavar="TEXT", help="A question or topic. Default: a table's query column.")
-]
-CopyOnlyOption = Annotated[bool, typer.Option("--copy-only", help="Never rewrite a sentence.")]
+MaxSentencesOption = Annotated[int | None, _asking("max_sentences", min=1, metavar="N")]
+MaxWordsOption = Annotated[int | None, _asking("max_words", min=1, metavar="N")]
+SentencesOption = Annotated[int | None, _asking("sentences", min=1, metavar="N")]
+WordsOption = Annotated[int | None, _asking("words", min=1, metavar="N")]
+RatioOption = Annotated[float | None, _asking("ratio", metavar="R")]
+QueryOption = Annotated[str | None, _asking("query", metavar="TEXT")]
+CopyOnlyOption = Annotated[bool, _asking("copy_only")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

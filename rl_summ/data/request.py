@@ -8,6 +8,17 @@ from rl_summ.common.limits import MAX_QUERY_CHARS
 
 NO_LIMIT = 2**30
 
+MEANINGS = {
+    "sentences": "Exactly so many sentences.",
+    "words": "About so many words.",
+    "ratio": "About this share of the words.",
+    "max_sentences": "Never more sentences.",
+    "max_words": "Never more words.",
+    "query": "A question or topic. Default: a table's query column.",
+    "copy_only": "Never rewrite a sentence.",
+}
+"""Of a request's fields, for the commands' help and the service's docs."""
+
 
 @dataclass(frozen=True)
 class Request:

@@ -1,30 +1,26 @@
 """What the service is asked and what it answers. The API's docs are made from these."""
 
-from typing import Literal, NamedTuple
+from dataclasses import fields
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from rl_summ.data.request import Request
+from rl_summ.data.request import MEANINGS, Request
+
+_OF_A_REQUEST: dict[str, Any] = {
+    each.name: (each.type, Field(each.default, description=MEANINGS[each.name])) for each in fields(Request)
+}
 
 
-class Options(BaseModel):
+class Options(create_model("Request", **_OF_A_REQUEST)):  # type: ignore[misc]
     model_config = ConfigDict(extra="forbid")
 
-    sentences: int | None = Field(None, description="Exactly so many sentences.")
-    words: int | None = Field(None, description="About so many words.")
-    ratio: float | None = Field(None, description="About this share of the words, above 0 and at most 1.")
-    max_sentences: int | None = Field(None, description="Never more sentences.")
-    max_words: int | None = Field(None, description="Never more words.")
-    query: str | None = Field(None, description="A question or topic.")
-    copy_only: bool = Field(False, description="Never rewrite a sentence.")
     format: str | None = Field(None, description="text, markdown, html or eml; for a file, any known extension.")
     document: bool = Field(False, description="Add `document`, the extracted text that offsets index.")
     marks: bool = Field(False, description="Add `cuts` to each sentence.")
 
     def request(self) -> Request:
-        return Request(
-            self.max_sentences, self.max_words, self.sentences, self.words, self.ratio, self.query, self.copy_only
-        )
+        return Request(**{name: getattr(self, name) for name in _OF_A_REQUEST})
 
 
 class Text(Options):
@@ -43,7 +39,7 @@ class Sentence(BaseModel):
     action: Literal["copy", "rewrite"]
     start: int = Field(description="Where its source sentence is in the document, in Unicode characters.")
     end: int
-    score: float | None = None
+    score: float = Field(description="From 0 to 1. It ranks one summary's sentences.")
     section: str | None = Field(None, description="The nearest heading above it.")
     page: int | None = Field(None, description="Of a PDF, from 1.")
     cuts: list[tuple[int, int]] | None = Field(None, description="The start and end of each stretch that it drops.")

@@ -68,6 +68,8 @@ def test_a_text_is_answered_with_the_line_that_summarize_prints(url, printed, op
         ("a.docx", made_files.docx, {}),
         ("page", made_files.PAGE.encode, {"format": "html"}),
         ("a.txt", lambda: "The café shut.".encode("cp1252"), {"encoding": "cp1252"}),
+        ("a.jsonl", lambda: json.dumps({"text": ARTICLE, "query": "Who paid?"}).encode(), {"sentences": 1}),
+        ("a.txt", ARTICLE.encode, {"ratio": 0.4, "copy_only": True, "query": "Who paid?"}),
         ("a.csv", lambda: b"id,note\n1,It rained.\n2,It froze.\n", {"text_column": "note"}),
     ],
 )

@@ -5,14 +5,17 @@ import io
 import json
 import os
 import shutil
+from dataclasses import fields
 from pathlib import Path
 
 import made_files
 import pyarrow.parquet as pq
 import pytest
 from documents import SAMPLE
+from typer.main import get_command
 
-from rl_summ import InputError, Summarizer
+from rl_summ import InputError, Summarizer, SummarySentence
+from rl_summ.cli.app import app
 from rl_summ.cli.batch import batch
 from rl_summ.cli.summarize import summarize
 from rl_summ.data.request import Request
@@ -77,6 +80,35 @@ def test_every_format_gives_what_summarize_gives(worker, save, capsys):
     save("in/f.xlsx", made_files.xlsx(notes=[["text"], [made_files.CAUSE]]))
     save("in/g.jsonl", lines([*SAMPLE[:3], {"article": ""}]))
     assert_same_as_summarize(rows_of(worker, "in"), capsys, "in")
+
+
+def test_it_has_every_option_of_summarize_and_a_column_for_every_field():
+    def flags(name):
+        return {flag for each in get_command(app).commands[name].params for flag in each.opts if flag[0] == "-"}
+
+    assert flags("batch") == flags("summarize") | {"--out", "--workers"}
+    schema = pq.read_schema(io.BytesIO(Part.of("part", [], False).content))
+    assert schema.field("sentences").type.value_type.names == [each.name for each in fields(SummarySentence)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"sentences": 1}, {"words": 20, "copy_only": True}, {"ratio": 0.5, "max_words": 60}, {"query": "What is next?"}],
+)
+def test_lengths_and_queries_give_what_summarize_gives(worker, save, capsys, options):
+    save("t.jsonl", lines({**row, "query": query} for row, query in zip(SAMPLE_ROWS, ["Who paid?", "", "When?"])))
+    rows = rows_of(Worker(model_files(None), Request(**options), with_document=False), "t.jsonl")
+    assert_same_as_summarize(rows, capsys, "t.jsonl", **options)
+    assert rows != rows_of(worker, "t.jsonl")
+
+
+def test_a_query_column_steers_its_row(worker, save):
+    asked = ["", "What did the divers find?", "How long is the crossing?"]
+    text = (FIXTURES.parents[1] / "examples/article.txt").read_text(encoding="utf-8")
+    rows = rows_of(worker, save("t.jsonl", lines({"text": text, "query": query} for query in asked)))
+    summaries = [row["summary"] for row in rows]
+    assert summaries == [Summarizer.load().summarize(text, query=query).text for query in asked]
+    assert len(set(summaries)) > 1
 
 
 def test_cells_are_read_as_the_format_given(worker, save, capsys):
