@@ -69,8 +69,8 @@ class Worker(Section):
     """The cutter deletes phrases whose words have less chance of matching the reference. Empty: follows the data."""
     may_copy: bool = True
     """The cutter may choose to cut nothing. False: it cuts wherever it can, and leaves that choice to the manager."""
-    cut_rules_version: Literal[1] = 1
-    """Of the rules that propose the cutter's cuts."""
+    cut_rules_version: Literal[1, 2] = 1
+    """Of the rules that propose the cutter's cuts. 2 offers only those known to be safe; see docs/cuts.md."""
     transformer: str = "google-t5/t5-small"
     """The hub id or folder of the model, for `kind: seq2seq`."""
     prefix: str = ""

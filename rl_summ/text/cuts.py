@@ -11,7 +11,7 @@ from rl_summ.text.clauses import Clauses, Cut, bits
 from rl_summ.text.guards import NEGATIONS
 from rl_summ.text.sentences import Span
 
-_MIN_WORDS = 6
+MIN_WORDS = 6
 _MAX_CUTS = 12
 _MAX_TOGETHER = 3
 _MAX_COMBINATIONS = 80
@@ -67,4 +67,4 @@ def _content(words: list[str]) -> int:
 
 
 def _leaves_enough(content: int, deleted: int) -> bool:
-    return (content & ~deleted).bit_count() >= _MIN_WORDS
+    return (content & ~deleted).bit_count() >= MIN_WORDS

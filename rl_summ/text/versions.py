@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rl_summ.text.clauses import Cut
 from rl_summ.text.cuts import find_cuts
 from rl_summ.text.features import document_features
+from rl_summ.text.safe_cuts import find_safe_cuts
 from rl_summ.text.sentences import Span
 from rl_summ.text.tokens import token_spans, tokenize
 
@@ -24,5 +25,6 @@ FEATURES = {1: document_features}
 """By `data.features_version`."""
 CUT_RULES: dict[int, Callable[[Sequence[list[str]]], list[list[Cut]]]] = {
     1: lambda sentences: [find_cuts(words) for words in sentences],
+    2: find_safe_cuts,
 }
 """By `worker.cut_rules_version`: from a batch of tokenized sentences to the cuts on offer for each."""

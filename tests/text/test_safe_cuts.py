@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+from documents import SAMPLE
+
+from rl_summ.text.cuts import apply_cuts, combine
+from rl_summ.text.guards import NEGATIONS
+from rl_summ.text.sentences import split_sentences
+from rl_summ.text.syntax import WEIGHTS, parse
+from rl_summ.text.tokens import token_spans, tokenize
+from rl_summ.text.versions import CUT_RULES
+
+
+def rewrites(sentence):
+    """Every set of cuts on offer, after the sentence itself."""
+    words = tokenize(sentence)
+    return [apply_cuts(sentence, token_spans(sentence), gone) for gone in combine(words, CUT_RULES[2]([words])[0])]
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[London (CNN) -- ]The old bridge will reopen to heavy traffic.",
+        "[However, t]he old bridge will reopen to heavy traffic.",
+        "Helen Brown[, 39,] was taken to the clinic by her husband.",
+        "John Smith[, who lives in Chicago,] has opened a new shop in the town.",
+        "John Smith[, a former teacher,] has opened a new shop in the town.",
+        "John Smith[ (pictured)] has opened a new shop in the town.",
+        "The museum paid $3 million[ (£2 million)] for the painting.",
+        "The mayor opened a new library in the town[ on Monday morning].",
+        "A driver has been jailed for six years[ after he crashed into a bus].",
+        "She broke her leg in two places[ while skiing with her family].",
+        "The storm destroyed dozens of homes in the valley[, killing three people].",
+        "He took the money from the safe[ and drove to the airport].",
+        "the mayor opened a new library in the town[ on monday] .",
+    ],
+)
+def test_a_safe_cut_is_offered(marked):
+    before, rest = marked.split("[")
+    gone, after = rest.split("]")
+    expected = "T" + after if gone.endswith(" t") else before + after
+    assert expected in rewrites(before + gone + after)
+
+
+KINDS = {
+    "discredited source": [
+        "[Officials wrongly announced that] the dam had burst during the night.",
+        "[A newspaper falsely reported that] the singer had left the band after a row.",
+        "The study[, which was later retracted,] linked the dye to liver damage.",
+        "Police evacuated the whole of the station [after a hoax call].",
+    ],
+    "accuser": [
+        "The treasurer moved the club's savings to his own account[, the police said].",
+        "The nurse stole the pills after her shift ended[, according to a court filing].",
+        "The landlord changed the locks after she complained[, the lawsuit contends].",
+        "[Authorities say] the farmer poisoned the river with diesel on Monday.",
+    ],
+    "stance label": [
+        "[False:] Reading in dim light ruins the eyes of young children.",
+        "[Rumour:] The club sold its captain to a rival on Friday.",
+    ],
+    "speaker label": [
+        "[Anna:] I will bring the spare keys to the office this evening.",
+        "[Raj:] We shipped the last of the orders to the warehouse on Tuesday.",
+    ],
+    "condition": [
+        "Tenants may keep a dog in the flat[, as long as the neighbours agree].",
+        "The wine keeps for ten years or more [when it is stored in the dark].",
+        "The council approved the new stadium on Monday[, provided that the club pays for the road].",
+        "The drug lowered the blood pressure of patients [when taken with food].",
+    ],
+    "scope": [
+        "[In hamsters,] the spray blocked the virus and shortened the illness.",
+        "The spray blocked the virus and shortened the illness [in hamsters].",
+        "[During the drill,] the crew abandoned the ship in six minutes.",
+        "He scored his first goal for the club [after returning from injury].",
+        "She never drove the family's old car [after the accident].",
+    ],
+    "exception": [
+        "The museum is open to all visitors [(other than school groups)] and charges no fee.",
+        "The passengers[, except the two pilots,] were taken to a hotel in the city.",
+    ],
+    "rebuttal": [
+        "One trial found that the herb eased back pain[, but a second one found no effect].",
+        "He was convicted of the murder of his partner [and was later cleared on appeal].",
+        "She accused the coach of taking bribes[, a charge that he denies].",
+        "The man pointed a pistol at the officers[, which turned out to be plastic].",
+    ],
+    "bracketed figure": [
+        "The division posted a net result of [(7.5)] million euros for the year.",
+        "The division posted earnings per share of $[(0.12)] for the third quarter.",
+    ],
+    "bracket in a name": [
+        "The firm was fined under Rule [10(c)] of the code on Monday.",
+        "She moved all of her savings into a [401(k)] plan at the bank.",
+    ],
+    "weekday in a name": [
+        "The shop sold two thousand laptops on [Cyber Monday] at half price.",
+        "The bishop led a procession through the town on [Palm Sunday].",
+        "She gave a long interview to the [Sunday Times] about her childhood.",
+    ],
+}
+
+
+@pytest.mark.parametrize("form", [str, lambda text: " ".join(tokenize(text))], ids=["cased", "tokenized"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_set_of_cuts_drops_what_the_meaning_needs(kind, form):
+    for marked in KINDS[kind]:
+        needed = " ".join(tokenize(marked[marked.index("[") + 1 : marked.index("]")]))
+        for rewrite in rewrites(form(marked.replace("[", "").replace("]", ""))):
+            assert needed in " ".join(tokenize(rewrite))
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The village school was named after a famous local poet.",
+        "The young driver from the next village died two days after.",
+        "The decision to close the plant came after a long strike.",
+        "The man who ran away after the crash was a teacher.",
+        "He told the officers after the crash that the brakes were old.",
+        'She said: "He left the house after we had dinner on Monday."',
+        "Paris, Texas, was hit by a large storm in the night.",
+    ],
+)
+def test_nothing_is_cut_where_the_rest_would_break(sentence):
+    assert rewrites(sentence) == [sentence]
+
+
+def sample_sentences():
+    return [tokenize(row["article"][a:b]) for row in SAMPLE for a, b in split_sentences(row["article"])]
+
+
+def test_cuts_keep_negations_and_pairs_of_marks():
+    sentences = sample_sentences()
+    sets = [(words, gone) for words, cuts in zip(sentences, CUT_RULES[2](sentences)) for gone in combine(words, cuts)]
+    assert sum(bool(gone) for _, gone in sets) > 20
+    for words, gone in sets:
+        deleted = [word for index, word in enumerate(words) if gone >> index & 1]
+        assert NEGATIONS.isdisjoint(deleted)
+        assert deleted.count('"') % 2 == 0 and deleted.count("(") == deleted.count(")")
+
+
+def test_a_sentence_has_the_same_parse_alone_and_in_a_batch():
+    sentences = sample_sentences()[:70]
+    for words, together in zip(sentences, parse(sentences)):
+        np.testing.assert_allclose(parse([words])[0].chances, together.chances, atol=1e-4)
+
+
+def test_odd_input_gets_no_cuts():
+    sentences = [[], ["."], [","] * 12, ["("] * 9 + ["."], ["word"] * 500, tokenize("東京は日本の首都です。")]
+    assert CUT_RULES[2](sentences) == [[]] * len(sentences)
+    assert CUT_RULES[2]([]) == []
+
+
+def test_the_weights_stay_small():
+    assert WEIGHTS.stat().st_size < 4_000_000

@@ -1,0 +1,26 @@
+import numpy as np
+import torch
+
+from rl_summ.text.syntax import Parser, ending, form
+from rl_summ.training.syntax import Parsed, train
+
+
+def test_the_stored_parser_has_learnt_its_teachers_grammar_and_equals_the_trained_network(tmp_path):
+    short = Parsed(["the", "dog", "died", "."], ["DT", "NN", "VBD", "."], ["det", "nsubj", "ROOT", "punct"], [1, 2, 2, 2])
+    long = Parsed(
+        ["she", "looked", "at", "the", "dog", "."],
+        ["PRP", "VBD", "IN", "DT", "NN", "."],
+        ["nsubj", "ROOT", "prep", "det", "pobj", "punct"],
+        [1, 1, 1, 4, 2, 1],
+    )
+    student = train([long, short] * 10, 12, tmp_path / "parser.safetensors")
+    parser = Parser(tmp_path / "parser.safetensors")
+
+    for taught, parse in zip([long, short], parser.parse([long.words, short.words])):
+        assert (parse.tags, parse.roles, parse.heads) == taught[1:]
+        words = torch.tensor([[student.names.words.index(form(word)) for word in taught.words]])
+        endings = torch.tensor([[student.names.endings.index(ending(word)) for word in taught.words]])
+        expected = student(words, endings)[2][0].log_softmax(1).detach()
+        np.testing.assert_allclose(np.log(parse.chances.clip(np.exp(-50))), expected.clamp(min=-50), atol=0.5)
+    assert parser.final_verbs == {"died"}
+    assert parser.bound_pairs == {"looked at"}
