@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rl_summ.formats.model_folder import load_model
+from rl_summ.formats.model_folder import BUILTIN_POINTER, load_model
 from rl_summ.text.tokens import tokenize
 
 
@@ -33,7 +33,7 @@ if __name__ == "__main__":
         for sentence in (each for each in row["sentences"] if each["action"] == "rewrite"):
             for kind, text in versions(sentence["source"], sentence["text"], row["reference"], generator).items():
                 texts[kind].append(text)
-    fluency = load_model(None).fluency
+    fluency = load_model(str(BUILTIN_POINTER)).fluency
     assert fluency
     scores = {kind: fluency.score(each) for kind, each in texts.items()}
     rewrites = scores["The model's rewrites"]

@@ -14,7 +14,7 @@ from rl_summ.config.loading import changed, flatten
 from rl_summ.config.schema import Config
 from rl_summ.envs.multi_agent import MANAGER, WORKER, TurnTakingEnv
 from rl_summ.envs.problem import Problem
-from rl_summ.formats.model_folder import load_model
+from rl_summ.formats.model_folder import BUILTIN_POINTER, load_model
 from rl_summ.io.sources import READING_SETTINGS
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import Network
@@ -57,8 +57,8 @@ def module_spec(
     """An agent's policy: untrained, or that of a model folder or "builtin". `settings` are those of `rl-summ train`."""
     if agent not in (MANAGER, WORKER):
         raise InputError(f"agent must be {MANAGER!r} or {WORKER!r}, not {agent!r}.")
-    # An untrained network still needs words, and the usual size of each feature: the packaged model lends its own.
-    source = load_model(None if model is None else os.fspath(model))
+    # An untrained network still needs words, and the usual size of each feature: the packaged pointer lends its own.
+    source = load_model(os.fspath(BUILTIN_POINTER) if model is None else os.fspath(model))
     untrained = changed(Config(), {"manager.history": False, "worker.break_even": source.config.worker.break_even})
     config = changed(untrained if model is None else source.config, settings or {})
     if agent == WORKER and not config.rewrites:

@@ -15,6 +15,8 @@ from rl_summ.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 BUILTIN = Path(__file__).parents[1] / "model"
+BUILTIN_POINTER = BUILTIN.with_name("pointer_model")
+"""What `init_from=builtin` gives to settings without a planner. Stored runs began from these very weights."""
 
 _CONFIG, _VOCABULARY, _WEIGHTS = "config.json", "vocabulary.json", "weights.safetensors"
 _ABOUT_THE_RUN = {"init_from": True, "resources": True, "rewards": True, "data": {"source"}}

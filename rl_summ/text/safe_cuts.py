@@ -309,9 +309,12 @@ class _Sentence(Parsed):
         is_own_event = word in ("and", "as", "when") or (words[start] == "," and word not in ("in", "during"))
         if not tops or not self._is_open(start, is_own_event) or words[index + 1] == "-":
             return False
+        if self._has_share(index, self.end):  # It may put a change into proportion.
+            return False
         top = tops[word == "and" and len(tops) > 1]
         is_set_off, is_clause = start < index, self.is_clause(top) and self.roles[top] in ("advcl", "conj", "relcl")
-        if not is_set_off and (words[start - 1] in _TIME_UNITS or tags[start - 1] == "RB") and word != "and":
+        is_delay = words[start - 1] in _TIME_UNITS and words[self.heads[start - 1]] != "for"
+        if not is_set_off and (is_delay or tags[start - 1] == "RB") and word != "and":
             return False  # "two days after", "just as"
         is_past = is_clause and any(tags[verb] == "VBD" for verb in (top, *self.helpers(top)))
         is_gerund = top == index and tags[index + 1] == "VBG"
@@ -381,7 +384,9 @@ class _Sentence(Parsed):
         last = max((index for index in range(start) if self._is_full_verb(index)), default=None)
         for verb in {last, *(self.heads[top] for top in self.tops(start, stop)[:1])}:
             if verb is not None and verb < start and self._is_full_verb(verb) and not self.is_complete(verb, start):
-                if not any(verb < child < start and self.roles[child] in ("prep", "agent") for child in self.children[verb]):
+                if not any(
+                    verb < child < start and self.roles[child] in ("prep", "agent") for child in self.children[verb]
+                ):
                     return
                 claimed |= 1 << verb  # A second cut could take the phrase that completes it.
         yield Cut(bits(start, stop), claimed)
@@ -397,7 +402,11 @@ class _Sentence(Parsed):
             return
         start, stop = dates[0]
         if words[start] == "in" or words[stop - 1] in _LONG_PERIODS:  # It may be the period that a figure covers.
-            if not self._is_deed(start) or "CD" in self.tags[self.main : start] or "NNS" in self.tags[self.main : start]:
+            if (
+                not self._is_deed(start)
+                or "CD" in self.tags[self.main : start]
+                or "NNS" in self.tags[self.main : start]
+            ):
                 return
         tops = self.tops(start, stop)
         if len(tops) != 1 or self.roles[tops[0]] not in ("prep", "npadvmod"):
@@ -414,7 +423,10 @@ class _Sentence(Parsed):
             return
         # "Black Friday" is a name.
         is_free = words[start] not in english.WEEKDAYS - {"yesterday"} or start == verb + 1
-        goes_on = words[stop] in ("'s", "-", "and", "or", "as", "of", "through", "until") or "CD" in self.tags[stop : stop + 2]
+        goes_on = (
+            words[stop] in ("'s", "-", "and", "or", "as", "of", "through", "until")
+            or "CD" in self.tags[stop : stop + 2]
+        )
         if is_free and not goes_on and verb < start and words[start - 1] not in _TIME_UNITS:
             if is_report and start == verb + 1 and words[verb] in ("said", "announced", "confirmed"):
                 yield _span(start, stop)

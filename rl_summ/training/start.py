@@ -8,14 +8,14 @@ import torch
 
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
-from rl_summ.config.loading import fit_to_data
+from rl_summ.config.loading import changed, fit_to_data, flatten
 from rl_summ.config.schema import Config
 from rl_summ.data.corpus import Corpus
 from rl_summ.data.example import Example
 from rl_summ.data.prepare import Mapper, prepare
 from rl_summ.data.review import Review
 from rl_summ.data.word_vectors import word_vectors
-from rl_summ.formats.model_folder import load_model
+from rl_summ.formats.model_folder import BUILTIN_POINTER, load_model
 from rl_summ.formats.run_files import read_run
 from rl_summ.io.cache import key_of
 from rl_summ.io.sources import Source
@@ -29,6 +29,13 @@ from rl_summ.training.stages import Stage
 _CALIBRATION_DOCUMENTS = 500
 _DRAFTED_DOCUMENTS = 100
 _FEWEST_REVIEWS = 10
+_HOW_A_POINTER_CHOOSES = (
+    "manager.kind",
+    "manager.sees_draft",
+    "manager.share_odds",
+    "worker.may_copy",
+    "decoding.stop_rule",
+)
 
 
 @dataclass
@@ -99,8 +106,13 @@ def find_start(config: Config, source: Source, mapper: Mapper, stored: dict[str,
         if (run := read_run(folder)) and run["data"] == source.fingerprint and not run["fine_tuned"]:
             donor = folder
         else:
-            parent = load_model(config.init_from)
+            wants_pointer = config.init_from == "builtin" and not config.plans
+            parent = load_model(str(BUILTIN_POINTER) if wants_pointer else config.init_from)
             say(f"Fine-tuning the model in {config.init_from}, with its vocabulary.")
+            if config.plans and parent.config.task == config.task and not parent.config.plans:
+                say("Its manager is a pointer, and stays one.")
+                own = dict(flatten(parent.config.model_dump()))
+                config = changed(config, {key: own[key] for key in _HOW_A_POINTER_CHOOSES})
             if config.marker_scale not in (1, parent.config.marker_scale):
                 raise InputError("marker_scale has no effect: the markers come from the model that init_from names.")
     files = fetch_files(config)

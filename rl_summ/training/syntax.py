@@ -188,7 +188,9 @@ def train(parses: list[Parsed], epochs: int, out: Path) -> Student:
         student.train()
         for rows in _batches(groups):
             pairs = zip(student(rows[:, 0], rows[:, 1]), rows[:, 2:].unbind(1))
-            losses = [F.cross_entropy(scores.flatten(0, 1), truth.flatten(), reduction="sum") for scores, truth in pairs]
+            losses = [
+                F.cross_entropy(scores.flatten(0, 1), truth.flatten(), reduction="sum") for scores, truth in pairs
+            ]
             optimizer.zero_grad()
             (torch.stack(losses).sum() / _BATCH_TOKENS).backward()
             optimizer.step()

@@ -1,3 +1,5 @@
+import hashlib
+
 import numpy as np
 import pytest
 from documents import SAMPLE
@@ -83,6 +85,7 @@ KINDS = {
         "One trial found that the herb eased back pain[, but a second one found no effect].",
         "He was convicted of the murder of his partner [and was later cleared on appeal].",
         "She accused the coach of taking bribes[, a charge that he denies].",
+        "The shares doubled on Tuesday[, leaving them sixty percent down on the year].",
         "The man pointed a pistol at the officers[, which turned out to be plastic].",
     ],
     "bracketed figure": [
@@ -152,5 +155,5 @@ def test_odd_input_gets_no_cuts():
     assert CUT_RULES[2]([]) == []
 
 
-def test_the_weights_stay_small():
-    assert WEIGHTS.stat().st_size < 4_000_000
+def test_the_parser_of_version_2_never_changes():
+    assert hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:16] == "8f32bf185465b97a"

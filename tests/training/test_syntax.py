@@ -6,7 +6,9 @@ from rl_summ.training.syntax import Parsed, train
 
 
 def test_the_stored_parser_has_learnt_its_teachers_grammar_and_equals_the_trained_network(tmp_path):
-    short = Parsed(["the", "dog", "died", "."], ["DT", "NN", "VBD", "."], ["det", "nsubj", "ROOT", "punct"], [1, 2, 2, 2])
+    short = Parsed(
+        ["the", "dog", "died", "."], ["DT", "NN", "VBD", "."], ["det", "nsubj", "ROOT", "punct"], [1, 2, 2, 2]
+    )
     long = Parsed(
         ["she", "looked", "at", "the", "dog", "."],
         ["PRP", "VBD", "IN", "DT", "NN", "."],
