@@ -56,7 +56,9 @@ def is_embedded() -> bool:
 def _join(address: str) -> None:
     advice = "Unset RAY_ADDRESS to run on this machine, or send the command to the cluster with `ray job submit`."
     if "://" in address:
-        raise InputError(f"RAY_ADDRESS is {address}, but the command must start on one of the cluster's nodes. {advice}")
+        raise InputError(
+            f"RAY_ADDRESS is {address}, but the command must start on one of the cluster's nodes. {advice}"
+        )
     try:
         _quiet_init()
     except (ConnectionError, ValueError, ray.exceptions.AuthenticationError) as error:

@@ -26,8 +26,8 @@ def idle_settings(config: Config) -> Iterator[Idle]:
         pointers = ("manager.share_odds", "rl.train_encoder", "decoding.stop_rule", "decoding.rerank")
         yield pointers, "the manager is a planner; the preset hysum-pointer has a pointer"
     else:
-        planners = ("manager.shortlist", "rl.length_share", "rl.query_share", "decoding.policy_weight")
-        yield planners, "the manager is no planner"
+        searching = ("decoding.policy_weight", "decoding.rewrite_bias")
+        yield ("manager.shortlist", "rl.length_share", "rl.query_share", *searching), "the manager is no planner"
     if config.worker_is_advised:
         tagger = ("worker.hidden_size", "worker.features", "worker.break_even", "worker.dropout", "worker_pretraining.")
         yield tagger, "the cutter goes by the planner's forecast"

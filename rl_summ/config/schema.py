@@ -168,6 +168,8 @@ class Decoding(Section):
     """`best_pick` stops when that beats each single pick; `going_on`, where half of sampled episodes would have."""
     stop_bias: float = 0
     """Added to the score of stopping or skipping: positive gives shorter summaries."""
+    rewrite_bias: float = 0
+    """Added to the matches that a planner expects of a rewrite: positive shortens more sentences."""
 
 
 class Resources(Section):

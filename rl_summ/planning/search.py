@@ -38,13 +38,13 @@ def plan(model: PlanningModel, briefs: Sequence[Brief]) -> list[list[Choice]]:
     scale = (rows["usual_length"] + rows["reference_length"])[:, None, None]
     # A sum of these tells a set of options, whatever their order.
     marks, sums = np.random.default_rng(0).integers(2**48, size=options), np.zeros((len(briefs), 1), np.int64)
-    log_probs = np.zeros((len(briefs), 1))
+    log_probs, favour = np.zeros((len(briefs), 1)), decoding.rewrite_bias * (np.arange(options) % 2)
     best, best_taken = np.full(len(briefs), -np.inf), np.zeros((len(briefs), options), int)
 
     while np.isfinite(log_probs).any():
         view = plans.view()
         logits, values = model.judge(view, rows["encodings"])
-        logits[..., 0] += decoding.stop_bias
+        logits += np.append(decoding.stop_bias, GAIN_SHARPNESS * favour)
         logits = np.where(view.allowed, logits, -np.inf)
         logits -= logits.max(2, keepdims=True)
         steps = logits - np.log(np.exp(logits).sum(2, keepdims=True))
@@ -56,7 +56,7 @@ def plan(model: PlanningModel, briefs: Sequence[Brief]) -> list[list[Choice]]:
         best_taken[improves] = plans.taken[documents[:, 0], stopped.argmax(1)][improves]
         best = np.maximum(best, stopped.max(1))
 
-        going = (plans.surplus[..., None] + view.options[..., 0]) / scale + guidance[..., 1:]
+        going = (plans.surplus[..., None] + view.options[..., 0] + favour) / scale + guidance[..., 1:]
         kept, is_real = _best_distinct(
             going.reshape(len(briefs), -1), (sums[..., None] + marks).reshape(len(briefs), -1), width
         )
@@ -64,7 +64,7 @@ def plan(model: PlanningModel, briefs: Sequence[Brief]) -> list[list[Choice]]:
         log_probs = np.where(is_real, paths[documents, parents, 1 + chosen], -np.inf)
         sums = sums[documents, parents] + marks[chosen]
         plans.reorder(parents)
-        plans.add(np.where(is_real, chosen, -1), view.hits[documents, parents, chosen])
+        plans.add(np.where(is_real, chosen, -1), (view.hits + favour)[documents, parents, chosen])
 
     scores = plans.alone[:, 0] / (1 + BIGRAM_WORTH) / np.maximum(rows["stems"], 1)
     scores += (rows["relevance"].repeat(2, 1) - scores) * rows["focus"][:, None] / 2

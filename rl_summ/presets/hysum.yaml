@@ -16,3 +16,4 @@ rl:
   worker_objective: summary
   worker_samples: 4
   overlap: true
+decoding: {rewrite_bias: 0.5}

@@ -29,7 +29,7 @@ _MAX_DOUBT = 0.35
 class Parsed:
     def __init__(self, words: list[str], parse: Parse) -> None:
         self.size = len(words)
-        blanks = [""] * 4  # Looking past either end finds nothing.
+        blanks = [" "] * 5  # Looking past either end finds nothing.
         self.words, self.tags, self.roles = words + blanks, parse.tags + blanks, parse.roles + blanks
         self.heads, self._chances = parse.heads, parse.chances
         self.is_word = [word[0].isalnum() for word in words]

@@ -5,6 +5,7 @@ sentence is left. `caveats` keeps any phrase that qualifies the rest, and any th
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from rl_summ.text import caveats, english
 from rl_summ.text.clauses import Cut, bits
@@ -27,9 +28,10 @@ _RELATIVES = _words("who whose which where")
 _DESCRIPTIONS = _words("a an the")
 _LINKS = _RELATIVES | _words("and after when as while because with whom")
 _BACKGROUND = _words("after following during while")
-_ADJUNCTS = _BACKGROUND | _words("and when as because amid before ahead by in to having")
+_ADJUNCTS = _BACKGROUND | _words("and when as because amid before ahead by in to having along alongside")
 _REFERRING = _words("it its they them their this that these those there then also another other")
 _DAYS = english.WEEKDAYS | {"today"}
+_PARTS_OF_A_DAY = _words("early earlier")
 _TIME_WORDS = _DAYS | {"last", "this", "in", "on"}
 _LONG_PERIODS = _words("year season summer")
 _PERIODS = english.DAY_PARTS | _LONG_PERIODS | _words("week weekend month")
@@ -41,11 +43,15 @@ _OCCURRING = _words("came come happened occurred began begun started followed un
 _DELAYS = _words("a an just nearly almost several")
 _FEELINGS = _words(
     """stunning shocking astonishing breathtaking spectacular adorable hilarious bizarre horrific horrifying chilling
-    harrowing heartbreaking heartwarming touching tragic terrifying"""
+    harrowing heartbreaking heartwarming touching tragic terrifying staggering whopping dramatic
+    impressive remarkable sensational stylish glamorous"""
 )
+_DEFINITE = _words("the this these his her their its")
+_YOUNG_AGES = _words("two three four five six seven eight nine ten")
 _MONTHS = _words("january february march april may june july august september october november december")
 _COMPARING = _words("as such so just")
 _SHARES = _words("% percent cent percentage points rate rates")
+_FRACTIONS = _words("half third thirds quarter quarters fifth tenth fraction minority majority")
 _LOCATING = _words("at in outside near")
 _VENUES = _words(
     """home house flat apartment hotel restaurant bar pub nightclub shop store supermarket mall school college
@@ -59,6 +65,7 @@ _AFTER_ADJUNCT = _words("on in at after when while as during following last yest
 _AIMS = (["in", "a", "bid", "to"], ["in", "an", "attempt", "to"], ["in", "an", "effort", "to"])
 _PERSONAL = _words("he she him his her")
 _SEPARATORS = _words(", -- -")
+_SUBJECT_TAGS = _words("PRP PRP$ DT EX NNP NN NNS JJ")
 _FINAL_TAGS = _words("NN NNS NNP NNPS PRP CD RP JJ RB VBD VBN VBG VB '' -RRB-")
 
 
@@ -66,10 +73,11 @@ def find_safe_cuts(sentences: Sequence[list[str]]) -> list[list[Cut]]:
     fitting = [index for index, words in enumerate(sentences) if MIN_WORDS < len(words) <= MAX_TOKENS]
     cuts: list[list[Cut]] = [[] for _ in sentences]
     datelines = [_dateline(sentences[index]) for index in fitting]
-    bodies = [sentences[index][start:] for index, start in zip(fitting, datelines)]
-    for index, start, words, parsed in zip(fitting, datelines, bodies, parse(bodies)):
+    starts = [dateline or _label(sentences[index]) for index, dateline in zip(fitting, datelines)]
+    bodies = [sentences[index][start:] for index, start in zip(fitting, starts)]
+    for index, dateline, start, words, parsed in zip(fitting, datelines, starts, bodies, parse(bodies)):
         sentence = _Sentence(words, parsed)
-        found = [_span(0, start)] if start else []
+        found = [_span(0, dateline)] if dateline else []
         found += [Cut(cut.deleted << start, cut.claimed << start) for cut in sentence.cuts()]
         content = sum(is_word << place for place, is_word in enumerate(sentence.is_word, start))
         cuts[index] = [cut for cut in dict.fromkeys(found) if (content & ~cut.deleted).bit_count() >= MIN_WORDS]
@@ -91,11 +99,28 @@ def _dateline(words: list[str]) -> int:
     return 0
 
 
+def _label(words: list[str]) -> int:
+    """The length of an opening such as "Rescued:", or 0. It stays, and what follows is read as a sentence."""
+    label = words[: words.index(":") + 1] if ":" in words[: min(6, len(words) - MIN_WORDS)] else []
+    is_neutral = not any(caveats.limits(word) or caveats.undoes(word) or caveats.takes_scope(word) for word in label)
+    return len(label) if is_neutral and all(word[0].isalpha() or word in "-:" for word in label) else 0
+
+
+def _is_adult(age: str) -> bool:
+    """A child's age is often the point."""
+    return len(age) == 2 and age.isdecimal() and int(age) >= 18
+
+
+def _may_follow(determiner: str, word: str) -> bool:
+    return determiner in _DEFINITE or (word[0] not in "uh" and determiner == ("an" if word[0] in "aeio" else "a"))
+
+
 class _Sentence(Parsed):
     def cuts(self) -> Iterator[Cut]:
         if not self.is_balanced or self.words[self.size - 1] != ".":
             return
         yield from self._notes()
+        yield from self._padding()
         if self.root < 0 or not self.is_clause(self.root) or any(self.words[index] in _SPEECH for index in self.outer):
             return
         self.end, self.main = self._statement()
@@ -109,6 +134,7 @@ class _Sentence(Parsed):
         yield from self._endings()
         yield from self._times()
         yield from self._places()
+        yield from self._named_parties()
         yield from self._ages()
         yield from self._praise()
 
@@ -143,8 +169,39 @@ class _Sentence(Parsed):
             yield _span(0, 2)
         elif words[0] in ("but", "and") and self.tags[1] in ("DT", "PRP", "PRP$", "NN", "NNS", "NNP"):
             yield _span(0, 1)
-        if words[self.root - 1] == "also" and not self.has_scope(0, self.root):
-            yield _span(self.root - 1, self.root)
+        for index in self.outer:
+            is_near_verb = words[index] == "also" and self.heads[index] in (self.root, self.main)
+            if is_near_verb and index > self.subject and self.is_word[index + 1] and not self.has_scope(0, index):
+                yield _span(index, index + 1)
+
+    def _padding(self) -> Iterator[Cut]:
+        """Words that say nothing: said *that* he, *a total of* six, *in order* to, a man *who was* born in Leeds."""
+        words, tags = self.words, self.tags
+        for index in self.outer:
+            word = words[index]
+            if word == "that" and self.roles[index] == "mark":
+                verb = index - 1
+                is_reported = tags[verb][0] == "V" and self.heads[self.heads[index]] == verb
+                is_reported &= caveats.reports(words[verb]) and "that" not in words[index + 1 :]
+                if is_reported and tags[index + 1] in _SUBJECT_TAGS:
+                    yield _span(index, index + 1)
+            elif words[index : index + 3] == ["a", "total", "of"]:
+                if tags[index + 3] == "CD" and not self.has_scope(0, self.size):
+                    yield _span(index, index + 3)
+            elif words[index : index + 3] == ["in", "order", "to"]:
+                if tags[index - 1][:2] == "NN":
+                    yield _span(index, index + 2)
+            elif word in ("who", "which", "that") and self._may_be_reduced(index):
+                yield _span(index, index + 2)
+
+    def _may_be_reduced(self, pronoun: int) -> bool:
+        """A passive relative clause needs no "who was", unless its verb could then be read as an active one."""
+        verb, noun = pronoun + 2, pronoun - 1 - (self.words[pronoun - 1] == ",")
+        if self.words[pronoun + 1] not in ("was", "were") or self.tags[verb] != "VBN" or self.roles[verb] != "relcl":
+            return False
+        is_simple = self.child(verb, {"conj", "dobj"}) is None and "and" not in self.words[verb:]
+        is_clear = self.words[verb + 1] == "by" or (noun > self.root >= 0 and self.roles[noun] in ("pobj", "dobj"))
+        return is_simple and is_clear and self.heads[verb] == noun and self.tags[verb + 1] == "IN"
 
     def _asides(self) -> Iterator[Cut]:
         """What stands between commas between a subject and its verb."""
@@ -172,7 +229,7 @@ class _Sentence(Parsed):
 
     def _is_age(self, comma: int) -> bool:
         place = comma + 1 + (self.words[comma + 1] in ("aged", "now"))
-        is_number = self.words[place].isdecimal() and len(self.words[place]) == 2
+        is_number = (self.words[place].isdecimal() and len(self.words[place]) == 2) or self.words[place] in _YOUNG_AGES
         return is_number and self.words[place + 1] in ",." and self.tags[comma - 1] in ("NN", "NNP")
 
     def _kind_of_aside(self, comma: int) -> str:
@@ -185,6 +242,8 @@ class _Sentence(Parsed):
             return "relative"
         if first in _DESCRIPTIONS:
             return "description"
+        if self.tags[comma + 1] == "VBN" and first != "pictured" and self.tags[comma + 2] == "IN":
+            return "participle"
         if first == "pictured" or (first in _PICTURE_NOTES and self.words[comma + 2] == ","):
             return "pictured"
         return first if first == "including" else ""
@@ -192,23 +251,25 @@ class _Sentence(Parsed):
     def _is_safe_aside(self, left: int, right: int, subject: int, verb: int) -> bool:
         kind = self._kind_of_aside(left)
         if kind == "age":
-            return self.words[right - 1].isdecimal() or self.words[right - 2].isdecimal()
+            return right - left <= 3
         if not (self.is_plain(left, right) and self.is_detachable(left, right)) or self._has_loose_clause(left, right):
             return False
         if kind == "pictured":
             return True
         if kind == "origin":
-            is_name = self.tags[subject] == "NNP" or self._is_age(left - 2)
+            is_name = "NNP" in (self.tags[subject], self.tags[left - 1]) or self._is_age(left - 2)
             return is_name and right - left <= 8 and "to" not in self.words[left:right]
         # Who a source is bears on what it says.
         if self.has_claim(verb, verb + 1) or self.child(verb, {"ccomp"}) is not None or not self.is_specific(subject):
             return False
+        if kind == "participle":
+            return self.is_person(subject) and not self.is_habit(verb) and not self.has_scope(0, self.size)
         if self.words[left + 1] in ("who", "whose"):
             return self.tags[subject] == "NNP" or self.is_event(verb) or not self.has_scope(0, self.size)
         if not _PERSONAL.isdisjoint(self.words[right:]) and kind != "description":  # It may hold their antecedent.
             return False
         if kind == "description" and self.tags[subject] == "NNP":
-            return True
+            return not self.is_habit(verb)
         if self._redescribes(left) or self._has_share(0, self.size):
             return False
         return self.is_event(verb) and not (kind == "including" and not self._is_open(self.size))
@@ -219,7 +280,10 @@ class _Sentence(Parsed):
         return self.words[comma + 1] == "which" and is_copula
 
     def _has_share(self, start: int, stop: int) -> bool:
-        return not _SHARES.isdisjoint(self.words[start:stop])
+        words = self.words[start:stop]
+        return not _SHARES.isdisjoint(words) or any(
+            one in _FRACTIONS and other == "of" for one, other in pairwise(words)
+        )
 
     def _has_loose_clause(self, start: int, stop: int) -> bool:
         """A later part of the span has a verb but no link, so it may be a source or the main clause."""
@@ -244,20 +308,32 @@ class _Sentence(Parsed):
 
     def _ages(self) -> Iterator[Cut]:
         """An age before the subject, or between commas later on."""
-        words = self.words
+        words, tags = self.words, self.tags
         for index in self.outer:
-            if words[index + 1 : index + 5] == ["-", "year", "-", "old"] and words[index - 1] == "the":
-                if index + 5 <= self.subject <= index + 7 and self.tags[index + 5] in ("NN", "NNP"):
+            if words[index + 1 : index + 5] == ["-", "year", "-", "old"]:
+                is_subject = index + 5 <= self.subject <= index + 7 and tags[index + 5] in ("NN", "NNP")
+                is_one = words[index - 1] == "the" or (self.is_event(self.main) and _is_adult(words[index]))
+                if is_subject and is_one and _may_follow(words[index - 1], words[index + 5]):
                     yield _span(index, index + 5)
-            elif words[index] == "," and index > self.main and self._is_age(index) and words[index + 2] == ",":
-                if self.tags[index - 1] == "NNP" and words[index + 3] in _AFTER_ADJUNCT | {"to", "with", "for"}:
+            elif words[index] == "," == words[index + 2] and index > self.main and tags[index - 1] == "NNP":
+                goes_on = words[index + 3] in _AFTER_ADJUNCT | {"to", "with", "for"}
+                if goes_on and _is_adult(words[index + 1]):
                     yield _span(index, index + 3)
 
     def _praise(self) -> Iterator[Cut]:
         """An adjective that only gives the writer's feeling."""
-        for index in self.outer:
-            if self.words[index] in _FEELINGS and self.words[index - 1] in ("the", "this", "these"):
-                if self.tags[index + 1] in ("NN", "NNS") and self.words[index + 2] != "-":
+        words, tags = self.words, self.tags
+        for index in (index for index in self.outer if words[index] in _FEELINGS):
+            before, after = words[index - 1], words[index + 1]
+            if self.has_scope(0, index) or tags[index] != "JJ":
+                continue
+            if before in ("a", "an") and tags[index + 1] in ("CD", "$"):
+                noun = self.heads[index]
+                if tags[noun] in ("NNS", "CD") and self.heads[index - 1] == noun and index > 1:
+                    yield _span(index - 1, index + 1)
+            elif tags[index + 1] in ("NN", "NNS") and words[index + 2] != "-":
+                is_the_point = before in ("a", "an") and self.roles[self.heads[index]] in ("attr", "oprd", "appos")
+                if _may_follow(before, after) and not is_the_point:
                     yield _span(index, index + 1)
 
     def _endings(self) -> Iterator[Cut]:
@@ -266,12 +342,20 @@ class _Sentence(Parsed):
             word = self.words[index]
             start = self._with_delay(index) if word == "after" else index
             start -= self.words[start - 1] in _SEPARATORS
-            if self.main < start and index < self.end - (not word.isdecimal()):
-                if word in _ADJUNCTS or word == "who" or self.words[start] == "," != word:
-                    is_safe = self._is_safe_relative(start, index) or self._is_safe_adjunct(start, index)
-                    is_safe = is_safe and self.is_plain(start, self.end, word in _BACKGROUND)
-                    if is_safe and not self._has_loose_clause(index, self.end):
-                        yield from self._without(start, self.end)
+            may_open = word in _ADJUNCTS or word == "who" or self.words[start] == "," != word
+            if may_open and self.main < start and index < self.end - (not word.isdecimal()):
+                is_safe = self._is_safe_relative(start, index) or self._is_safe_adjunct(start, index)
+                is_safe = is_safe and self.is_plain(start, self.end, word in _BACKGROUND)
+                if is_safe and not self._has_loose_clause(index, self.end) and not self._may_outweigh(start, index):
+                    yield from self._without(start, self.end)
+
+    def _may_outweigh(self, start: int, index: int) -> bool:
+        """A later figure may put an earlier one, or a state, into proportion: won six *and lost nine*."""
+        if self._has_share(index, self.end):
+            return True
+        is_later = self.words[index] not in _BACKGROUND and not self._is_age(start)
+        is_weighed = "CD" in self.tags[self.main : start] or not self.is_event(self.main)
+        return is_later and is_weighed and "CD" in self.tags[index : self.end]
 
     def _with_delay(self, after: int) -> int:
         """Where "just two days after" starts."""
@@ -299,7 +383,7 @@ class _Sentence(Parsed):
             return is_name and self.roles[tops[0]] == "appos" and self.heads[tops[0]] == start - 1
         if word not in _RELATIVES or self.roles[tops[0]] != "relcl" or self._redescribes(start):
             return False
-        is_told = self.is_event(self.main) or self.is_person(self.subject)
+        is_told = self.is_person(self.subject) or (self.is_event(self.main) and self.is_specific(self.subject))
         return (is_name and word != "which") or (is_told and not self.has_scope(0, start))
 
     def _is_safe_adjunct(self, start: int, index: int) -> bool:
@@ -308,8 +392,6 @@ class _Sentence(Parsed):
         tops = self.tops(index, self.end)
         is_own_event = word in ("and", "as", "when") or (words[start] == "," and word not in ("in", "during"))
         if not tops or not self._is_open(start, is_own_event) or words[index + 1] == "-":
-            return False
-        if self._has_share(index, self.end):  # It may put a change into proportion.
             return False
         top = tops[word == "and" and len(tops) > 1]
         is_set_off, is_clause = start < index, self.is_clause(top) and self.roles[top] in ("advcl", "conj", "relcl")
@@ -338,7 +420,9 @@ class _Sentence(Parsed):
             return False
         if word == "and":
             own_subject = self.child(top, SUBJECTS)
-            goes_on = tags[top][0] == "V" and (own_subject is None or self.is_person(own_subject))
+            goes_on = tags[top][0] == "V" and (
+                own_subject is None or self.is_person(own_subject) or (is_event and is_past)
+            )
             follows_verb = tags[start - 1][0] == "V"  # The two may share an object.
             is_list = any(main < comma < start for comma in self.commas)
             return goes_on and self.roles[top] == "conj" and self.heads[top] == main and not (follows_verb or is_list)
@@ -350,12 +434,17 @@ class _Sentence(Parsed):
         if word == "ahead":
             return words[index + 1] == "of" and is_person and words[index + 2] in ("the", "his", "her", "their")
         if word in ("before", "by"):
-            return is_gerund and is_event and is_person and self.child(main, {"dobj"}) is not None
+            has_object = self.child(main, {"dobj"}) is not None
+            return is_gerund and is_event and is_person and (has_object or word == "before")
+        if word == "alongside" or words[index : index + 2] == ["along", "with"]:
+            return is_event and is_person and self.heads[top] == main
+        if word == "including":
+            return is_event and tags[start - 1] == "NNS" and CURRENCIES.isdisjoint(words[main:start])
         if word == "in":
             return any(words[index : index + 4] == aim for aim in _AIMS) and not self.is_habit(main)
         if word == "to":
             is_purpose = self.roles[top] == "advcl" and top == index + 1 and self.heads[top] == main
-            is_free = tags[start - 1] in ("NNP", "NN", "NNS") and not any(is_bound(w, "to") for w in words[main:start])
+            is_free = tags[start - 1] == "NNP" and not any(is_bound(w, "to") for w in words[main:start])
             return is_purpose and is_free and is_event and is_person
         if word == "having":
             return is_person and tags[index + 1] == "VBN"
@@ -366,6 +455,7 @@ class _Sentence(Parsed):
     def _is_open(self, stop: int, is_own_event: bool = False) -> bool:
         """The words up to here claim no more when an adjunct goes. An event of its own cannot limit a ranking."""
         is_about_adjunct = self.words[self.main] in _OCCURRING or self.words[self.main + 1] == "place"
+        is_about_adjunct &= self.words[self.subject] not in _PERSONAL and self.tags[self.subject] != "NNP"
         is_ranked = not is_own_event and self.has_rank(0, stop)
         return not (is_about_adjunct or is_ranked or self.has_scope(0, stop) or self._has_share(0, stop))
 
@@ -396,47 +486,49 @@ class _Sentence(Parsed):
 
     def _times(self) -> Iterator[Cut]:
         """The date of an event, where the sentence names only one."""
-        words = self.words
+        words, tags = self.words, self.tags
         dates = [date for index in range(self.size) if words[index] in _TIME_WORDS and (date := self._date(index))]
         if len(dates) != 1 or dates[0][0] not in self.outer:
             return
         start, stop = dates[0]
-        if words[start] == "in" or words[stop - 1] in _LONG_PERIODS:  # It may be the period that a figure covers.
-            if (
-                not self._is_deed(start)
-                or "CD" in self.tags[self.main : start]
-                or "NNS" in self.tags[self.main : start]
-            ):
-                return
+        may_be_covered = words[start] == "in" or words[stop - 1] in _LONG_PERIODS  # By a figure.
+        reach = start or self.size
+        if may_be_covered and (not self._is_deed(reach) or not {"CD", "NNS"}.isdisjoint(tags[self.main : reach])):
+            return
         tops = self.tops(start, stop)
         if len(tops) != 1 or self.roles[tops[0]] not in ("prep", "npadvmod"):
             return
         verb = self.heads[tops[0]]
         is_report = self.is_event(verb) and caveats.reports(words[verb])
-        reach = stop if is_report and start else self.size
-        is_told = self.is_event(verb) or words[verb] in _VENUES or self._is_deed(start)
-        if not is_told or words[verb] in _OCCURRING or not self._is_open(reach):
+        is_of_noun = tags[verb][:2] == "NN" and (words[verb] in _VENUES or self._is_narrative(start))
+        is_past = words[stop - 2] == "last" or "yesterday" in words[start:stop]
+        is_told = self.is_event(verb) or is_of_noun or self._is_deed(start) or (is_past and tags[verb] == "VBG")
+        if not is_told or words[verb] in _OCCURRING:
+            return
+        is_source_line = is_report and self.end < verb < start  # ", she said on Monday"
+        is_open = self._is_open(self.size if may_be_covered else reach) and not caveats.limits(words[stop])
+        if not (is_open or is_source_line):
             return
         if not start:
-            if words[stop] == "," and self.tags[stop + 1] in ("DT", "PRP", "PRP$", "NNP", "NNS"):
-                yield _span(0, stop + 1)
+            stop += words[stop] == ","
+            if tags[stop] in ("DT", "PRP", "PRP$", "NNP", "NNS") and stop <= self.subject < self.main:
+                yield _span(0, stop)
             return
         # "Black Friday" is a name.
         is_free = words[start] not in english.WEEKDAYS - {"yesterday"} or start == verb + 1
-        goes_on = (
-            words[stop] in ("'s", "-", "and", "or", "as", "of", "through", "until")
-            or "CD" in self.tags[stop : stop + 2]
-        )
-        if is_free and not goes_on and verb < start and words[start - 1] not in _TIME_UNITS:
+        goes_on = words[stop] in ("'s", "-", "and", "or", "as", "of", "through", "until")
+        goes_on &= not (words[stop] == "and" and tags[stop + 1] == "VBD")
+        if is_free and not goes_on and "CD" not in tags[stop : stop + 2] and verb < start:
             if is_report and start == verb + 1 and words[verb] in ("said", "announced", "confirmed"):
                 yield _span(start, stop)
-            elif self.tags[start - 1] != "RB":
+            elif tags[start - 1] != "RB" and (words[start - 1] not in _TIME_UNITS or words[start] == "on"):
                 yield from self._without(start, stop)
 
     def _date(self, index: int) -> Span | None:
         words, word = self.words, self.words[index]
         if word in _DAYS:
-            return index - (words[index - 1] == "on"), index + 1 + (words[index + 1] in english.DAY_PARTS)
+            start = index - (words[index - 1] == "on")
+            return start - (words[start - 1] in _PARTS_OF_A_DAY), index + 1 + (words[index + 1] in english.DAY_PARTS)
         if word in ("last", "this"):
             return (index - (words[index - 1] == "earlier"), index + 2) if words[index + 1] in _PERIODS else None
         if words[index + 1] in _MONTHS:
@@ -471,6 +563,22 @@ class _Sentence(Parsed):
             )
             is_short = stop - index <= 12 and not any(tag[0] in "VW" for tag in tags[index:stop])
             if is_short and self._is_open(self.size) and self.is_plain(index, stop, is_background=True):
+                yield from self._without(index, stop)
+
+    def _named_parties(self) -> Iterator[Cut]:
+        """A deed's last phrase, if it only names another party: he scored a goal *against Leeds*."""
+        words, tags, main = self.words, self.tags, self.main
+        thing = self.child(main, {"dobj"})
+        for index in self.children[main] if thing is not None else ():
+            if words[index] not in ("from", "against") or index - 1 != thing or is_bound(words[main], words[index]):
+                continue
+            party = self.child(index, {"pobj"})
+            if party is None or tags[party] != "NNP" or is_bound(words[thing], words[index]):
+                continue
+            stop = party + 1
+            is_last = stop == self.end or (words[stop] in _AFTER_ADJUNCT and self._ends(stop))
+            is_counted = not {"CD", "NNS"}.isdisjoint(tags[main:index])  # The phrase may limit the count.
+            if is_last and not is_counted and self._is_deed(index) and self._is_open(self.size):
                 yield from self._without(index, stop)
 
     def _ends(self, index: int) -> bool:

@@ -32,6 +32,9 @@ def rewrites(sentence):
         "A driver has been jailed for six years[ after he crashed into a bus].",
         "She broke her leg in two places[ while skiing with her family].",
         "The storm destroyed dozens of homes in the valley[, killing three people].",
+        "The coach said [that ]the players were tired of the long season.",
+        "Rescued: Helen Brown[, 39,] was taken to the clinic by her husband.",
+        "The museum has bought a letter [which was ]written by the poet.",
         "He took the money from the safe[ and drove to the airport].",
         "the mayor opened a new library in the town[ on monday] .",
     ],
@@ -45,8 +48,8 @@ def test_a_safe_cut_is_offered(marked):
 
 KINDS = {
     "discredited source": [
-        "[Officials wrongly announced that] the dam had burst during the night.",
-        "[A newspaper falsely reported that] the singer had left the band after a row.",
+        "[Officials wrongly announced] that the dam had burst during the night.",
+        "[A newspaper falsely reported] that the singer had left the band after a row.",
         "The study[, which was later retracted,] linked the dye to liver damage.",
         "Police evacuated the whole of the station [after a hoax call].",
     ],
@@ -85,9 +88,15 @@ KINDS = {
         "One trial found that the herb eased back pain[, but a second one found no effect].",
         "He was convicted of the murder of his partner [and was later cleared on appeal].",
         "She accused the coach of taking bribes[, a charge that he denies].",
-        "The shares doubled on Tuesday[, leaving them sixty percent down on the year].",
+        "The guests were told that the wine was French[, when in fact it came from a kit].",
         "The man pointed a pistol at the officers[, which turned out to be plastic].",
     ],
+    "proportion": [
+        "The shares doubled on Tuesday[, leaving them sixty percent down on the year].",
+        "The broker earned two million in the spring [and lost five million in the autumn].",
+        "The firm has raised the pay of its managers[, who make up a tenth of the staff].",
+    ],
+    "second subject": ["Helen Brown, 39, [and her son Tom], 12, were taken to the clinic."],
     "bracketed figure": [
         "The division posted a net result of [(7.5)] million euros for the year.",
         "The division posted earnings per share of $[(0.12)] for the third quarter.",
@@ -157,3 +166,11 @@ def test_odd_input_gets_no_cuts():
 
 def test_the_parser_of_version_2_never_changes():
     assert hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:16] == "8f32bf185465b97a"
+
+
+def test_jumbled_sentences_are_no_error_and_keep_enough_words():
+    rng, sentences = np.random.default_rng(0), sample_sentences()
+    jumbled = [[*np.roll(words[:-1], rng.integers(len(words))).tolist(), "."] for words in sentences]
+    for words, cuts in zip(jumbled, CUT_RULES[2](jumbled)):
+        for cut in cuts:
+            assert 0 < cut.deleted < 1 << len(words) - 1 and len(words) - cut.deleted.bit_count() > 6
