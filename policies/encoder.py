@@ -82,8 +82,9 @@ class Encoder(nn.Module):
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor | None]:
         """Sentence vectors [documents, sentences, size], and with features the matcher's logits [tokens, 3]."""
         is_sentence, is_token = batch["lengths"] > 0, batch["tokens"] > 0
-        layout = Layout(batch["lengths"][is_sentence].long())
-        words = self._drop_columns(self.embedding(batch["tokens"][is_token]), layout)
+        tokens = batch["tokens"][is_token]
+        layout = Layout(batch["lengths"][is_sentence].long(), tokens.shape[0])
+        words = self._drop_columns(self.embedding(tokens), layout)
         is_transformer = self._settings.words == "transformer"
         parts = [self.words(batch)[is_sentence] if is_transformer else self.words(words, layout)]
         matches = None
@@ -110,7 +111,7 @@ class Encoder(nn.Module):
             lengths,
         )
         tokens, features, sizes = (torch.tensor(array, device=self.position.weight.device) for array in arrays)
-        _, logits = self.matcher(self.embedding(tokens), self.token_scale(features), Layout(sizes))
+        _, logits = self.matcher(self.embedding(tokens), self.token_scale(features), Layout(sizes, len(tokens)))
         return np.split(logits.sigmoid().cpu().numpy(), np.cumsum(lengths)[:-1])
 
     def _drop_columns(self, words: Tensor, layout: Layout) -> Tensor:

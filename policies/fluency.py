@@ -10,10 +10,11 @@ from torch.nn import functional as F
 from rl_summ.config.schema import Config
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
+from rl_summ.planning.offers import fluency_rows
 from rl_summ.policies.layers import BiRNN, Network, WordEmbedding, by_length, length_mask
 from rl_summ.text import english
 from rl_summ.text.versions import WORD_TOKENIZERS
-from rl_summ.text.vocabulary import END, Vocabulary
+from rl_summ.text.vocabulary import Vocabulary
 
 _SENTENCES_A_DOCUMENT = 10
 _LENGTHS = range(6, 46)
@@ -43,9 +44,10 @@ class FluencyModel(Network):
     def score_tokens(self, sentences: Sequence[np.ndarray]) -> np.ndarray:
         if not sentences:
             return np.zeros(0, np.float32)
-        batch = self.tensors(_rows(sentences))
-        faults = by_length(self._faults, batch["lengths"], batch["tokens"], fill=-30)
-        return torch.sigmoid(-faults.logsumexp(1)).cpu().numpy()
+        return self.soundness(self.tensors(fluency_rows(sentences))).cpu().numpy()
+
+    def soundness(self, batch: Batch) -> Tensor:
+        return torch.sigmoid(-by_length(self._faults, batch["lengths"], batch["tokens"], fill=-30).logsumexp(1))
 
     def score(self, sentences: Sequence[str]) -> np.ndarray:
         """From 0 to 1 for each sentence."""
@@ -63,7 +65,7 @@ class FluencyModel(Network):
                 gaps.append(np.diff(np.flatnonzero(np.append(keep, True)), prepend=-1) > 1)
         if not sentences:
             return {}
-        return {**_rows(sentences), "gaps": pad(gaps), "count": np.ones(len(gaps), np.float32)}
+        return {**fluency_rows(sentences), "gaps": pad(gaps), "count": np.ones(len(gaps), np.float32)}
 
     def _damage(self, tokens: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Which tokens survive: word salad, a cut anywhere, or a cut where phrases meet."""
@@ -93,11 +95,3 @@ class FluencyModel(Network):
         where = -(gaps * faults.log_softmax(1)).sum(1) / gaps.sum(1).clamp(min=1)
         loss = F.binary_cross_entropy_with_logits(logit, damaged, reduction="none") + where
         return {"loss": loss, "accuracy": ((logit > 0) == damaged).float()}
-
-
-def _rows(sentences: Sequence[np.ndarray]) -> Rows:
-    lengths = np.array([len(tokens) + 1 for tokens in sentences])
-    tokens = np.zeros((len(sentences), lengths.max()), np.int32)
-    tokens[np.arange(lengths.max()) < lengths[:, None] - 1] = np.concatenate(sentences)
-    tokens[np.arange(len(sentences)), lengths - 1] = END
-    return {"tokens": tokens, "lengths": lengths}

@@ -31,7 +31,7 @@ class _Groups:
         self.sizes = self._sum(torch.ones_like(member, dtype=torch.float32)[:, None])
 
     def _sum(self, values: Tensor) -> Tensor:
-        return values.new_zeros(self._count, values.shape[1]).index_add_(0, self.member, values)
+        return values.new_zeros(self._count, values.shape[1]).index_add(0, self.member, values)
 
     def mean(self, values: Tensor) -> Tensor:
         """With the log of the group's size as a last column."""

@@ -113,7 +113,7 @@ def by_length(layer: Callable[..., Tensor], lengths: Tensor, *inputs: Tensor, fi
     Groups come in few shapes, because the CPU kernels are compiled anew, and kept, for every shape that they meet.
     """
     rows, steps = inputs[0].shape[:2]
-    if lengths.device.type != "cpu" or rows <= _GROUP_ROWS // 2:
+    if lengths.device.type != "cpu" or torch.jit.is_tracing() or rows <= _GROUP_ROWS // 2:
         return layer(*inputs, lengths)
     order = lengths.argsort(descending=True, stable=True)
     filled = _resized(order, -(-rows // 16) * 16, 0, int(order[-1]))
@@ -130,9 +130,9 @@ def _resized(values: Tensor, size: int, axis: int, fill: float = 0) -> Tensor:
     return F.pad(values, [0, 0] * (values.dim() - 1 - axis) + [0, size - values.shape[axis]], value=fill)
 
 
-def length_mask(lengths: Tensor, size: int) -> Tensor:
+def length_mask(lengths: Tensor, size: int | Tensor) -> Tensor:
     """[...] to [..., size]: true before each length."""
-    return torch.arange(size, device=lengths.device) < lengths[..., None]
+    return torch.arange(size, device=lengths.device) < lengths[..., None]  # type: ignore[arg-type]
 
 
 def sample(log_probs: Tensor, generator: torch.Generator) -> Tensor:

@@ -45,7 +45,8 @@ def network_names(config: Config) -> list[str]:
 def build_network(name: str, blueprint: Blueprint) -> Network:
     """With random weights that depend on the seed and the name alone."""
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(zlib.crc32(f"{blueprint.config.seed} {name}".encode()))
+        # Not `torch.manual_seed`, which would seed every GPU's generator too.
+        torch.default_generator.manual_seed(zlib.crc32(f"{blueprint.config.seed} {name}".encode()))
         if name == "manager":
             return (Planner if blueprint.config.plans else Manager)(blueprint).eval()
         if name == "worker":

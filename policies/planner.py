@@ -59,7 +59,7 @@ class Planner(Manager):
 
     @torch.no_grad()
     def salience(self, examples: Sequence[Example]) -> np.ndarray:
-        return self.ranker(self.encoder(self.tensors(self.encoder.rows(examples)))[0])[..., 0].cpu().numpy()  # type: ignore[no-any-return]
+        return self.rank(self.tensors(self.encoder.rows(examples)))[0].cpu().numpy()
 
     @torch.no_grad()
     def read(self, briefs: Sequence[Brief]) -> list[Reading]:
@@ -68,10 +68,10 @@ class Planner(Manager):
             stems_of(briefs, self.config.data.max_tokens),
         )
         batch = self.tensors(rows)
-        encodings = self.encoder(batch)[0]
-        salience = self.ranker(encodings)[..., 0].cpu().numpy()
+        ranks, encodings = self.rank(batch)
+        salience = ranks.cpu().numpy()
         places = shortlist(rows["lengths"], stems, steered(salience, briefs), self.config.manager.shortlist)
-        forecast = [each.cpu().numpy() for each in self._forecast(batch, encodings, self.tensors(places))]
+        forecast = [each.cpu().numpy() for each in self.forecast(batch, encodings, self.tensors(places))]
         return readings(briefs, stems, places, salience, encodings.cpu().numpy(), forecast)
 
     @torch.no_grad()
@@ -83,12 +83,21 @@ class Planner(Manager):
     @torch.no_grad()
     def judge(self, view: View, encodings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         batch = self.tensors({"options": view.options, "state": view.state, "encodings": encodings})
-        return self.head(**batch).cpu().numpy(), self.critic(batch["state"])[..., 0].cpu().numpy()
+        logits, values = self.weigh(batch)
+        return logits.cpu().numpy(), values.cpu().numpy()
+
+    def rank(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Salience and sentence vectors. This, `forecast` and `weigh` are what is exported to ONNX."""
+        encodings = self.encoder(batch)[0]
+        return self.ranker(encodings)[..., 0], encodings
+
+    def weigh(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        return self.head(**batch), self.critic(batch["state"])[..., 0]
 
     def _reading_rows(self, examples: Sequence[Example]) -> Rows:
         return self.encoder.rows(examples) | {"token_features": pad([example.token_features for example in examples])}
 
-    def _forecast(self, batch: Batch, encodings: Tensor, places: Batch) -> Forecast:
+    def forecast(self, batch: Batch, encodings: Tensor, places: Batch) -> Forecast:
         tokens, features = (batch[name].flatten(0, 1)[places["token_place"]] for name in ("tokens", "token_features"))
         sentences = encodings.flatten(0, 1).index_select(0, places["sentence_place"])
         return self.forecaster(self.encoder.embedding(tokens), features, sentences, places, encodings.shape[0])  # type: ignore[no-any-return]
@@ -118,7 +127,7 @@ class Planner(Manager):
 
         lengths, stems, ranks = (each.detach().cpu().numpy() for each in (batch["lengths"], batch["stems"], salience))
         places = self.tensors(shortlist(lengths, stems, ranks, self.config.manager.shortlist))
-        forecast = self._forecast(batch, encodings, places)
+        forecast = self.forecast(batch, encodings, places)
         counts = batch["reference_counts"].flatten(0, 1)[places["token_place"]].float()
         is_word = batch["stems"].flatten()[places["token_place"]] > 0
         document = places["document"][places["sentence"]]

@@ -11,15 +11,15 @@ from rl_summ.policies.layers import BiRNN, by_length, length_mask
 
 
 class Layout:
-    def __init__(self, lengths: Tensor) -> None:
+    def __init__(self, lengths: Tensor, tokens: int) -> None:
         self.lengths = lengths
         """[sentences], none empty."""
         self.starts = lengths.cumsum(0) - lengths
-        self.sentence = torch.repeat_interleave(lengths)
+        self.sentence = lengths.new_zeros(tokens).scatter(0, self.starts, 1).cumsum(0) - 1
         """[tokens] the sentence of each."""
 
     def sum(self, values: Tensor) -> Tensor:
-        return values.new_zeros(len(self.lengths), values.shape[1]).index_add(0, self.sentence, values)
+        return values.new_zeros(self.lengths.shape[0], values.shape[1]).index_add(0, self.sentence, values)
 
     def mean(self, values: Tensor) -> Tensor:
         return self.sum(values) / self.lengths[:, None]
@@ -45,7 +45,7 @@ class LstmWords(nn.Module):
         self.rnn = BiRNN(word_size, hidden_size)
 
     def forward(self, words: Tensor, layout: Layout) -> Tensor:
-        real = length_mask(layout.lengths, int(layout.lengths.max()))
+        real = length_mask(layout.lengths, layout.lengths.max())
         grid = words.new_zeros(*real.shape, words.shape[1]).index_put((real,), words)
         return layout.mean(by_length(self.rnn, layout.lengths, grid)[real])
 
@@ -63,7 +63,7 @@ class CnnWords(nn.Module):
         self.kernels = nn.ModuleList(nn.Linear(width * word_size, count) for width, count in filters.items())
 
     def forward(self, words: Tensor, layout: Layout) -> Tensor:
-        leading = (layout.starts[:, None] + torch.arange(6, device=words.device)).clamp(max=len(words) - 1)
+        leading = (layout.starts[:, None] + torch.arange(6, device=words.device)).clamp(max=words.shape[0] - 1)
         unseen = (F.embedding(leading, words) * length_mask(layout.lengths, 6)[..., None]).cumsum(1)
         taps = (layout.sum(words)[:, None] - F.pad(unseen, (0, 0, 1, 0))).flatten(1) / layout.lengths[:, None]
         return torch.cat([kernel(taps[:, : kernel.in_features]) for kernel in self.kernels], 1)  # type: ignore[misc]

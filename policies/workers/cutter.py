@@ -9,14 +9,12 @@ from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example, Sentence
+from rl_summ.planning.offers import offers, unpack, without
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.fluency import FluencyModel
 from rl_summ.policies.layers import MASKED, BiRNN, WordEmbedding, by_length, length_mask
 from rl_summ.policies.workers.base import Exploration, Worker
-from rl_summ.text.clauses import Cut
-from rl_summ.text.cuts import apply_cuts, combine
 from rl_summ.text.features import MATCH_WEIGHTS, TOKEN_FEATURES
-from rl_summ.text.versions import CUT_RULES
 
 _LEADING_SENTENCES = 3
 _SHARPNESS = 3.0
@@ -53,40 +51,19 @@ class _Cutting(Worker):
 
     def _offer(self, sentences: Sequence[Sentence]) -> tuple[list[list[int]], Rows]:
         """Each sentence's sets of deleted tokens, and the rows that score them."""
-        found = CUT_RULES[self._settings.cut_rules_version]([sentence.words for sentence in sentences])
-        cuts = [each if len(s.words) == len(s.tokens) else [] for s, each in zip(sentences, found)]
-        if self._judges and self._settings.min_fluency:
-            cuts = self._sound(sentences, cuts)
-        choices = [combine(sentence.words, sound_cuts) for sentence, sound_cuts in zip(sentences, cuts)]
-        if not self._settings.may_copy:
-            choices = [sets[1:] or sets for sets in choices]
+        choices = offers(sentences, self._settings, self._judges[0].score_tokens if self._judges else None)
         return choices, {
             **self._inputs(sentences),
             "is_word": pad([np.array([word[0].isalnum() for word in s.words[: len(s.tokens)]]) for s in sentences]),
-            "deleted": pad([_unpack(sets, len(sentence.tokens)) for sentence, sets in zip(sentences, choices)]),
+            "deleted": pad([unpack(sets, len(sentence.tokens)) for sentence, sets in zip(sentences, choices)]),
             "choices": np.array([len(sets) for sets in choices]),
         }
-
-    def _sound(self, sentences: Sequence[Sentence], cuts: list[list[Cut]]) -> list[list[Cut]]:
-        """Judged against the whole sentence, as an unusual one scores low however it is cut."""
-        versions = [
-            sentence.tokens[kept]
-            for sentence, proposed in zip(sentences, cuts)
-            if proposed
-            for kept in ~_unpack([0, *(cut.deleted for cut in proposed)], len(sentence.tokens))
-        ]
-        scores = iter(self._judges[0].score_tokens(versions).tolist())
-        sound = []
-        for proposed in cuts:
-            needed = self._settings.min_fluency * next(scores) if proposed else 0
-            sound.append([cut for cut in proposed if next(scores) >= needed])
-        return sound
 
     def rewrite(self, sentences: Sequence[Sentence], beam_size: int) -> list[list[str]]:
         choices, rows = self._offer(sentences)
         ranked = self._choice_log_probs(self.tensors(rows)).argsort(dim=1, descending=True, stable=True).tolist()
         return [
-            [_text(sentence, sets[index]) for index in order[: min(beam_size, len(sets))]]
+            [without(sentence, sets[index]) for index in order[: min(beam_size, len(sets))]]
             for sentence, sets, order in zip(sentences, choices, ranked)
         ]
 
@@ -96,7 +73,7 @@ class _Cutting(Worker):
         drawn = torch.multinomial(log_probs.exp(), samples, replacement=True, generator=generator)
         greedy, sampled = [], []
         for sentence, sets, best, indices in zip(sentences, choices, log_probs.argmax(1).tolist(), drawn.tolist()):
-            texts = {index: _text(sentence, sets[index]) for index in {best, *indices}}
+            texts = {index: without(sentence, sets[index]) for index in {best, *indices}}
             greedy.append(texts[best])
             sampled.append([texts[index] for index in indices])
         rows |= {"drawn": drawn.numpy(), "log_probs": log_probs.gather(1, drawn).numpy()}
@@ -184,14 +161,3 @@ class Cutter(_Cutting):
 
 def _rows(tokens: list[np.ndarray], features: list[np.ndarray]) -> Rows:
     return {"tokens": pad(tokens), "features": pad(features), "lengths": np.array([len(ids) for ids in tokens])}
-
-
-def _unpack(sets: list[int], tokens: int) -> np.ndarray:
-    """Sets of tokens as [sets, tokens] flags."""
-    width = (tokens + 7) // 8
-    packed = np.frombuffer(b"".join(bits.to_bytes(width, "little") for bits in sets), np.uint8)
-    return np.unpackbits(packed.reshape(len(sets), width), axis=1, count=tokens, bitorder="little").view(bool)
-
-
-def _text(sentence: Sentence, deleted: int) -> str:
-    return apply_cuts(sentence.text, sentence.spans, deleted) if deleted else sentence.text

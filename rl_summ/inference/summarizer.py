@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from rl_summ.common.errors import InputError
+from rl_summ.common.installs import require_full_install
 from rl_summ.common.iterables import chunks
 from rl_summ.data.example import Example
 from rl_summ.data.request import Request
-from rl_summ.formats.model_folder import load_model
-from rl_summ.inference.decoding import decode
+from rl_summ.formats.model_folder import StoredModel, read_model
+from rl_summ.inference.onnx_planner import OnnxPlanner
 from rl_summ.inference.planned import plan_documents
 from rl_summ.inference.presenting import present, spans_to_pick
 from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.inference.windows import encode, most_salient
 from rl_summ.io.formats import string_reader
-from rl_summ.policies.counting import planning_model
-from rl_summ.policies.networks import Networks
+from rl_summ.planning.search import PlanningModel
 from rl_summ.text.document import Document
+
+if TYPE_CHECKING:
+    from rl_summ.policies.networks import Networks
 
 __all__ = ["Summarizer", "Summary", "SummarySentence"]
 
@@ -30,13 +36,22 @@ _BATCH = 32
 class Summarizer:
     """Make one with `load`."""
 
-    def __init__(self, networks: Networks) -> None:
-        self._networks, self._model = networks, planning_model(networks)
+    def __init__(self, model: Networks | StoredModel) -> None:
+        """A stored model that has graphs runs on ONNX Runtime, and torch is not imported."""
+        self._source = model
+        self._model: PlanningModel
+        if isinstance(model, StoredModel) and model.graphs:
+            self._model = OnnxPlanner(model)
+        else:
+            networks = self._networks
+            from rl_summ.policies.counting import planning_model
+
+            self._model = planning_model(networks)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str] | None = None) -> Summarizer:
         """Opens a model folder, a run folder or a URI of either; without a path, the model inside the package."""
-        return cls(load_model(None if path is None else os.fspath(path)))
+        return cls(read_model(None if path is None else os.fspath(path)))
 
     def summarize(
         self,
@@ -82,9 +97,19 @@ class Summarizer:
 
     def coherence(self, pairs: Sequence[tuple[str | None, str]]) -> list[float]:
         """From -1 to 1, how well each second sentence follows the first. None stands for the start of a text."""
-        if self._networks.coherence is None:
+        if not self._model.config.has_coherence:
             raise InputError("This model has no coherence model: train with coherence_weight above 0.")
-        return self._networks.coherence.score(pairs)
+        require_full_install("Scoring coherence", "torch")
+        assert self._networks.coherence
+        with _running_torch():
+            return self._networks.coherence.score(pairs)
+
+    @cached_property
+    def _networks(self) -> Networks:
+        if not isinstance(self._source, StoredModel):
+            return self._source
+        require_full_install(f"The model in {self._source.location} has no ONNX graphs, so it", "torch")
+        return self._source.networks()
 
     def _summarize(self, asked: Iterable[tuple[Document, Request]]) -> list[Summary]:
         summaries: list[Summary] = []
@@ -92,12 +117,16 @@ class Summarizer:
             readable = {index: each for index, each in enumerate(chunk) if each[0].passages}
             planned = {index: each for index, each in readable.items() if self._model.config.plans or each[1].steers}
             picked: dict[int, Sequence[SummarySentence]] = {}
-            picked.update(zip(planned, plan_documents(self._model, list(planned.values()))))
-            picked.update(self._point({index: each for index, each in readable.items() if index not in planned}))
+            with nullcontext() if isinstance(self._model, OnnxPlanner) else _running_torch():
+                picked.update(zip(planned, plan_documents(self._model, list(planned.values()))))
+                if pointed := {index: each for index, each in readable.items() if index not in planned}:
+                    picked.update(self._point(pointed))
             summaries += [present(d, picked.get(index, ()), own.max_words) for index, (d, own) in enumerate(chunk)]
         return summaries
 
     def _point(self, asked: Mapping[int, tuple[Document, Request]]) -> Iterator[tuple[int, Sequence[SummarySentence]]]:
+        from rl_summ.inference.decoding import decode
+
         alike: dict[Request, list[tuple[int, Example]]] = {}
         for index, (document, request) in asked.items():
             example = replace(self._read(document, request.max_words), request=request)
@@ -111,3 +140,9 @@ class Summarizer:
         text, spans = document.reading[0], spans_to_pick(document, max_words)
         places = most_salient(self._model, text, spans, self._model.config.data.max_sentences)
         return encode(self._model, text, [spans[place] for place in places])
+
+
+def _running_torch() -> AbstractContextManager[None]:
+    from rl_summ.policies.threads import alone_after_fork
+
+    return alone_after_fork()

@@ -5,10 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from rl_summ.data.batch import Rows, pad
+from rl_summ.data.example import Example
 from rl_summ.planning.brief import Brief, Reading
 from rl_summ.planning.stemmed import bigram_key
 
 _RELEVANCE_IN_LOGITS = 6
+
+
+def reading_rows(examples: Sequence[Example]) -> Rows:
+    """All that the built-in encoders and the forecaster can read."""
+    names = ("lengths", "tokens", "token_features", "sentence_features")
+    return {name: pad([getattr(example, name) for example in examples]) for name in names}
 
 
 def stems_of(briefs: Sequence[Brief], max_tokens: int) -> np.ndarray:

@@ -56,7 +56,7 @@ def test_the_word_cnn_equals_convolving_before_the_mean():
             weight = kernel.weight.unflatten(1, (-1, 5)).mT
             maps.append(F.conv1d(F.pad(sentence.T, (0, weight.shape[2] - 1)), weight, kernel.bias).mean(1))
         expected.append(torch.cat(maps))
-    torch.testing.assert_close(layer(words, Layout(torch.tensor(lengths))), torch.stack(expected))
+    torch.testing.assert_close(layer(words, Layout(torch.tensor(lengths), len(words))), torch.stack(expected))
 
 
 @pytest.mark.parametrize("words, context", [("bag", "lstm"), ("lstm", "transformer"), ("cnn", "gru")])
