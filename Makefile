@@ -14,10 +14,12 @@ install: .venv/installed-$(EXTRAS)
 demo: install
 	@echo "== The model inside the package"
 	@$(BIN)/rl-summ summarize --marks examples/article.txt
-	@echo "== Training every stage on the sample"
+	@echo "== Training on the 65 articles of the sample"
 	@rm -rf runs/demo
 	@$(BIN)/rl-summ train demo --out runs/demo
-	@echo "== The model just trained, on 65 articles"
+	@echo "== Before and after RL, on the 7 articles that were held out"
+	@$(BIN)/rl-summ evaluate --data rl_summ/data/sample.jsonl --split validation --model runs/demo/pretrained --model runs/demo
+	@echo "== The model just trained"
 	@$(BIN)/rl-summ summarize --marks --model runs/demo examples/article.txt
 
 test: install
