@@ -22,6 +22,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from benchmarks.timing import REPEATS, Row, in_turns, rate, seconds
 from rl_summ.cluster.placement import place
+from rl_summ.cluster.readers import Readers
 from rl_summ.config.loading import changed, load_config
 from rl_summ.data.example import Example
 from rl_summ.envs.episode import Rules
@@ -32,7 +33,8 @@ from rl_summ.policies.rl_modules import multi_module_spec, networks_of
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.order import Order
-from rl_summ.training.rollout import Rollout, roll_out
+from rl_summ.training.parcels import Parcel
+from rl_summ.training.rollout import roll_out
 from rl_summ.training.runner import Job, LockstepRunner
 from rl_summ.training.stages import plan
 from rl_summ.training.start import find_start
@@ -75,7 +77,9 @@ class _Bench:
         self.networks.load(self.weights)
         self.stage = plan(self.config, len(corpus.splits["train"]), "", {})[-1]
         self.order = Order(self.stage, corpus.splits["train"].sentence_counts)
-        with self.algorithm(0) as algorithm, tempfile.TemporaryDirectory() as folder:
+        self._folder = tempfile.TemporaryDirectory()
+        with self.algorithm(0) as algorithm:
+            folder = self._folder.name
             with pa.ipc.new_file(Path(folder, "vectors"), pa.schema({"encodings": pa.binary()})) as writer:
                 for shard in algorithm.encode(corpus.splits["train"], self.weights):
                     writer.write_batch(shard)
@@ -198,7 +202,7 @@ def rewards(source: Source) -> Iterator[Row]:
 def runners(source: Source) -> Iterator[Row]:
     bench = _bench(source)
     steps, size = range(bench.stage.iteration_end(0)), bench.config.rl.batch_size
-    jobs = ray.put([Job(bench.stage, bench.documents.rows(bench.order[step]), step) for step in steps])
+    jobs = ray.put([Job(bench.stage, Readers(0).select(bench.documents, bench.order[step]), step) for step in steps])
     with bench.algorithm(2) as algorithm:
         actors = algorithm.runners.actors
 
@@ -207,7 +211,7 @@ def runners(source: Source) -> Iterator[Row]:
             stage = replace(bench.stage, config=config, schedule=config.rl)
             algorithm.begin(stage, bench.documents, bench.weights, {}, 0)
             algorithm.runners.actors = actors[:used]
-            return rate(lambda: sum(map(_episodes_in, algorithm.sampled(steps))))
+            return rate(lambda: sum(_episodes_in(algorithm.sampled(step)[1]) for step in steps))
 
         def left_alone(used: int) -> float:
             return rate(lambda: sum(ray.get([actor.apply.remote(_sample_all, jobs) for actor in actors[:used]])))
@@ -221,8 +225,8 @@ def runners(source: Source) -> Iterator[Row]:
     yield Row("This machine's ceiling: two runners with no traffic", "one", "episodes/s", *alone, "")
 
 
-def _episodes_in(rollouts: Iterable[Rollout]) -> int:
-    return sum(rollout.totals["episodes"] for rollout in rollouts)
+def _episodes_in(parcels: Iterable[Parcel]) -> int:
+    return sum(parcel.totals["episodes"] for parcel in parcels)
 
 
 def _sample_all(runner: LockstepRunner, jobs: list[Job]) -> int:

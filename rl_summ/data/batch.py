@@ -35,5 +35,9 @@ def join(parts: Sequence[Rows]) -> Rows:
     joined = {}
     for key in parts[0]:
         arrays = [part[key] for part in parts]
-        joined[key] = np.concatenate([rows[: len(array)] for rows, array in zip(pad(arrays), arrays)])
+        widths = map(max, zip(*(array.shape[1:] for array in arrays)))
+        joined[key], start = np.zeros((sum(map(len, arrays)), *widths), arrays[0].dtype), 0
+        for array in arrays:
+            joined[key][start:][tuple(map(slice, array.shape))] = array
+            start += len(array)
     return joined

@@ -63,14 +63,17 @@ def from_arrow(rows: pa.RecordBatch) -> list[Example]:
 class Split:
     """Random access to one split's rows. The operating system pages them in and out."""
 
-    def __init__(self, shards: list[pa.RecordBatch]) -> None:
+    def __init__(self, shards: list[pa.RecordBatch], files: tuple[str, ...] = ()) -> None:
         self.shards = shards
+        self.files = files
+        """From which another process can open it."""
         self._starts = np.cumsum([0, *map(len, shards)])
         self.sentence_counts = np.concatenate([shard["sentences"].to_numpy() for shard in shards])
 
     @classmethod
-    def open(cls, path: Path) -> Split:
-        return cls(read_shards(path))
+    def open(cls, path: Path | str, encodings: Path | str | None = None) -> Split:
+        split = cls(read_shards(path), (str(path),))
+        return split.with_encodings(encodings) if encodings else split
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -85,13 +88,14 @@ class Split:
     def examples(self, indices: Sequence[int] | np.ndarray) -> list[Example]:
         return from_arrow(self.rows(indices))
 
-    def with_encodings(self, path: Path) -> Split:
+    def with_encodings(self, path: Path | str) -> Split:
         """Adds a file of sentence vectors that has the same shards."""
         pairs = zip(self.shards, read_shards(path), strict=True)
-        return Split([shard.append_column("encodings", extra["encodings"]) for shard, extra in pairs])
+        shards = [shard.append_column("encodings", extra["encodings"]) for shard, extra in pairs]
+        return Split(shards, (*self.files, str(path)))
 
 
-def read_shards(path: Path) -> list[pa.RecordBatch]:
+def read_shards(path: Path | str) -> list[pa.RecordBatch]:
     reader = pa.ipc.open_file(pa.memory_map(str(path)))
     return [reader.get_batch(index) for index in range(reader.num_record_batches)]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import socket
 import time
 from collections import Counter
@@ -18,14 +19,14 @@ import ray
 from ray.rllib.algorithms.algorithm import Algorithm
 from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.core.rl_module.rl_module import RLModuleSpec
-from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 
+from rl_summ.cluster.connection import is_embedded
 from rl_summ.cluster.placement import Placement, describe_hosts
 from rl_summ.cluster.ray_compat import TemporaryLogdir, skip_runner_state_sync
+from rl_summ.cluster.readers import Readers
 from rl_summ.cluster.rendezvous import learner_rendezvous
 from rl_summ.common.console import say
 from rl_summ.common.iterables import chunks
-from rl_summ.data.batch import Rows, join
 from rl_summ.data.corpus import Split
 from rl_summ.envs.episode import Rules
 from rl_summ.envs.multi_agent import TurnTakingEnv
@@ -34,14 +35,20 @@ from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import NetworkModule, multi_module_spec
 from rl_summ.training.learner import SummaryLearner
+from rl_summ.training.learner_pool import LearnerPool
 from rl_summ.training.order import Order
-from rl_summ.training.rollout import Rollout
+from rl_summ.training.parcels import Parcel, deal
 from rl_summ.training.runner import Job, LockstepRunner, Snapshot
-from rl_summ.training.runner_pool import RunnerPool
+from rl_summ.training.runner_pool import RUNNER_LOST, Background, RunnerPool
 from rl_summ.training.stages import Stage
-from rl_summ.training.validation import means
 
 _VALIDATED_TOGETHER = 64
+_LABELLED_TOGETHER = 32
+"""Documents in a job of a supervised stage. Smaller jobs would cost more to hand out than to do."""
+_LABELLED_AHEAD = 8
+"""Updates whose rows a supervised stage asks for early."""
+_ATTEMPTS = 3
+"""At an update whose rows are lost before the learners have them."""
 
 
 class SummaryConfig(AlgorithmConfig):
@@ -103,10 +110,17 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         with learner_rendezvous(config.num_gpus_per_learner):
             super().setup(config)
         self.runners = RunnerPool(self.env_runner_group)
+        self.learners = LearnerPool(self.learner_group)
+        self.readers = Readers(0 if is_embedded() else config.num_env_runners + config.num_learners)
         self._versions = itertools.count()
         self._seconds: Counter[str] = Counter()
         runner_hosts = self.env_runner_group.foreach_env_runner(_host_name, local_env_runner=False)
         say(describe_hosts(runner_hosts, self.on_learners(_host_name) if config.num_learners else []))
+
+    def cleanup(self) -> None:
+        for processes in (self.runners, self.learners, self.readers):
+            processes.stop()  # RLlib would wait for each to finish what it is doing.
+        super().cleanup()
 
     def restore_env_runners(self, env_runner_group: Any) -> list[int]:
         """Left to `RunnerPool`. RLlib would overwrite the weights of a runner that was only out of reach for a time."""
@@ -117,17 +131,13 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         self._stage, self._documents, self._order = stage, documents, Order(stage, documents.sentence_counts)
         self.updates = updates
         self.rate_scale = 1.0
+        self._requested: dict[int, tuple[list[Job], Callable[[], list[Parcel]]]] = {}
+        self._validation: Background | None = None
         self.on_learners(partial(SummaryLearner.begin, stage=stage, weights=weights, optimizer_state=optimizer_state))
         self._start = self._latest = self._snapshot(weights)
 
     def on_learners(self, call: Callable[[SummaryLearner], Any], first_only: bool = False) -> list[Any]:
-        results = self.learner_group.foreach_learner(
-            call, remote_actor_ids=[0] if first_only else None, healthy_only=False
-        )
-        return [_unwrap(result) for result in results]
-
-    def learners_are_alive(self) -> bool:
-        return all(result.ok for result in self.learner_group.foreach_learner(lambda _: None, healthy_only=False))
+        return self.learners.submit([call] * (1 if first_only else len(self.learners)))()
 
     def trained_weights(self) -> Weights:
         return self.on_learners(SummaryLearner.trained_weights, first_only=True)[0]  # type: ignore[no-any-return]
@@ -140,66 +150,87 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         terms: Counter[str] = Counter()
         totals: Counter[str] = Counter()
         self._seconds.clear()
-        for step, rollouts in zip(steps, self.sampled(steps)):
-            for rollout in rollouts:
-                totals.update(rollout.totals)
-            terms.update(self._learn(step, rollouts))
+        for step in steps:
+            with self._timed("sampling"):
+                jobs, parcels = self.sampled(step)
+            for parcel in parcels:
+                totals.update(parcel.totals)
+            with self._timed("update"):
+                terms.update(self._learn(step, jobs, parcels))
         self.updates = steps.stop
         self.record = self._stage.objective().figures({name: total / len(steps) for name, total in terms.items()})
         self.record |= _episode_means(totals)
         self.record |= {f"seconds/{part}": seconds / len(steps) for part, seconds in self._seconds.items()}
         self.metrics.log_dict({name.replace("/", "_"): value for name, value in self.record.items()}, window=1)
 
-    def sampled(self, steps: range) -> Iterator[list[Rollout]]:
-        """With overlap, a step is queued before the last is awaited, so a runner waits for no other's share."""
-        upcoming = None
-        for step in steps:
-            with self._timed("sampling"):
-                wait = upcoming or self._request(step)
-                upcoming = self._request(step + 1) if self._stage.overlaps and step + 1 in steps else None
-                rollouts = wait()
-            yield rollouts
+    def sampled(self, step: int) -> tuple[list[Job], list[Parcel]]:
+        """Later steps are queued before this one is awaited, so that the runners work on during the update."""
+        stage = self._stage
+        if stage.on_policy:  # Never past a checkpoint: a resumed run would lack the older weights.
+            end = min(step + 1 + stage.overlaps, stage.iteration_end(step))
+        else:
+            end = min(step + 1 + _LABELLED_AHEAD, stage.updates)
+        for later in range(step, end):
+            if later not in self._requested:
+                jobs = self._jobs(later)
+                self._requested[later] = jobs, self.runners.submit("sample", jobs)
+        if self._validation:
+            self._validation.advance()
+        jobs, wait = self._requested.pop(step)
+        return jobs, wait()
 
-    def _request(self, step: int) -> Callable[[], list[Rollout]]:
-        indices = self._order[step]
-        parts = np.array_split(indices, min(max(len(self.runners.actors), 1), len(indices)))
-        snapshots = (self._start, self._latest) if self._stage.on_policy else ()
-        seeds = (self._stage.step_seed(step, part, 1) for part in itertools.count())
-        jobs = [Job(self._stage, self._documents.rows(part), seed, snapshots) for part, seed in zip(parts, seeds)]
-        return self.runners.submit("sample", jobs)
+    def _jobs(self, step: int) -> list[Job]:
+        stage, indices = self._stage, self._order[step]
+        most = len(indices) if stage.on_policy else math.ceil(len(indices) / _LABELLED_TOGETHER)
+        parts = np.array_split(indices, min(max(len(self.runners.actors), 1), most))
+        snapshots = (self._start, self._latest) if stage.on_policy else ()
+        return [
+            Job(stage, self.readers.select(self._documents, part), stage.step_seed(step, number, 1), snapshots)
+            for number, part in enumerate(parts)
+        ]
 
-    def _learn(self, step: int, rollouts: Sequence[Rollout]) -> Counter[str]:
+    def _learn(self, step: int, jobs: Sequence[Job], parcels: Sequence[Parcel]) -> Counter[str]:
         terms: Counter[str] = Counter()
-        with self._timed("update"):
-            batch = learner_batch([rollout.rows for rollout in rollouts], max(self.config.num_learners, 1))
-            if not batch.policy_batches:
-                return terms
-            remaining = 1 - step / self._stage.updates if self._stage.schedule.decay == "linear" else 1
-            timesteps = {"step": step, "rate": self.rate_scale * remaining}
-            results = self.learner_group.update(batch=batch, timesteps=timesteps, return_state=self._stage.on_policy)
-        for result in results:
-            terms.update(result["terms"])
-            if result["weights"]:
-                with self._timed("weight_sync"):
-                    self._latest = self._snapshot(result["weights"])
+        if not any(parcel.sizes for parcel in parcels):
+            return terms
+        rate = self.rate_scale * (1 - step / self._stage.updates if self._stage.schedule.decay == "linear" else 1)
+        for _ in range(_ATTEMPTS):
+            shares = deal(parcels, len(self.learners))
+            calls = [partial(SummaryLearner.learn, share=share, step=step, rate=rate) for share in shares]
+            if all(outcomes := self.learners.submit(calls)()):
+                break
+            say(RUNNER_LOST)
+            parcels = self.runners.submit("sample", jobs)()
+        else:
+            raise RuntimeError(f"The rows of update {step} were lost {_ATTEMPTS} times on their way to the learners.")
+        for outcome in outcomes:
+            terms.update(outcome.terms)
+        if outcomes[0].weights is not None:
+            self._latest = Snapshot(next(self._versions), outcomes[0].weights)
         return terms
 
-    def validate(self, documents: Split, rows: int) -> dict[str, float]:
-        snapshots = (self._start, self._snapshot(self.trained_weights()))
+    def validate(self, documents: Split, rows: int, weights: Weights) -> Background:
+        """Begins to score these trained weights. Training may go on meanwhile."""
+        snapshots = (self._start, self._snapshot(weights))
         indices = np.argsort(documents.sentence_counts[:rows], stable=True)
         jobs = (
-            Job(self._stage, documents.rows(part), seed, snapshots)
+            Job(self._stage, self.readers.select(documents, part), seed, snapshots)
             for seed, part in enumerate(chunks(indices, _VALIDATED_TOGETHER))
         )
-        return means(self.runners.submit("validate", jobs)())
+        self._validation = Background(self.runners, "validate", jobs)
+        return self._validation
 
     def encode(self, documents: Split, weights: Weights) -> Iterator[pa.RecordBatch]:
-        """Each shard's sentence vectors under these weights."""
+        """Each shard's sentence vectors under these weights. The learners make the next while these are stored."""
         self.on_learners(lambda learner: learner.networks.load(weights))
-        for shards in chunks(documents.shards, max(self.config.num_learners, 1)):
-            # A copy, or pickling would take the whole memory-mapped file along.
-            calls = [partial(SummaryLearner.encode, documents=pa.concat_batches([shard])) for shard in shards]
-            yield from filter(None, self.on_learners(partial(_own_call, calls)))
+        edges = itertools.pairwise(itertools.accumulate(map(len, documents.shards), initial=0))
+        selections = (self.readers.select(documents, range(*each)) for each in edges)
+        previous: Callable[[], list[pa.RecordBatch]] = list
+        for turn in chunks(selections, len(self.learners)):
+            following = self.learners.submit([partial(SummaryLearner.encode, documents=each) for each in turn])
+            yield from previous()
+            previous = following
+        yield from previous()
 
     def _snapshot(self, weights: Weights) -> Snapshot:
         return Snapshot(next(self._versions), ray.put(weights) if self.runners.actors else weights)
@@ -209,20 +240,6 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         started = time.perf_counter()
         yield
         self._seconds[part] += time.perf_counter() - started  # type: ignore[assignment]
-
-
-def learner_batch(parts: Sequence[dict[str, Rows]], learners: int) -> MultiAgentBatch:
-    """Joins the runners' rows. `weight` turns a sum over rows into a mean over their targets."""
-    batches = {}
-    for name in dict.fromkeys(name for part in parts for name in part):
-        rows = join([part[name] for part in parts if name in part])
-        size = len(rows["count"])
-        rows = rows | {"weight": np.full(size, 1 / max(rows["count"].sum(), 1), np.float32)}
-        if size < learners:  # RLlib skips a module that any learner has no rows for.
-            rows = {key: array[np.arange(learners) % size] for key, array in rows.items()}
-            rows["weight"][size:] = 0
-        batches[name] = SampleBatch(rows)
-    return MultiAgentBatch(batches, env_steps=max(map(len, batches.values()), default=0))
 
 
 def _episode_means(totals: Counter[str]) -> dict[str, float]:
@@ -236,13 +253,3 @@ def _episode_means(totals: Counter[str]) -> dict[str, float]:
 
 def _host_name(_: object) -> str:
     return socket.gethostname()
-
-
-def _own_call(calls: Sequence[Callable[[SummaryLearner], Any]], learner: SummaryLearner) -> Any:
-    return calls[learner.rank](learner) if learner.rank < len(calls) else None
-
-
-def _unwrap(result: Any) -> Any:
-    if not result.ok:
-        raise result.get()
-    return result.get()

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import ray
 import torch
 from ray.rllib.core.learner.torch.torch_learner import TorchLearner
+from ray.rllib.policy.sample_batch import MultiAgentBatch
 from torch import Tensor, nn
 
+from rl_summ.cluster.readers import Library, Selection
 from rl_summ.common.iterables import chunks
 from rl_summ.data.batch import Batch
 from rl_summ.data.corpus import array_column, from_arrow
@@ -17,10 +20,20 @@ from rl_summ.policies.layers import mixed_precision
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
 from rl_summ.training.memory import avoid_memory_stalls
+from rl_summ.training.parcels import Share
 from rl_summ.training.stages import Stage
 
 _ENCODED_TOGETHER = 32
 _OPTIMIZERS = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}
+
+
+class Outcome(NamedTuple):
+    """Of one learner's update."""
+
+    terms: dict[str, float]
+    """Its share of each logged term."""
+    weights: "Weights | ray.ObjectRef | None"
+    """From the first learner, if the runners need them."""
 
 
 class SummaryLearner(TorchLearner):
@@ -31,6 +44,7 @@ class SummaryLearner(TorchLearner):
         if self.config.num_learners:
             torch.set_num_threads(self._settings.resources.cpus_per_learner)
         self.rank = torch.distributed.get_rank() if self.config.num_learners else 0
+        self._library = Library()
         avoid_memory_stalls()
         super().build()
 
@@ -81,17 +95,28 @@ class SummaryLearner(TorchLearner):
             for entry, value in self._state_of(name).items()
         }
 
-    def update(self, *, timesteps: dict[str, Any], return_state: bool = False, **kwargs: Any) -> dict[str, Any]:
-        """This learner's share of each logged term, and its new weights if they are asked for."""
-        torch.manual_seed(self._stage.step_seed(timesteps["step"], self.rank))
+    def learn(self, share: Share, step: int, rate: float) -> Outcome | None:
+        """None if its rows were lost with their runner. No learner has then changed anything."""
+        torch.manual_seed(self._stage.step_seed(step, self.rank))
         for group in self._groups():
-            group["lr"] = group["initial_lr"] * timesteps["rate"]
+            group["lr"] = group["initial_lr"] * rate
         self._objective = self._stage.objective()
         self._terms: dict[str, float] = defaultdict(float)
+        try:
+            batch = share.batch()
+        except ray.exceptions.ObjectLostError:
+            self._take_steps(MultiAgentBatch({}, 0))  # RLlib's learners all skip a step for which one has no rows.
+            return None
+        self._take_steps(batch)
+        if self.rank or not self._stage.on_policy:
+            return Outcome(self._terms, None)
+        weights = self.trained_weights()
+        return Outcome(self._terms, ray.put(weights) if self.config.num_env_runners else weights)
+
+    def _take_steps(self, batch: MultiAgentBatch) -> None:
         # RLlib's `num_epochs` would cycle the shorter of the manager's and the worker's rows to fill each pass.
         for _ in range(self._objective.passes):
-            super().update(**kwargs)
-        return {"terms": self._terms, "weights": self.trained_weights() if return_state else None}
+            self.update(batch=batch)
 
     def compute_loss_for_module(self, *, module_id: str, config: Any, batch: Batch, fwd_out: Batch) -> Tensor:
         terms = self._objective.terms(module_id, fwd_out, batch)
@@ -115,10 +140,10 @@ class SummaryLearner(TorchLearner):
         return [group for optimizer in self._optimizers.values() for group in optimizer.param_groups]
 
     @torch.inference_mode()
-    def encode(self, documents: pa.RecordBatch) -> pa.RecordBatch:
+    def encode(self, documents: Selection) -> pa.RecordBatch:
         """The manager's sentence vectors, computed here because this is where the GPU is."""
         manager = self.networks.manager.eval()
-        examples = from_arrow(documents)
+        examples = from_arrow(self._library.rows(documents))
         vectors: dict[int, np.ndarray] = {}
         for indices in chunks(np.argsort([len(example) for example in examples], stable=True), _ENCODED_TOGETHER):
             with mixed_precision(self.device, self._settings.manager_pretraining.cpu_bfloat16):

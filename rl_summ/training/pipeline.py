@@ -148,7 +148,7 @@ class _Run:
                     splits = self._with_encodings(algorithm, weights)
                 return run_stage(algorithm, stage, splits, weights, checkpoints, self._on_save)
             except ray.exceptions.RayError:
-                if restarts == _LEARNER_RESTARTS or algorithm.learners_are_alive():
+                if restarts == _LEARNER_RESTARTS or not algorithm.learners.any_lost():
                     raise
                 restarts += 1
                 say("A learner was lost. Starting new ones from the last checkpoint.")
@@ -187,7 +187,6 @@ class _Run:
         gc.unfreeze()  # See `avoid_memory_stalls`.
         if algorithm := self._algorithm:
             self._algorithm = None
-            algorithm.runners.stop()
             algorithm.stop()
 
 

@@ -3,16 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import pyarrow as pa
 import ray
 import torch
 from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
+from rl_summ.cluster.readers import Library, Selection
 from rl_summ.data.corpus import from_arrow
+from rl_summ.data.example import Example
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
 from rl_summ.training.memory import avoid_memory_stalls
-from rl_summ.training.rollout import Rollout
+from rl_summ.training.parcels import Parcel
 from rl_summ.training.stages import Stage
 from rl_summ.training.validation import Sums
 
@@ -28,7 +29,7 @@ class Job:
     """All that a runner needs, so that any runner can do it, even one that has just been restarted."""
 
     stage: Stage
-    documents: pa.RecordBatch
+    documents: Selection
     seed: int
     snapshots: tuple[Snapshot, ...] = ()
     """To apply in order: all weights as the stage began, then the latest. Jobs may come in any order."""
@@ -47,14 +48,19 @@ class LockstepRunner(MultiAgentEnvRunner):
         if self.networks.coherence and config.blueprint.config.coherence_weight:
             self._rules = replace(self._rules, coherence=self.networks.coherence.score)
         self._versions: list[int] = []
+        self._library = Library()
 
-    def sample(self, job: Job) -> Rollout:
+    def sample(self, job: Job) -> Parcel:
         self._catch_up(job)
-        return job.stage.sample(self.module, self._rules, from_arrow(job.documents), job.seed)
+        rollout = job.stage.sample(self.module, self._rules, self._examples(job), job.seed)
+        return Parcel.of(rollout.rows, rollout.totals, stored=self.config.num_learners > 0)
 
     def validate(self, job: Job) -> Sums:
         self._catch_up(job)
-        return job.stage.validate(self.networks, self._rules, from_arrow(job.documents), job.seed)
+        return job.stage.validate(self.networks, self._rules, self._examples(job), job.seed)
+
+    def _examples(self, job: Job) -> list[Example]:
+        return from_arrow(self._library.rows(job.documents))
 
     def _catch_up(self, job: Job) -> None:
         for index, snapshot in enumerate(job.snapshots):

@@ -4,7 +4,7 @@ import itertools
 import logging
 import time
 import traceback
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ from rl_summ.cluster.ray_compat import kill_runners
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.training.runner import Job
+
+RUNNER_LOST = "A rollout worker was lost. Ray is replacing it; its work is being done again."
 
 _PROBE_SECONDS = 0.1
 _RETRY_SECONDS = 1.0
@@ -43,6 +45,7 @@ class RunnerPool:
             lambda _: ray.get_runtime_context().current_actor, local_env_runner=False
         )
         self._numbers = itertools.count()
+        self._arrived: dict[str, Any] = {}
 
     def submit(self, method: str, jobs: Iterable[Job]) -> Callable[[], list[Any]]:
         """Starts the jobs, and returns a function that waits for their results."""
@@ -75,16 +78,19 @@ class RunnerPool:
         )
         return request
 
+    def _has_arrived(self, request: _Request, timeout_seconds: float | None = 0) -> bool:
+        """False for ever if its runner was lost."""
+        if request.tag not in self._arrived:
+            healthy = self._group.num_healthy_remote_workers()
+            for _, result in self._group.fetch_ready_async_reqs(tags=request.tag, timeout_seconds=timeout_seconds):
+                self._arrived[request.tag] = result
+            if self._group.num_healthy_remote_workers() < healthy:  # One loss drops all the jobs in its queue.
+                say(RUNNER_LOST)
+        return request.tag in self._arrived
+
     def _finish(self, method: str, job: Job, request: _Request) -> Any:
         deaths: Counter[int] = Counter()
-        while True:
-            healthy = self._group.num_healthy_remote_workers()
-            for _, result in self._group.fetch_ready_async_reqs(tags=request.tag, timeout_seconds=None):
-                if isinstance(result, _Failure):
-                    raise RayError.from_bytes(result.error)
-                return result
-            if self._group.num_healthy_remote_workers() < healthy:  # One loss drops all the jobs in its queue.
-                say("A rollout worker was lost. Ray is replacing it; its work is being done again.")
+        while not self._has_arrived(request, timeout_seconds=None):
             deaths[request.runner] += 1
             if deaths[request.runner] == _DEATHS:
                 raise InputError(
@@ -92,6 +98,41 @@ class RunnerPool:
                     "It may lack memory, or a reward may be ending its process."
                 )
             request = self._start(method, job, self.available())
+        if isinstance(result := self._arrived.pop(request.tag), _Failure):
+            raise RayError.from_bytes(result.error)
+        return result
+
+
+class Background:
+    """Jobs that are handed out a few at a time, so that the runners do them between their others."""
+
+    def __init__(self, pool: RunnerPool, method: str, jobs: Iterable[Job]) -> None:
+        self._pool, self._method, self._waiting = pool, method, deque(jobs)
+        self._running: deque[tuple[Job, _Request]] = deque()
+        self._results: list[Any] = []
+
+    @property
+    def is_done(self) -> bool:
+        return not self._waiting and not self._running
+
+    def advance(self) -> None:
+        """Keeps one job out for each runner. It waits for none."""
+        pool = self._pool
+        while self._running and pool._has_arrived(self._running[0][1]):
+            self._results.append(pool._finish(self._method, *self._running.popleft()))
+        if room := min(len(self._waiting), len(pool.actors) - len(self._running)):
+            runners = pool.available()
+            for job in (self._waiting.popleft() for _ in range(room)):
+                self._running.append((job, pool._start(self._method, job, runners)))
+
+    def results(self) -> list[Any]:
+        """Waits for them all. They are in the jobs' order."""
+        waiting, self._waiting = self._waiting, deque()
+        rest = self._pool.submit(self._method, waiting)
+        while self._running:
+            self._results.append(self._pool._finish(self._method, *self._running.popleft()))
+        self._results += rest()
+        return self._results
 
 
 def _do(runner: Any, method: str, job: Job) -> Any:

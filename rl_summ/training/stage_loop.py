@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from rl_summ.common.console import progress as progress_bar
 from rl_summ.common.console import say
@@ -9,7 +10,9 @@ from rl_summ.data.corpus import Split
 from rl_summ.formats.checkpoints import Checkpoints, Progress, Record
 from rl_summ.policies.networks import Weights
 from rl_summ.training.algorithm import SummaryAlgorithm
+from rl_summ.training.runner_pool import Background
 from rl_summ.training.stages import Stage
+from rl_summ.training.validation import means
 
 _SHOWN = ("rouge1", "rouge2", "rougeLsum", "reward/total", "copy_rate", "sentences", "fluency", "coherence")
 
@@ -28,6 +31,20 @@ def run_stage(
         say(f"Resuming {stage.name} after update {progress.updates}.")
     algorithm.begin(stage, splits["train"], start | progress.weights, progress.optimizer, progress.updates)
     saved = time.monotonic()
+    pending: tuple[Background, Progress] | None = None
+
+    def save(state: Progress) -> None:
+        checkpoints.save(state)
+        on_save(state.log)
+
+    def settle(validation: Background, state: Progress) -> None:
+        """Saves the state that was validated, with its scores, however far training has gone since."""
+        scores = means(validation.results())
+        say(f"{stage.name} {state.updates}/{stage.updates} validation  {_headline(scores)}")
+        state.log[-1].update({f"validation/{name}": value for name, value in scores.items()})
+        _judge(progress, stage.score(scores), state.weights, halve=stage.schedule.decay == "plateau")
+        save(replace(progress, updates=state.updates, log=state.log, weights=state.weights, optimizer=state.optimizer))
+
     with progress_bar(stage.name, stage.updates, progress.updates) as advance:
         while progress.updates < stage.updates:
             record: dict[str, float] = {}
@@ -37,24 +54,36 @@ def run_stage(
                 record = algorithm.record
                 advance(algorithm.updates - progress.updates, _headline(record))
                 progress.updates = algorithm.updates
-            if validates := progress.updates in stage.validation_steps():
-                scores = algorithm.validate(splits["validation"], stage.schedule.validation_rows)
-                say(f"{stage.name} {progress.updates}/{stage.updates} validation  {_headline(scores)}")
-                _judge(progress, stage.score(scores), algorithm, halve=stage.schedule.decay == "plateau")
-                record |= {f"validation/{name}": value for name, value in scores.items()}
             progress.log.append({"stage": stage.name, "update": progress.updates, **record})
-            if validates or time.monotonic() - saved >= stage.config.resources.checkpoint_seconds:
-                progress.weights, progress.optimizer = algorithm.trained_weights(), algorithm.optimizer_state()
-                checkpoints.save(progress)
-                on_save(progress.log)
-                saved = time.monotonic()
+            validates = progress.updates in stage.validation_steps()
+            is_due = validates or time.monotonic() - saved >= stage.config.resources.checkpoint_seconds
+            if pending and (is_due or pending[0].is_done):
+                settle(*pending)
+                pending = None
+            if not is_due:
+                continue
+            progress.weights, progress.optimizer = algorithm.trained_weights(), algorithm.optimizer_state()
+            if not validates:
+                save(progress)
+            else:
+                validation = algorithm.validate(splits["validation"], stage.schedule.validation_rows, progress.weights)
+                if algorithm.runners.actors and _can_train_on(stage, progress.updates):
+                    pending = validation, replace(progress, log=list(progress.log))
+                else:
+                    settle(validation, progress)
+            saved = time.monotonic()
     progress.best = stage.result(progress)
     return progress
 
 
-def _judge(progress: Progress, score: float, algorithm: SummaryAlgorithm, halve: bool) -> None:
+def _can_train_on(stage: Stage, updates: int) -> bool:
+    """Whether the next updates can do without a validation's scores. The first is awaited, to have a checkpoint."""
+    return 0 < updates < stage.updates and stage.schedule.decay != "plateau"
+
+
+def _judge(progress: Progress, score: float, weights: Weights, halve: bool) -> None:
     if progress.best_score is None or score > progress.best_score:
-        progress.best_score, progress.best = score, algorithm.trained_weights()
+        progress.best_score, progress.best = score, weights
     elif halve:
         progress.rate_scale /= 2
 

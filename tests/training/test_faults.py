@@ -23,6 +23,7 @@ from rl_summ.formats.run_folder import sole_writer, write_log
 from rl_summ.io.storage import Folder
 from rl_summ.policies.networks import digest
 from rl_summ.training import algorithm
+from rl_summ.training.parcels import Parcel, deal
 from rl_summ.training.pipeline import train
 
 SAMPLE = files("rl_summ.data").joinpath("sample.jsonl").read_bytes()
@@ -83,17 +84,18 @@ def assert_same(watched, unbroken):
 
 
 def test_two_learners_give_the_weights_of_one(embedded_ray, tmp_path, monkeypatch):
-    learner_batch, shortened = algorithm.learner_batch, []
+    shortened = []
 
-    def with_one_worker_row_at_first(parts, learners):
-        if "log_probs" in (rows := parts[0].get("worker", {})) and learners not in shortened:
+    def with_one_worker_row_at_first(parcels, learners):
+        [part] = [ray.get(parcel.rows) if learners > 1 else parcel.rows for parcel in parcels]
+        if "log_probs" in (rows := part.get("worker", {})) and learners not in shortened:
             shortened.append(learners)
             row = np.abs(rows["gains"]).sum(1).argmax()
             assert rows["gains"][row].any()
-            parts = [parts[0] | {"worker": {key: array[[row]] for key, array in rows.items()}}]
-        return learner_batch(parts, learners)
+            parcels = [Parcel.of(part | {"worker": {key: array[[row]] for key, array in rows.items()}}, {})]
+        return deal(parcels, learners)
 
-    monkeypatch.setattr(algorithm, "learner_batch", with_one_worker_row_at_first)
+    monkeypatch.setattr(algorithm, "deal", with_one_worker_row_at_first)
     settings = COMPARABLE | {"rl.train_encoder": True, "rl.batch_size": 7}
     one = watch(tiny_config("demo", settings), tmp_path / "one")
     two = watch(tiny_config("demo", settings | {"resources.learners": 2}), tmp_path / "two")

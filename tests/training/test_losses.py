@@ -7,10 +7,10 @@ from documents import mixed_lengths, prepared, random_networks, settings
 
 from rl_summ.data.batch import join
 from rl_summ.training import drafting
-from rl_summ.training.algorithm import learner_batch
 from rl_summ.training.objectives.a2c import A2C
 from rl_summ.training.objectives.advantages import discounted_returns, group_baseline, review_advantages
 from rl_summ.training.objectives.ppo import PPO
+from rl_summ.training.parcels import Parcel, deal
 
 BLIND = {"manager.sees_draft": False, "worker.may_copy": True}
 REVIEWING = {"manager.sees_draft": True, "worker.may_copy": False}
@@ -230,7 +230,8 @@ def test_the_worker_learns_the_same_without_the_sentences_whose_samples_tie(monk
 
     def update():
         parts = [sampled(networks, examples) for examples in (mixed_lengths()[:3], mixed_lengths()[3:])]
-        batch = networks.worker.tensors(dict(learner_batch(parts, 1)["worker"]))
+        [share] = deal([Parcel.of(rows, {}) for rows in parts], 1)
+        batch = networks.worker.tensors(dict(share.batch()["worker"]))
         losses = worker_terms({"log_probs": networks.worker.log_probs(batch)}, batch)["loss"]
         return len(losses), gradients(networks.worker, (losses * batch["weight"]).sum())
 

@@ -20,6 +20,8 @@ from rl_summ import Summarizer
 from rl_summ.common.errors import InputError
 from rl_summ.formats.run_files import read_log, read_search
 from rl_summ.io.storage import Folder
+from rl_summ.training import algorithm
+from rl_summ.training.parcels import deal
 from rl_summ.training.runner_pool import RunnerPool
 
 pytestmark = pytest.mark.slow
@@ -148,7 +150,7 @@ def test_two_runners_share_the_documents_and_a_killed_one_changes_nothing(tiny_r
     def recorded_start(pool, method, job, runners):
         request = start(pool, method, job, runners)
         if method == "sample":
-            sampled.setdefault(request.runner, []).extend(job.documents["id"].to_pylist())
+            sampled.setdefault(request.runner, []).extend(job.documents.indices.tolist())
         return request
 
     with monkeypatch.context() as patches:
@@ -209,6 +211,63 @@ def test_a_killed_learner_resumes_from_the_last_checkpoint(tiny_run, tmp_path, c
     assert "Resuming rl after update 1." in said
     assert abs(unbroken.movement("rl")).max() > 1e-3
     assert broken.movement("rl") == pytest.approx(unbroken.movement("rl"), abs=2e-6)
+
+
+def test_a_learners_error_stops_the_other_too_and_the_run_resumes(tiny_run, tmp_path, capsys):
+    settings = {"init_from": str(tiny_run), "rl": {"optimizer": "sgd", "learning_rate": 0.1, "validations": 3}}
+    unbroken = watch(tiny_config("demo", settings), tmp_path / "unbroken")
+
+    def run_out_of_memory(**_):
+        raise MemoryError("no room for this batch")
+
+    def spoil(learner):
+        if learner.rank == 1:  # The other is left waiting for its gradients, for half an hour.
+            learner.compute_loss_for_module = run_out_of_memory
+
+    def spoil_a_learner(watched, _, update):
+        if update == 1:
+            watched.algorithm.on_learners(spoil)
+
+    with pytest.raises(MemoryError, match="no room for this batch"):
+        watch(tiny_config("demo", settings | {"resources.learners": 2}), tmp_path / "run", spoil_a_learner)
+    resumed = watch(tiny_config("demo", settings), tmp_path / "run")
+    said = capsys.readouterr().err
+    assert "Resuming rl after update 1." in said and "A learner was lost" not in said
+    for name, expected in unbroken.last["rl"].items():
+        assert resumed.last["rl"][name] == pytest.approx(expected, abs=2e-6)
+
+
+def test_rows_that_are_lost_on_their_way_to_one_learner_are_made_again(tiny_run, tmp_path, monkeypatch, capsys):
+    settings = {"init_from": str(tiny_run), "rl": {"optimizer": "sgd", "learning_rate": 0.1}}
+    unbroken = watch(tiny_config("demo", settings), tmp_path / "unbroken")
+
+    @ray.remote(num_cpus=0)
+    class Holder:
+        def store(self, rows):
+            return [ray.put(rows)]
+
+    holders = [Holder.remote()]
+
+    def deal_with_a_loss(parcels, learners):
+        shares = deal(parcels, learners)
+        if holders:
+            [shares[1].parts[0]] = ray.get(holders[0].store.remote(parcels[0].rows))
+            ray.kill(holders.pop())
+            wait_until(lambda: is_lost(shares[1].parts[0]))
+        return shares
+
+    monkeypatch.setattr(algorithm, "deal", deal_with_a_loss)
+    broken = watch(tiny_config("demo", settings | {"resources.learners": 2}), tmp_path / "run")
+    assert capsys.readouterr().err.count("A rollout worker was lost") == 1
+    assert broken.movement("rl") == pytest.approx(unbroken.movement("rl"), abs=2e-6)
+
+
+def is_lost(reference):
+    try:
+        ray.get(reference)
+    except ray.exceptions.ObjectLostError:
+        return True
+    return False
 
 
 def test_ctrl_c_leaves_a_resumable_run_and_no_process(stalling, tmp_path):

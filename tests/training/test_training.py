@@ -192,7 +192,8 @@ def test_validation_picks_the_weights_and_a_plateau_halves_the_rate(run, tiny_ru
     def scripted(algorithm, *_):
         weights[algorithm.updates] = algorithm.trained_weights()
         scales.append(algorithm.rate_scale)
-        return {"rouge2": (score := next(scores)), "mean": -score}
+        score = next(scores)
+        return SimpleNamespace(results=lambda: [{"rouge2": (score, 1), "mean": (-score, 1)}])
 
     monkeypatch.setattr(SummaryAlgorithm, "validate", scripted)
     rl = {"epochs": 0.4, "validations": 4, "decay": "plateau", "select_by": "rouge2", "keep": keep}

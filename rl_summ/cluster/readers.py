@@ -1,0 +1,56 @@
+"""How a process on any node gets documents from the prepared corpus, which only the main process's node holds."""
+
+import itertools
+import math
+import uuid
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from rl_summ.data.corpus import Split
+
+_CLIENTS_A_READER = 16
+
+
+class Selection(NamedTuple):
+    """Names some documents without holding them."""
+
+    files: tuple[str, ...]
+    indices: np.ndarray
+    reader: str | None
+    """The actor to ask for them. None where the files are on this machine."""
+
+
+class Library:
+    """Fetches selections, and keeps their files open."""
+
+    def __init__(self) -> None:
+        self._split, self._reader = cache(Split.open), cache(ray.get_actor)
+
+    def rows(self, selection: Selection) -> pa.RecordBatch:
+        if selection.reader:
+            return ray.get(self._reader(selection.reader).rows.remote(selection._replace(reader=None)))
+        return self._split(*selection.files).rows(selection.indices)
+
+
+class Readers:
+    """Actors on this node that serve so many processes on other nodes."""
+
+    def __init__(self, clients: int) -> None:
+        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+        reader = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=3, scheduling_strategy=here)(Library)
+        names = [f"reader-{uuid.uuid4().hex}" for _ in range(math.ceil(clients / _CLIENTS_A_READER))]
+        self._actors = [reader.options(name=name).remote() for name in names]
+        self._turns = itertools.cycle(names)
+
+    def select(self, split: Split, indices: Sequence[int] | np.ndarray) -> Selection:
+        return Selection(split.files, np.asarray(indices), next(self._turns, None))
+
+    def stop(self) -> None:
+        for actor in self._actors:
+            ray.kill(actor)

@@ -1,0 +1,67 @@
+"""Documents, rows and validations travel between processes without changing a result."""
+
+import numpy as np
+import pytest
+import ray
+from conftest import tiny_config
+from hypothesis import given
+from hypothesis import strategies as st
+from watching import assert_same_log, watch
+
+from rl_summ.data.corpus import Split
+from rl_summ.training import algorithm
+from rl_summ.training.parcels import Parcel, deal
+
+
+def numbered(first, size, width):
+    numbers = np.arange(first, first + size)
+    return {"number": numbers, "count": np.full(size, 2.0), "wide": np.ones((size, width))}
+
+
+@given(st.lists(st.integers(0, 5), min_size=1, max_size=6).filter(any), st.integers(1, 5))
+def test_each_row_counts_once_however_the_batch_is_dealt(sizes, learners):
+    starts = np.cumsum([0, *sizes])
+    parcels = [
+        Parcel.of({"worker": numbered(starts[place], size, place + 1)} if size else {}, {})
+        for place, size in enumerate(sizes)
+    ]
+    batches = [share.batch()["worker"] for share in deal(parcels, learners)]
+    rows = [(row, batch) for batch in batches for row in np.flatnonzero(batch["weight"])]
+    assert [batch["number"][row] for row, batch in rows] == list(range(sum(sizes)))
+    assert [batch["wide"][row].sum() for row, batch in rows] == np.repeat(range(1, len(sizes) + 1), sizes).tolist()
+    assert sum((batch["weight"] * batch["count"]).sum() for batch in batches) == pytest.approx(1)
+    assert 1 <= min(map(len, batches)) >= max(map(len, batches)) - 1
+
+
+def test_a_learner_is_sent_only_the_parcels_that_it_needs():
+    parcels = [Parcel.of({"manager": numbered(0, 3, 1)}, {}) for _ in range(4)]
+    assert [list(share.parts) for share in deal(parcels, 2)] == [[0, 1], [2, 3]]
+
+
+def test_on_a_cluster_the_main_process_holds_no_documents_rows_or_new_weights(tiny_run, tmp_path, monkeypatch):
+    settings = {"init_from": str(tiny_run), "rl": {"epochs": 0.6, "validations": 3, "overlap": True}}
+    alone = watch(tiny_config("demo", settings), tmp_path / "alone")
+    learn, dealt, updates_at_save = algorithm.SummaryAlgorithm._learn, [], {}
+
+    def watched_learn(self, step, jobs, parcels):
+        monkeypatch.setattr(Split, "rows", None)
+        assert all(job.documents.reader for job in jobs)
+        terms = learn(self, step, jobs, parcels)
+        dealt.extend([*(parcel.rows for parcel in parcels), self._latest.weights])
+        return terms
+
+    def note_updates(watched, _, update):
+        updates_at_save[update] = watched.algorithm.updates
+
+    monkeypatch.setattr(algorithm, "is_embedded", lambda: False)
+    monkeypatch.setattr(algorithm.SummaryAlgorithm, "_learn", watched_learn)
+    apart = {"resources": {"env_runners": 1, "learners": 1}}
+    spread = watch(tiny_config("demo", settings | apart), tmp_path / "spread", note_updates)
+
+    assert len(dealt) == 12 and all(isinstance(each, ray.ObjectRef) for each in dealt)
+    assert updates_at_save == {0: 0, 2: 4, 4: 6, 6: 6}  # Training went on while the runner validated.
+    assert spread.digests() == alone.digests()
+    assert_same_log(spread.log, alone.log)
+    assert (tmp_path / "spread/model/weights.safetensors").read_bytes() == (
+        tmp_path / "alone/model/weights.safetensors"
+    ).read_bytes()
