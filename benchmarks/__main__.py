@@ -12,7 +12,7 @@ from rl_summ.cluster.connection import connected
 from rl_summ.io.sources import open_source
 
 WITHOUT_RAY = [summarizing.throughput, summarizing.scoring, summarizing.start_up, summarizing.long_documents]
-WITH_RAY = [reinforcing.episodes, reinforcing.rewards, reinforcing.runners, reinforcing.iteration]
+WITH_RAY = [reinforcing.episodes, reinforcing.rewards, reinforcing.runners]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", required=True, help="a news corpus with train and validation splits")

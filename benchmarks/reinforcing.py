@@ -1,7 +1,5 @@
 """The RL stage of the `hysum` preset, continuing from the model inside the package."""
 
-import pickle
-import statistics
 import tempfile
 import time
 from collections import defaultdict
@@ -41,7 +39,6 @@ from rl_summ.training.start import find_start
 
 _SCORER = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
 _SETTINGS = {"init_from": "builtin", "rl.epochs": 100, "rl.overlap": False}
-_FULL_CORPUS = 287_113
 _SHORT_REPEATS = 7  # Turns of a few seconds vary the most.
 
 
@@ -65,7 +62,7 @@ class _PlainReference:
         return [self.score([sentence], line) for line in self.ends]
 
 
-class _Bench:
+class Bench:
     def __init__(self, source: Source) -> None:
         self.start = find_start(load_config("hysum", _SETTINGS), source, map)
         blueprint, corpus = self.start.networks.blueprint, self.start.corpus
@@ -125,7 +122,7 @@ class _Bench:
         return len(examples) * self.config.rl.episodes
 
 
-_bench = cache(_Bench)
+_bench = cache(Bench)
 
 
 def episodes(source: Source) -> Iterator[Row]:
@@ -231,42 +228,3 @@ def _episodes_in(parcels: Iterable[Parcel]) -> int:
 
 def _sample_all(runner: LockstepRunner, jobs: list[Job]) -> int:
     return _episodes_in(map(runner.sample, jobs))
-
-
-def iteration(source: Source) -> Iterator[str]:
-    """The parts of one update, and from them a projection for the whole corpus."""
-    bench = _bench(source)
-    size, records = bench.config.rl.batch_size, []
-    with bench.algorithm(0) as algorithm:
-        for _ in range(_SHORT_REPEATS):
-            bench.restart(algorithm)
-            algorithm.train()
-            records.append(algorithm.record)
-        weights = algorithm.trained_weights()
-    sampling, update = (statistics.median(r[f"seconds/{part}"] for r in records) for part in ("sampling", "update"))
-    alone = statistics.mean(
-        seconds(partial(roll_out, bench.modules, bench.rules, batch[:1], 0)) for batch in bench.batches(20)
-    )
-    cargo = [
-        (bench.documents.rows(bench.order[step]), roll_out(bench.modules, bench.rules, batch, 0))
-        for step, batch in enumerate(bench.batches(10))
-    ]
-    transfer = statistics.mean(seconds(lambda item=item: ray.get(ray.put(item))) for item in cargo)
-    sync = statistics.mean(seconds(lambda: bench.networks.load(ray.get(ray.put(weights)))) for _ in range(10))
-    sent, returned = (statistics.mean(len(pickle.dumps(item[side])) for item in cargo) for side in (0, 1))
-    per_episode = size * bench.config.rl.episodes * 1000
-    yield (
-        f"\nOne update of {size} documents: sampling {sampling * 1000:.0f} ms ({alone * 1000:.1f} for one document), "
-        f"transfer {transfer * 1000:.1f} ms ({sent / per_episode:.1f} KB an episode out, {returned / per_episode:.1f} "
-        f"back), update {update * 1000:.0f} ms, weight sync {sync * 1000:.1f} ms "
-        f"({sum(array.nbytes for array in weights.values()) / 1e6:.1f} MB)."
-    )
-    for number in (1, 8, 64):
-        # A runner's time is a fixed part and a part for each document; it gets at least one.
-        own = alone + (sampling - alone) * (max(size / number, 1) - 1) / (size - 1) + transfer + sync
-        plain, overlapped = (_FULL_CORPUS / size * each / 60 for each in (own + update, max(own, update)))
-        limit = "the learner" if update > own else "sampling"
-        yield (
-            f"Projection, one epoch of {_FULL_CORPUS:,} rows on {number} runners and this learner: "
-            f"{plain:.0f} min, or {overlapped:.0f} with rl.overlap, limited by {limit}."
-        )

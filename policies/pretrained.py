@@ -6,7 +6,7 @@ Remote nodes and exported models have no hub to ask, so networks are built from 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Config
@@ -50,9 +50,13 @@ class Pieces:
         self.opening, self.closing = self.frame("text")
         limit = min(tokenizer.model_max_length, _LONGEST_INPUT)
         positions = getattr(model_config, "max_position_embeddings", None) or limit
+        if positions < 0:  # XLNet's way to say that it has no limit.
+            positions = limit
         # RoBERTa's kind cannot use its first two positions, which only its tokenizer's limit tells.
         self.room: int = (limit if limit <= positions else positions - 2) - len(self.opening) - len(self.closing)
         """Pieces of text that fit between the opening and closing tokens."""
+        if self.room < 1:
+            raise ValueError("its configuration leaves no room for text")
 
     def frame(self, side: str) -> tuple[list[int], list[int]]:
         """The tokens that the model expects before and after a `text` or a `text_target`."""
@@ -82,7 +86,7 @@ def build(role: Role, blueprint: Blueprint) -> tuple[Any, Pieces]:
     files = {Path(path).name: data for path, data in blueprint.files.items() if path.startswith(f"{role.folder}/")}
     if "config.json" not in files:
         raise InputError(f"The model lacks {role.folder}/config.json.")
-    with _transformers() as transformers, TemporaryDirectory() as folder:
+    with _transformers() as transformers, _naming_the_setting(role, blueprint.config), TemporaryDirectory() as folder:
         for name, content in files.items():
             Path(folder, name).write_bytes(content)
         config = transformers.AutoConfig.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
@@ -97,12 +101,30 @@ def build(role: Role, blueprint: Blueprint) -> tuple[Any, Pieces]:
     return _used_part(role, model), pieces
 
 
-def load_weights(role: Role, config: Config, model: nn.Module) -> None:
-    """Copies the pretrained weights in place, so that tied weights stay tied."""
+def load_weights(role: Role, config: Config, model: nn.Module, check: Callable[[Any], None]) -> None:
+    """Copies the pretrained weights in place, so that tied weights stay tied.
+
+    Models differ in more ways than can be listed. So `check` tries ours beside the one that `transformers` loaded, and
+    if it raises, the model is refused.
+    """
     with _transformers() as transformers, _naming_the_setting(role, config):
         auto_class = getattr(transformers, role.auto_class)
         loaded = auto_class.from_pretrained(role.model_name(config), dtype=torch.float32, trust_remote_code=False)
-    model.load_state_dict(_used_part(role, loaded).state_dict())
+        published, was_training = _used_part(role, loaded), model.training
+        try:
+            model.load_state_dict(published.state_dict())
+            model.eval()
+            with torch.no_grad():
+                check(published)
+        except Exception as error:
+            kind = f"{loaded.config.model_type} models of transformers {transformers.__version__}"
+            raise ValueError(f"rl-summ does not work with {kind}: {error}") from error
+        model.train(was_training)
+
+
+def require_same(ours: Tensor, expected: Tensor, what: str) -> None:
+    if ours.shape != expected.shape or not torch.allclose(ours, expected, atol=1e-2, rtol=1e-3):
+        raise ValueError(f"{what} differ from the published model's")
 
 
 def _used_part(role: Role, model: Any) -> Any:

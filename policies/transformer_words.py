@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -39,7 +39,17 @@ class TransformerWords(nn.Module):
         self.train()
 
     def start_from(self) -> None:
-        pretrained.load_weights(pretrained.ENCODER, self.config, self.encoder)
+        pretrained.load_weights(pretrained.ENCODER, self.config, self.encoder, self._check)
+
+    def _check(self, published: Any) -> None:
+        """A padded text must give one state for each piece, and the states that it gives alone."""
+        text = [*self.pieces.opening, *self.pieces.encode([" the end"])[0][: self.pieces.room], *self.pieces.closing]
+        ids, mask = torch.tensor([[*text, 0]]), torch.tensor([[1] * len(text) + [0]])
+        ours = self.encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        expected = published(input_ids=ids[:, :-1], output_hidden_states=True).hidden_states
+        for layer in range(-self.layers, 0):
+            pretrained.require_same(ours[layer][:, : len(text)], expected[layer], "its states")
+        self._piece_vectors(ids, mask)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)

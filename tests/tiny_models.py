@@ -42,6 +42,29 @@ def tiny_seq2seq(folder):
     return _save(folder, T5ForConditionalGeneration, config, T5Tokenizer(vocabulary, extra_ids=0))
 
 
+def tiny_of_kind(folder, kind):
+    """Another family's model, with the tokenizer of one of those above."""
+    import transformers as library
+
+    tokenizer = library.AutoTokenizer.from_pretrained((tiny_seq2seq if kind == "t5gemma" else tiny_encoder)(folder))
+    words = {"vocab_size": len(tokenizer), "pad_token_id": 0}
+    if kind == "xlnet":
+        config = library.XLNetConfig(**words, d_model=16, n_layer=2, n_head=2, d_inner=32)
+        return _save(folder, library.XLNetModel, config, tokenizer)
+    if kind == "funnel":
+        config = library.FunnelConfig(**words, block_sizes=[1, 1], d_model=16, n_head=2, d_head=8, d_inner=32)
+        return _save(folder, library.FunnelModel, config, tokenizer)
+    if kind == "prophetnet":
+        sizes = {"{}_ffn_dim": 32, "num_{}_layers": 1, "num_{}_attention_heads": 2}
+        sizes = {name.format(side): size for name, size in sizes.items() for side in ("encoder", "decoder")}
+        config = library.ProphetNetConfig(**words, **sizes, hidden_size=16, decoder_start_token_id=3, init_std=0.3)
+        return _save(folder, library.ProphetNetForConditionalGeneration, config, tokenizer)
+    half = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "head_dim": 8, **words}
+    half |= {"num_attention_heads": 2, "num_key_value_heads": 2, "initializer_range": 0.3}
+    config = library.T5GemmaConfig(encoder=dict(half), decoder=dict(half), vocab_size=len(tokenizer))
+    return _save(folder, library.T5GemmaForConditionalGeneration, config, tokenizer)
+
+
 def _save(folder, model_class, config, tokenizer):
     with torch.random.fork_rng():
         torch.manual_seed(0)

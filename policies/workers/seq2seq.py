@@ -49,7 +49,26 @@ class Seq2Seq(GeneratingWorker):
         self.register_buffer("forbidden", forbidden, persistent=False)
 
     def start_from(self, word_vectors: np.ndarray | None, examples: Sequence[Example]) -> None:
-        pretrained.load_weights(pretrained.REWRITER, self.config, self.model)
+        pretrained.load_weights(pretrained.REWRITER, self.config, self.model, self._check)
+
+    def _check(self, published: Any) -> None:
+        """Writing piece by piece, and scoring a whole target, must both give the published model's probabilities."""
+        text = self.pieces.encode(["it is open"])[0][:3]
+        source, target = torch.tensor([[*self.pieces.opening, *text, *self.pieces.closing]]), [*text, self.end]
+        previous = torch.tensor([[*self.opening, *text]])
+        inputs = {"input_ids": source, "attention_mask": torch.ones_like(source), "decoder_input_ids": previous}
+        logits = published(**inputs, use_cache=False).logits[0, -len(target) :]
+        expected = self.allowed(logits).log_softmax(-1)[range(len(target)), target] * ~self.forbidden[target]
+
+        batch = {"source_pieces": source, "source_lengths": torch.tensor([source.shape[1]])}
+        targets = {"targets": torch.tensor([[target]]), "target_lengths": torch.tensor([[len(target)]])}
+        pretrained.require_same(self.target_log_probs(batch | targets, False).sum(), expected.sum(), "its scores")
+        writer = self.writer(batch)
+        for piece, log_prob in zip(target, expected):
+            written = writer.probabilities()[-1, piece]
+            if not self.forbidden[piece]:
+                pretrained.require_same(written.log(), log_prob, "the probabilities that it writes with")
+            writer.advance([0, 0], [piece, piece])
 
     def source_rows(self, sentences: Sequence[Sentence]) -> Rows:
         pieces = self.pieces
@@ -83,7 +102,7 @@ class Seq2Seq(GeneratingWorker):
         targets = batch["targets"].flatten(0, 1)
         states, mask = (values.repeat_interleave(samples, 0) for values in self.encode(batch, dropout))
         previous = torch.cat([targets.new_tensor(self.opening).expand(len(targets), -1), targets[:, :-1]], 1)
-        output = self.model(encoder_outputs=(states,), attention_mask=mask, decoder_input_ids=previous, use_cache=False)
+        output = self.decode(states, mask, previous, use_cache=False)
         scored = length_mask(batch["target_lengths"].flatten(), steps) & ~self.forbidden[targets]
         losses = functional.cross_entropy(
             self.allowed(output.logits[:, -steps:][scored]), targets[scored], reduction="none"
@@ -96,7 +115,13 @@ class Seq2Seq(GeneratingWorker):
         lengths = batch["source_lengths"].clamp(min=1)
         mask = length_mask(lengths, longest(lengths)).long()
         ids = batch["source_pieces"][:, : mask.shape[1]].long()
-        return self.model.get_encoder()(input_ids=ids, attention_mask=mask)[0], mask
+        output = self.model.get_encoder()(input_ids=ids, attention_mask=mask)
+        self._encoder_output = type(output)  # Models read their own kind's fields by name.
+        return output[0], mask
+
+    def decode(self, states: Tensor, mask: Tensor, previous: Tensor, **options: Any) -> Any:
+        encoded = self._encoder_output(last_hidden_state=states)
+        return self.model(encoder_outputs=encoded, attention_mask=mask, decoder_input_ids=previous, **options)
 
     def allowed(self, logits: Tensor) -> Tensor:
         """The one distribution of the sampler and the loss."""
@@ -122,13 +147,8 @@ class _Writer:
         self.cache_name = "cache" if is_renamed else "past_key_values"
 
     def probabilities(self) -> Tensor:
-        output = self.network.model(
-            encoder_outputs=(self.states,),
-            attention_mask=self.mask,
-            decoder_input_ids=self.previous,
-            use_cache=True,
-            **{self.cache_name: self.cache},
-        )
+        cache = {"use_cache": True, self.cache_name: self.cache}
+        output = self.network.decode(self.states, self.mask, self.previous, **cache)
         self.cache = output["cache" if "cache" in output else "past_key_values"]
         return self.network.allowed(output.logits[:, -1]).softmax(-1)
 

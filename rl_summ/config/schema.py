@@ -6,6 +6,7 @@ what earlier releases did, and presets opt in to anything better. `networks.py` 
 
 from __future__ import annotations
 
+import math
 from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
@@ -61,6 +62,8 @@ class Schedule(Section):
     """Adam, or plain stochastic gradient descent."""
     learning_rate: PositiveFloat = 2e-3
     """At the start."""
+    tuned_batch_size: PositiveInt | None = None
+    """The batch that this stage's rates suit. With another `batch_size`, they are scaled to suit that."""
     decay: Literal["linear", "plateau", "none"] = "linear"
     """`linear` falls to zero; `plateau` halves the rate when validation does not improve."""
     clip: PositiveFloat = 2
@@ -71,6 +74,12 @@ class Schedule(Section):
     """Documents that each validation reads."""
     cpu_bfloat16: bool = False
     """Mixed precision on a CPU that has bfloat16 instructions. A GPU always uses it."""
+
+    @property
+    def rate_factor(self) -> float:
+        """Adam's rate grows with the square root of the batch, and plain gradient descent's in line with it."""
+        ratio = self.batch_size / (self.tuned_batch_size or self.batch_size)
+        return math.sqrt(ratio) if self.optimizer == "adam" else ratio
 
 
 class ManagerPretraining(Schedule):
@@ -189,7 +198,7 @@ class Config(Section):
     task: Literal["copy_or_rewrite", "take_or_skip"] = "copy_or_rewrite"
     """HySum's decision process, or RNES's."""
     seed: int = Field(default=0, ge=0, lt=2**32)
-    """The same seed and resources repeat a run."""
+    """On CPUs, the same seed and resources repeat a run. A GPU adds in no fixed order, so its runs differ."""
     init_from: str | None = None
     """A run from scratch on the same data, to reuse its matching stages; or any other run or model, to fine-tune."""
     pretrain: bool = True

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import struct
 import threading
@@ -24,7 +25,7 @@ from rl_summ.io.cache import cache_lock, key_of
 from rl_summ.io.storage import Folder
 
 _EVENTS = "events.out.tfevents."
-_LEASE_FILE = "writer.json"
+_LEASE_FILE = re.compile(r"writer(-\w+)?\.json")
 _LEASE_SECONDS = 90
 _JOB_FOLDERS = "/runtime_resources/working_dir_files/"  # Where `ray job submit --working-dir` unpacks.
 # These say where things are and how fast they run, and may differ when a run resumes.
@@ -140,14 +141,15 @@ def sole_writer(folder: Folder) -> Iterator[None]:
 
 @contextmanager
 def _lease(folder: Folder, refusal: InputError) -> Iterator[None]:
-    if folder.has(_LEASE_FILE):
-        holder = json.loads(folder.read(_LEASE_FILE))
-        if holder["host"] != socket.gethostname() and time.time() < holder["until"]:
-            raise refusal
+    """Each machine writes a lease of its own, and only then looks for others.
+
+    So of two that start together, at least one sees the other. That needs no conditional write, which Arrow lacks.
+    """
+    own = f"writer-{key_of(socket.gethostname())}.json"
 
     def renew() -> None:
         lease = {"host": socket.gethostname(), "pid": os.getpid(), "until": time.time() + _LEASE_SECONDS}
-        folder.write(_LEASE_FILE, json.dumps(lease).encode())
+        folder.write(own, json.dumps(lease).encode())
 
     def keep_renewing() -> None:
         while not released.wait(_LEASE_SECONDS / 3):
@@ -159,9 +161,21 @@ def _lease(folder: Folder, refusal: InputError) -> Iterator[None]:
     keeper = threading.Thread(target=keep_renewing, daemon=True)
     keeper.start()
     try:
+        if any(_is_held(folder, name) for name in folder.names() if name != own and _LEASE_FILE.fullmatch(name)):
+            raise refusal
         yield
     finally:
         released.set()
         keeper.join()
         with suppress(InputError):
-            folder.delete(_LEASE_FILE)
+            folder.delete(own)
+
+
+def _is_held(folder: Folder, lease: str) -> bool:
+    try:
+        holder = json.loads(folder.read(lease))
+    except InputError:
+        if folder.has(lease):
+            raise
+        return False  # It has just been given up.
+    return bool(holder["host"] != socket.gethostname() and time.time() < holder["until"])

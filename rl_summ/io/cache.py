@@ -8,8 +8,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.io.storage import cache_dir
+
+_SIZES = "sizes.json"
 
 
 def key_of(*parts: object) -> str:
@@ -27,11 +30,16 @@ def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
     partial = folder.with_suffix(".partial")
     try:
         with cache_lock(key):
+            if _is_damaged(folder):
+                say(f"The cache in {folder} is damaged, so it is being made again.")
+                shutil.rmtree(partial, ignore_errors=True)
+                folder.rename(partial)
             if not folder.exists():
                 shutil.rmtree(partial, ignore_errors=True)
                 partial.mkdir(parents=True)
                 try:
                     build(partial)
+                    (partial / _SIZES).write_text(json.dumps(_sizes(partial)))
                     partial.rename(folder)
                 finally:
                     shutil.rmtree(partial, ignore_errors=True)
@@ -41,3 +49,19 @@ def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
             "Free some space, or set RL_SUMM_CACHE to another folder."
         ) from error
     return folder
+
+
+def _is_damaged(folder: Path) -> bool:
+    """Whether a file is missing or cut short. Checksums would mean reading the whole corpus at every start."""
+    try:
+        recorded = json.loads((folder / _SIZES).read_bytes())
+    except FileNotFoundError:  # Not built yet, or by a release that kept no sizes.
+        return False
+    except ValueError:
+        return True
+    return not recorded.items() <= _sizes(folder).items()
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.stat().st_size for path in files}

@@ -193,7 +193,9 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         terms: Counter[str] = Counter()
         if not any(parcel.sizes for parcel in parcels):
             return terms
-        rate = self.rate_scale * (1 - step / self._stage.updates if self._stage.schedule.decay == "linear" else 1)
+        schedule = self._stage.schedule
+        remaining = 1 - step / self._stage.updates if schedule.decay == "linear" else 1
+        rate = schedule.rate_factor * self.rate_scale * remaining
         for _ in range(_ATTEMPTS):
             shares = deal(parcels, len(self.learners))
             calls = [partial(SummaryLearner.learn, share=share, step=step, rate=rate) for share in shares]

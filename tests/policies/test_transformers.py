@@ -7,7 +7,7 @@ import pytest
 import torch
 from rewriting import TEXT, example_of, explore, fit, sentences_of, vocabulary_of
 from safetensors.torch import load_file, save_file
-from tiny_models import tiny_encoder, tiny_seq2seq
+from tiny_models import tiny_encoder, tiny_of_kind, tiny_seq2seq
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Config
@@ -157,6 +157,33 @@ def test_beams_score_the_same_alone_batched_and_by_teacher_forcing(rewriter_fold
     torch.testing.assert_close(worker.log_probs(batch), batch["log_probs"], atol=1e-4, rtol=0)
     (alone,) = beam_search(worker.writer(worker.tensors(worker.source_rows([LONG.sentence(1)]))), 1, 3)
     assert dict(alone) == pytest.approx(dict(beams[1]), abs=1e-4)
+
+
+def test_t5gemma_writes_with_the_probabilities_that_it_learns_from(tmp_path):
+    worker = rewriter_of(tiny_of_kind(tmp_path, "t5gemma"))
+    rows = worker.source_rows(sentences_of(LONG))
+    with torch.inference_mode():
+        beams = beam_search(worker.writer(worker.tensors(rows)), len(LONG), 3)
+    for batch in map(worker.tensors, (rows | draft_rows(beams), explore(worker, sentences_of(LONG)).rows)):
+        torch.testing.assert_close(worker.log_probs(batch), batch["log_probs"], atol=1e-3, rtol=0)
+
+
+def test_an_encoder_without_a_limit_on_positions_reads_whole_sentences(tmp_path, encoder_folder):
+    words = words_of(tiny_of_kind(tmp_path, "xlnet"))
+    words.start_from()
+    assert np.array_equal(words.rows([LONG])["piece_ids"], words_of(encoder_folder).rows([LONG])["piece_ids"])
+    torch.testing.assert_close(encode(words, [LONG, SHORT])[1, :2], encode(words, [SHORT])[0])
+
+
+def test_a_model_that_would_compute_something_else_here_is_refused_by_name(tmp_path, rewriter_folder):
+    with pytest.raises(InputError, match=r"manager\.transformer: cannot use .*funnel"):
+        words_of(tiny_of_kind(tmp_path / "pooling", "funnel")).start_from()
+    with pytest.raises(InputError, match=r"worker\.transformer: .* not work with prophetnet models"):
+        rewriter_of(tiny_of_kind(tmp_path / "cached", "prophetnet"))
+    worker = Seq2Seq(blueprint(worker={"kind": "seq2seq", "transformer": rewriter_folder, "max_tokens": 6}))
+    worker.model.lm_head.register_forward_hook(lambda _, __, logits: logits / 20)
+    with pytest.raises(InputError, match=r"worker\.transformer: .* not work with t5 models .*: its scores differ"):
+        worker.start_from(None, [])
 
 
 def test_a_sentence_that_the_tokenizer_cannot_spell_is_copied(rewriter_folder):

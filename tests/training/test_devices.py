@@ -74,9 +74,7 @@ def test_the_learner_names_the_device_of_every_tensor(variant, tmp_path, monkeyp
 NEEDS_CUDA = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")]
 
 
-@pytest.mark.parametrize(
-    "device", [pytest.param("cpu", marks=pytest.mark.slow), pytest.param("cuda", marks=NEEDS_CUDA)]
-)
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
 def test_each_stage_on_a_device_agrees_with_the_cpu(variant, tmp_path, device):
     """It runs on the CPU too, so that it cannot rot while no machine has a GPU."""
     devices = set()

@@ -6,6 +6,7 @@ import os
 import shutil
 import struct
 import sys
+from contextlib import ExitStack
 from importlib.resources import files
 
 import numpy as np
@@ -267,7 +268,41 @@ def test_another_machines_lease_on_s3_holds_until_it_expires(s3):
         pass
     out.write("writer.json", json.dumps({"host": "elsewhere", "until": 0}).encode())
     with sole_writer(out):
-        assert json.loads(out.read("writer.json"))["pid"] == os.getpid()
+        [own] = set(out.names()) - {"writer.json"}
+        assert json.loads(out.read(own))["pid"] == os.getpid()
+    assert out.names() == ["writer.json"]
+
+
+def test_of_two_machines_that_start_together_on_s3_only_one_writes(s3, monkeypatch, tmp_path):
+    out, write, writers = Folder.at(s3("run")), Folder.write, []
+
+    def start_as(host):
+        monkeypatch.setattr("socket.gethostname", lambda: host)
+        monkeypatch.setenv("RL_SUMM_CACHE", str(tmp_path / host))
+
+    def write_after_the_other_machine(folder, *arguments):
+        monkeypatch.setattr(Folder, "write", write)
+        start_as("second")
+        both.enter_context(sole_writer(out))
+        writers.append("second")
+        start_as("first")
+        write(folder, *arguments)
+
+    start_as("first")
+    monkeypatch.setattr(Folder, "write", write_after_the_other_machine)
+    with ExitStack() as both, pytest.raises(InputError, match="Another process is writing"), sole_writer(out):
+        writers.append("first")
+    assert writers == ["second"] and out.names() == []
+
+
+def test_a_cache_whose_files_were_cut_short_is_made_again(config, unbroken, tmp_path, monkeypatch, capsys):
+    cache = shutil.copytree(os.environ["RL_SUMM_CACHE"], tmp_path / "cache")
+    monkeypatch.setenv("RL_SUMM_CACHE", str(cache))
+    for pattern in ("corpora/*/train.arrow", "word-vectors/*/sizes.json", "encodings/*/validation"):
+        for path in cache.glob(pattern):
+            os.truncate(path, path.stat().st_size // 2)
+    assert_same(watch(config(), tmp_path / "run"), unbroken)
+    assert capsys.readouterr().err.count("is damaged, so it is being made again") == 3
 
 
 def test_a_missing_bucket_is_named(config, s3):

@@ -1,0 +1,154 @@
+"""A simulation of RL on more runners and learners than this machine has cores.
+
+The algorithm, the actors, the documents, the rows and the weights are real. Sampling and the update are replaced by
+waits, of the CPU time that they take here. Documents go through readers, as they do on a cluster.
+"""
+
+import argparse
+import json
+import os
+import pickle
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+os.environ.update(OMP_NUM_THREADS="1")  # Read when torch and numpy are imported.
+
+import numpy as np
+import psutil
+
+from benchmarks.reinforcing import Bench
+from benchmarks.waiting import WaitingLearner, WaitingStage
+from rl_summ.cluster.connection import connected
+from rl_summ.cluster.placement import Placement
+from rl_summ.cluster.readers import Readers
+from rl_summ.cluster.rendezvous import learner_rendezvous
+from rl_summ.common.console import say
+from rl_summ.config.loading import changed
+from rl_summ.io.sources import open_source
+from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
+from rl_summ.training.learner_pool import LearnerPool
+from rl_summ.training.parcels import Parcel, deal
+
+_GPU_SHARE = 0.1
+"""Assumed, not measured: a GPU's update takes this share of one CPU core's time."""
+_FULL_CORPUS = 287_113
+_ROWS = 640
+_WARM_UP = 3
+_MEASURED = 10
+
+
+def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
+    """Takes real updates in this process. CPU time is used, so that other work on the machine does not count."""
+    rollouts, sampling, learning = [], [], []
+    with bench.algorithm(0) as algorithm:
+        bench.restart(algorithm)
+        [learner] = algorithm.on_learners(lambda learner: learner)
+        for step, examples in enumerate(bench.batches(_WARM_UP + _MEASURED)):
+            started = time.thread_time()
+            rollouts.append(bench.stage.sample(bench.modules, bench.rules, examples, step))
+            sampled = time.thread_time()
+            learner.learn(deal([Parcel.of(rollouts[-1].rows, rollouts[-1].totals)], 1)[0], step, rate=0)
+            sampling.append(sampled - started)
+            learning.append(time.thread_time() - sampled)
+        weights = sum(array.nbytes for array in algorithm.trained_weights().values())
+    rollout = sorted(map(pickle.dumps, rollouts), key=len)[len(rollouts) // 2]
+    (folder / "rollout").write_bytes(rollout)
+    size = bench.config.rl.batch_size
+    job, update = (statistics.mean(each[_WARM_UP:]) for each in (sampling, learning))
+    documents = statistics.mean(bench.documents.rows(bench.order[step]).nbytes for step in range(_MEASURED))
+    print(
+        f"For {size} documents: sampling {job * 1000:.0f} ms, update {update * 1000:.0f} ms on a CPU core, of which "
+        f"{_GPU_SHARE:g} is assumed. Documents {documents / 1e6:.2f} MB, rows {len(rollout) / 1e6:.2f} MB, "
+        f"weights {weights / 1e6:.2f} MB.\n"
+    )
+    own = (getattr(bench.stage, field.name) for field in fields(bench.stage))
+    return WaitingStage(*own, folder / "rollout", job, _GPU_SHARE * update / size)
+
+
+def simulate(bench: Bench, stage: WaitingStage, sizes: Sequence[tuple[int, int]]) -> Iterator[str]:
+    """The runners are started once, as that is most of the time, and each row uses some of them."""
+    most = max(runners for runners, _ in sizes)
+    settings = changed(bench.config, {"resources": {"env_runners": most, "learners": 1}, "rl.overlap": True})
+    blueprint = replace(bench.networks.blueprint, config=settings)
+    config = SummaryConfig.of(blueprint, bench.problem, [stage], Placement({}, {}))
+    say(f"Starting {most} runners.")
+    algorithm = config.learners(learner_class=WaitingLearner).build_algo()
+    actors, algorithm.readers = algorithm.runners.actors, Readers(most)
+    yield "| Runners | Learners | Batch | Documents/s | Efficiency | Main process, CPU an update | Cores busy | Epoch |"
+    yield "|---|---|---|---|---|---|---|---|"
+    alone = None
+    try:
+        for runners, learners in sizes:
+            _use_learners(algorithm, learners)
+            algorithm.runners.actors, batch = actors[:runners], runners * settings.rl.batch_size
+            wall, own, everyone = _seconds_an_update(algorithm, bench, replace(stage, config=settings), batch)
+            alone = alone or batch / wall / runners
+            yield (
+                f"| {runners} | {learners} | {batch:,} | {batch / wall:,.0f} | {batch / wall / runners / alone:.2f} "
+                f"| {own * 1000:.1f} ms | {everyone / wall:.2f} | {_FULL_CORPUS / batch * wall / 60:.1f} min |"
+            )
+        usages = [each.memory_info() for each in _processes()]
+        yield f"\nPrivate memory: {sum(usage.rss - usage.shared for usage in usages) / 1e9:.1f} GB."
+    finally:
+        algorithm.stop()
+
+
+def _use_learners(algorithm: SummaryAlgorithm, count: int) -> None:
+    if count != len(algorithm.learners):
+        algorithm.learners.stop()
+        algorithm.learner_group.shutdown()
+        config = algorithm.config.copy(copy_frozen=False).learners(num_learners=count)
+        with learner_rendezvous(0):
+            algorithm.learner_group = config.build_learner_group(rl_module_spec=config.rl_module_spec)
+        algorithm.learners = LearnerPool(algorithm.learner_group)
+
+
+def _seconds_an_update(algorithm: SummaryAlgorithm, bench: Bench, stage: WaitingStage, batch: int) -> np.ndarray:
+    """On the clock, of the main process's CPU, and of all processes' CPU. It times one whole iteration."""
+    first = stage.iteration_end(0)
+    algorithm.begin(stage, bench.documents, bench.weights, {}, first - _WARM_UP)
+    # A batch may be larger than this corpus.
+    algorithm._order = np.random.default_rng(0).integers(len(bench.documents), size=(2 * first, batch))
+    algorithm.train()
+    processes = _processes()
+    everyone, started = _cpu_seconds(processes), np.array([time.perf_counter(), time.process_time()])
+    algorithm.train()
+    spent = [*([time.perf_counter(), time.process_time()] - started), _cpu_seconds(processes) - everyone]
+    return np.array(spent) / (algorithm.updates - first)
+
+
+def _processes() -> list[Any]:
+    """This one, and those of its descendants that will outlast a measurement."""
+    children = psutil.Process().children(recursive=True)
+    return [psutil.Process(), *(each for each in children if each.name() != "ray::IDLE")]
+
+
+def _cpu_seconds(processes: Sequence[Any]) -> float:
+    return sum(sum(each.cpu_times()[:2]) for each in processes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", required=True, help="a news corpus with train and validation splits")
+    parser.add_argument(
+        "--sizes",
+        nargs="+",
+        default=["1x1", "4x1", "16x1", "32x1", "16x2", "32x2", "32x4"],
+        help="each is RUNNERSxLEARNERS; efficiency is against the first",
+    )
+    arguments = parser.parse_args()
+    sizes = [tuple(map(int, size.split("x"))) for size in arguments.sizes]
+    os.environ["RAY_OVERRIDE_RESOURCES"] = json.dumps({"CPU": sum(map(max, zip(*sizes)))})
+    with connected(), tempfile.TemporaryDirectory() as folder:
+        bench = Bench(open_source(arguments.data, limit=_ROWS))
+        for line in simulate(bench, measured_stage(bench, Path(folder)), sizes):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""A stage and a learner that wait instead of computing. All that they fetch and send is real."""
+
+import pickle
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from ray.rllib.policy.sample_batch import MultiAgentBatch
+
+from rl_summ.training.learner import SummaryLearner
+from rl_summ.training.objectives.objective import Objective
+from rl_summ.training.rollout import Rollout
+from rl_summ.training.stages import ReinforcementStage
+
+
+@dataclass(frozen=True)
+class WaitingStage(ReinforcementStage):
+    rollout: Path
+    """A real one, pickled, that stands for every job's."""
+    sampling_seconds: float
+    """For a job."""
+    update_seconds: float
+    """For each document in a learner's share."""
+
+    def objective(self) -> Objective:
+        return Objective(self.config)  # It has no terms to log.
+
+    def sample(self, *_: Any) -> Rollout:
+        time.sleep(self.sampling_seconds)
+        return _load(self.rollout)
+
+
+@cache
+def _load(path: Path) -> Rollout:
+    return pickle.loads(path.read_bytes())
+
+
+class WaitingLearner(SummaryLearner):
+    def _take_steps(self, batch: MultiAgentBatch) -> None:
+        time.sleep(self._stage.update_seconds * len(batch["manager"]))
+        if self.config.num_learners > 1:
+            torch.distributed.all_reduce(torch.zeros(sum(tensor.numel() for tensor in self._trained.values())))
