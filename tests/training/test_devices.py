@@ -17,7 +17,7 @@ from rl_summ.training.learner import SummaryLearner
 ONE_UPDATE = in_every_stage(epochs=0.1, batch_size=8)
 
 
-@pytest.fixture(params=["demo", "hysum-paper", "rnes-paper", "transformers"])
+@pytest.fixture(params=["hysum", "demo", "hysum-paper", "rnes-paper", "transformers"])
 def variant(request, embedded_ray, tmp_path):
     """Between them, these have every kind of network."""
     preset, settings = request.param, ONE_UPDATE | COMPARABLE
@@ -68,7 +68,7 @@ def test_the_learner_names_the_device_of_every_tensor(variant, tmp_path, monkeyp
         monkeypatch.setattr(SummaryLearner, name, check(getattr(SummaryLearner, name)))
     config = variant()
     run = watch(config, tmp_path / "run")
-    assert checked == run.last.keys() | (set() if config.rl.train_encoder else {"encode"})
+    assert checked == run.last.keys() | (set() if config.rl.train_encoder or config.plans else {"encode"})
 
 
 NEEDS_CUDA = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")]
