@@ -1,4 +1,4 @@
-"""The RL stage of the `hysum` preset, continuing from the model inside the package."""
+"""The RL stage, continuing from a model with the settings that it was trained with."""
 
 import tempfile
 import time
@@ -21,24 +21,25 @@ from rouge_score.rouge_scorer import RougeScorer
 from benchmarks.timing import REPEATS, Row, in_turns, rate, seconds
 from rl_summ.cluster.placement import place
 from rl_summ.cluster.readers import Readers
-from rl_summ.config.loading import changed, load_config
+from rl_summ.config.loading import changed
 from rl_summ.data.example import Example
 from rl_summ.envs.episode import Rules
 from rl_summ.envs.multi_agent import TurnTakingEnv
 from rl_summ.envs.problem import Problem
+from rl_summ.formats.model_folder import load_model
 from rl_summ.io.sources import Source
 from rl_summ.policies.rl_modules import multi_module_spec, networks_of
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.order import Order
 from rl_summ.training.parcels import Parcel
-from rl_summ.training.rollout import roll_out
+from rl_summ.training.rollout import Rollout
 from rl_summ.training.runner import Job, LockstepRunner
 from rl_summ.training.stages import plan
 from rl_summ.training.start import find_start
 
 _SCORER = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
-_SETTINGS = {"init_from": "builtin", "rl.epochs": 100, "rl.overlap": False}
+_SETTINGS = {"pretrain": False, "rl.epochs": 100, "rl.overlap": False}
 _SHORT_REPEATS = 7  # Turns of a few seconds vary the most.
 
 
@@ -63,8 +64,8 @@ class _PlainReference:
 
 
 class Bench:
-    def __init__(self, source: Source) -> None:
-        self.start = find_start(load_config("hysum", _SETTINGS), source, map)
+    def __init__(self, source: Source, model: str = "builtin") -> None:
+        self.start = find_start(changed(load_model(model).config, _SETTINGS | {"init_from": model}), source, map)
         blueprint, corpus = self.start.networks.blueprint, self.start.corpus
         self.weights, self.config = self.start.first_weights(map), blueprint.config
         self.rules = Rules(self.config, len(corpus.vocabulary), corpus.rouge_tokenizer)
@@ -74,18 +75,22 @@ class Bench:
         self.networks.load(self.weights)
         self.stage = plan(self.config, len(corpus.splits["train"]), "", {})[-1]
         self.order = Order(self.stage, corpus.splits["train"].sentence_counts)
+        self.documents = corpus.splits["train"]
+        if self.stage.freezes_encoder:
+            self._cache_sentence_vectors()
+
+    def _cache_sentence_vectors(self) -> None:
         self._folder = tempfile.TemporaryDirectory()
-        with self.algorithm(0) as algorithm:
-            folder = self._folder.name
-            with pa.ipc.new_file(Path(folder, "vectors"), pa.schema({"encodings": pa.binary()})) as writer:
-                for shard in algorithm.encode(corpus.splits["train"], self.weights):
-                    writer.write_batch(shard)
-            self.documents = corpus.splits["train"].with_encodings(Path(folder, "vectors"))
+        path, schema = Path(self._folder.name, "vectors"), pa.schema({"encodings": pa.binary()})
+        with self.algorithm(0) as algorithm, pa.ipc.new_file(path, schema) as writer:
+            for shard in algorithm.encode(self.documents, self.weights):
+                writer.write_batch(shard)
+        self.documents = self.documents.with_encodings(path)
 
     @contextmanager
     def algorithm(self, runners: int) -> Iterator[SummaryAlgorithm]:
         config = changed(self.config, {"resources.env_runners": runners})
-        blueprint = type(self.networks.blueprint)(config, self.networks.blueprint.vocabulary)
+        blueprint = replace(self.networks.blueprint, config=config)
         algorithm = SummaryConfig.of(blueprint, self.problem, [self.stage], place(config.resources)).build_algo()
         try:
             yield algorithm
@@ -106,10 +111,13 @@ class Bench:
     def batches(self, updates: int) -> list[list[Example]]:
         return [self.documents.examples(self.order[step]) for step in range(updates)]
 
+    def sample(self, examples: Sequence[Example], seed: int = 0) -> Rollout:
+        return self.stage.sample(self.modules, self.rules, examples, seed)
+
     def bare_update(self, examples: Sequence[Example]) -> int:
         """Samples and learns without RLlib."""
         objective, loss = self.stage.objective(), torch.zeros(())
-        for name, rows in roll_out(self.modules, self.rules, examples, 0).rows.items():
+        for name, rows in self.sample(examples).rows.items():
             network = self.networks.by_name[name]
             batch = network.tensors(rows)
             outputs = network.replay(batch)._asdict() if name == "manager" else {"log_probs": network.log_probs(batch)}
@@ -192,7 +200,7 @@ def rewards(source: Source) -> Iterator[Row]:
     with mock.patch.multiple(Reference, **methods):
         for _ in range(REPEATS):
             spent.append(0.0)
-            whole.append(sum(seconds(partial(roll_out, bench.modules, bench.rules, b, 0)) for b in bench.batches(6)))
+            whole.append(sum(seconds(partial(bench.sample, batch)) for batch in bench.batches(6)))
     yield Row("Time in all ROUGE rewards", "the whole rollout", "s", spent[1:], whole, "under 0.1×")
 
 

@@ -50,7 +50,7 @@ def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
         [learner] = algorithm.on_learners(lambda learner: learner)
         for step, examples in enumerate(bench.batches(_WARM_UP + _MEASURED)):
             started = time.thread_time()
-            rollouts.append(bench.stage.sample(bench.modules, bench.rules, examples, step))
+            rollouts.append(bench.sample(examples, step))
             sampled = time.thread_time()
             learner.learn(deal([Parcel.of(rollouts[-1].rows, rollouts[-1].totals)], 1)[0], step, rate=0)
             sampling.append(sampled - started)
@@ -135,6 +135,7 @@ def _cpu_seconds(processes: Sequence[Any]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True, help="a news corpus with train and validation splits")
+    parser.add_argument("--model", default="builtin", help="to continue from")
     parser.add_argument(
         "--sizes",
         nargs="+",
@@ -145,7 +146,7 @@ def main() -> None:
     sizes = [tuple(map(int, size.split("x"))) for size in arguments.sizes]
     os.environ["RAY_OVERRIDE_RESOURCES"] = json.dumps({"CPU": sum(map(max, zip(*sizes)))})
     with connected(), tempfile.TemporaryDirectory() as folder:
-        bench = Bench(open_source(arguments.data, limit=_ROWS))
+        bench = Bench(open_source(arguments.data, limit=_ROWS), arguments.model)
         for line in simulate(bench, measured_stage(bench, Path(folder)), sizes):
             print(line, flush=True)
 

@@ -50,6 +50,12 @@ def load_config(
         if reason == NO_REWRITER:
             raise InputError(f"{key} has no effect: {reason}.")
         warn(f"Warning: {key} has no effect: {reason}.")
+    if config.rl.epochs and (runners := config.resources.env_runners) > (size := config.rl.batch_size):
+        rates = "" if config.rl.tuned_batch_size else f" and set rl.tuned_batch_size={size}, so that the rates follow"
+        warn(
+            f"Warning: rl.batch_size={size} can keep only {size} of the {runners} runners busy. "
+            f"Lower resources.env_runners, or raise the batch{rates}."
+        )
     return config
 
 

@@ -94,7 +94,6 @@ class _Run:
         self._out, self._shared, self._listener = out, shared, listener
         self._placement = place(config.resources)
         check_gpu(config.resources, self._placement)
-        _mention_idle_runners(config)
         self._mapper = partial(parallel_map, self._placement)
         say(source.describe())
         self._start = start = find_start(config, source, self._mapper, read_run(out))
@@ -196,15 +195,6 @@ def _held_near(stage: Stage, weights: Weights) -> Stage:
     assert isinstance(stage, ReinforcementStage)
     start = {name: array for name, array in weights.items() if name.startswith("manager.") and stage.trains(name)}
     return replace(stage, starting_policy=StartingPolicy(stage.key, partial(ray.get, ray.put(start))))
-
-
-def _mention_idle_runners(config: Config) -> None:
-    runners, size = config.resources.env_runners, config.rl.batch_size
-    if config.rl.epochs and runners > size:
-        say(
-            f"Warning: rl.batch_size={size} can keep at most {size} of the {runners} runners busy. "
-            "Lower resources.env_runners, or raise the batch: with rl.tuned_batch_size, the rates follow it."
-        )
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from rl_summ.cluster.connection import connected
 from rl_summ.cluster.nodes import ClusterNodes
 from rl_summ.cluster.placement import describe_hosts, place, trials_that_fit
 from rl_summ.common.errors import InputError
+from rl_summ.config.loading import load_config
 from rl_summ.config.schema import Resources
 from rl_summ.formats.run_folder import sole_writer
 from rl_summ.io.storage import Folder
@@ -165,3 +166,9 @@ def test_the_dashboards_address_is_not_a_cluster_to_join(monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", "http://127.0.0.1:8265")
     with pytest.raises(InputError, match="ray job submit"), connected():
         pass
+
+
+def test_the_cluster_preset_fits_the_aws_cluster(given):
+    given(aws())
+    resources = load_config("hysum-cluster").resources
+    assert place(resources).adjusted(resources) == resources

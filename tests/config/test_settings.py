@@ -1,8 +1,11 @@
+import re
+
 import pytest
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_SETTINGS_BYTES
 from rl_summ.config.loading import PRESETS, load_config, parse_overrides
+from rl_summ.config.schema import Schedule
 
 
 @pytest.mark.parametrize(
@@ -66,3 +69,26 @@ def test_a_bad_file_is_refused(tmp_path, content, message):
 @pytest.mark.parametrize("name", PRESETS)
 def test_each_preset_opens_with_its_command(name):
     assert f"rl-summ train {name} " in PRESETS[name].read_text().splitlines()[1]
+
+
+@pytest.mark.parametrize(
+    "preset, settings, expected",
+    [
+        ("rnes", {"resources.env_runners": 33}, "only 32 of the 33 runners busy. .* set rl.tuned_batch_size=32, "),
+        ("hysum-cluster", {"rl.batch_size": 8}, "only 8 of the 32 runners busy. .* raise the batch.$"),
+        ("rnes", {"resources.env_runners": 32}, "^$"),
+        ("rnes", {"resources.env_runners": 33, "rl.epochs": 0}, "^$"),
+    ],
+)
+def test_more_runners_than_a_batch_can_use_get_a_warning(preset, settings, expected):
+    warnings = []
+    load_config(preset, settings, warnings.append)
+    assert re.search(expected, "".join(warnings))
+
+
+def test_the_cluster_preset_scales_the_rates_from_the_batches_that_they_were_tuned_for():
+    small, large = load_config("hysum"), load_config("hysum-cluster")
+    for name, schedule in large:
+        if isinstance(schedule, Schedule):
+            tuned = getattr(small, name)
+            assert (schedule.tuned_batch_size or schedule.batch_size) == (tuned.tuned_batch_size or tuned.batch_size)

@@ -13,6 +13,7 @@ from conftest import tiny_config
 from documents import SAMPLE
 from safetensors.numpy import load_file
 from tiny_models import tiny_encoder
+from watching import watch
 
 from rl_summ import InputError, Summarizer
 from rl_summ.io.storage import Folder
@@ -200,6 +201,16 @@ def test_validation_picks_the_weights_and_a_plateau_halves_the_rate(run, tiny_ru
     exported = weights_of(run({"init_from": str(tiny_run), "rl": rl}) / "model")
     assert [update for update, each in weights.items() if not differing(each, exported)] == [kept_update]
     assert scales == [1, 1, 0.5, 0.5, 0.25]
+
+
+@pytest.mark.parametrize("optimizer, factor", [("adam", 2), ("sgd", 4)])
+def test_four_times_the_tuned_batch_raises_every_rate(embedded_ray, tiny_run, tmp_path, optimizer, factor):
+    rl = {"epochs": 0.1, "batch_size": 8, "optimizer": optimizer, "learning_rate": 0.01, "worker_learning_rate": 0.01}
+    one_update = {"init_from": str(tiny_run), "rl": rl}
+    plain = watch(tiny_config("demo", one_update), tmp_path / "plain").movement("rl")
+    scaled = watch(tiny_config("demo", one_update | {"rl.tuned_batch_size": 2}), tmp_path / "scaled").movement("rl")
+    assert np.abs(plain).max() > 1e-4
+    np.testing.assert_allclose(scaled, factor * plain, atol=2e-6)
 
 
 def test_a_fine_tuned_encoder_moves_at_its_own_rate(run, tmp_path):
