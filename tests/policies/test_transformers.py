@@ -123,6 +123,9 @@ def test_an_output_layer_is_tied_only_if_it_was_published_so(rewriter_folder, tm
     (folder / "config.json").write_text(json.dumps(config | {"tie_word_embeddings": False}))
     model = rewriter_of(str(folder)).model
     assert torch.equal(model.lm_head.weight, -model.shared.weight)
+    # That flag also marks Flan-T5's kind, whose last states are not scaled down as T5's are.
+    output = model(input_ids=torch.tensor([[5, 1]]), decoder_input_ids=torch.tensor([[0]]), output_hidden_states=True)
+    torch.testing.assert_close(output.logits, model.lm_head(output.decoder_hidden_states[-1]))
 
 
 def test_the_rewriter_learns_a_toy_task(rewriter_folder):
