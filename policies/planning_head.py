@@ -66,7 +66,7 @@ class _DecoderState:
         self._view = self._plans.view()
 
     def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self._encodings.device)
+        return torch.as_tensor(array, device=self._encodings.device)
 
     def logits(self) -> Tensor:
         options, state, allowed = map(self._tensor, self._view[:3])
