@@ -49,12 +49,12 @@ ROWS = {
         f"coherence-{weight}": f"coherence_weight={weight} coherence_training.always=true"
         for weight in ("0", "0.01", "0.05", "0.1", "0.2", "0.4")
     },
-    # Twice through the documents at each size, and then with the updates or the rate changed.
-    "batch-32": "rl.batch_size=32 rl.epochs=2",
-    "batch-256": "rl.batch_size=256 rl.epochs=2 rl.tuned_batch_size=32",
-    "batch-256-longer": "rl.batch_size=256 rl.epochs=4 rl.tuned_batch_size=32",
-    "batch-256-same-rate": "rl.batch_size=256 rl.epochs=2",
-    "batch-32-shorter": "rl.batch_size=32 rl.epochs=0.25",
+    # The same documents at each size of batch, and then with the number of updates or the rate changed.
+    "batch-32": "rl.batch_size=32 rl.epochs=0.3",
+    "batch-256": "rl.batch_size=256 rl.epochs=0.3 rl.tuned_batch_size=32",
+    "batch-256-longer": "rl.batch_size=256 rl.epochs=0.6 rl.tuned_batch_size=32",
+    "batch-256-same-rate": "rl.batch_size=256 rl.epochs=0.3",
+    "batch-32-shorter": "rl.batch_size=32 rl.epochs=0.0375",
     "paper-marker": f"{EXT_RL} manager.history=false marker_scale=100",
     "paper-history": EXT_RL,
     "paper-independent": f"{AS_IN_THE_PAPER} rl.train_worker=true rl.worker_sentences=aligned",
