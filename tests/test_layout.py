@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -46,3 +47,10 @@ def test_a_part_imports_only_from_those_below_it(part):
 def test_light_parts_stay_light(module, absent):
     loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)
     assert not absent & set(loaded.split())
+
+
+def test_the_slim_install_asks_for_the_full_ones_versions():
+    root = Path(__file__).parents[1]
+    full, slim = (tomllib.loads((root / each / "pyproject.toml").read_text())["project"] for each in (".", "slim"))
+    assert {*slim["dependencies"], *slim["optional-dependencies"]["formats"]} < set(full["dependencies"])
+    assert all(slim[key] == full[key] for key in ("version", "requires-python", "scripts"))

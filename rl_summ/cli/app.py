@@ -17,6 +17,7 @@ from rl_summ.cli.train import train
 from rl_summ.cli.tune import tune
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
+from rl_summ.common.installs import require_full_install
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -29,6 +30,12 @@ app = typer.Typer(
 )
 for command in (train, tune, summarize, batch, serve, evaluate, score, report, presets):
     app.command()(command)
+
+
+@app.callback()
+def _check_install(context: typer.Context) -> None:
+    if context.invoked_subcommand not in ("summarize", "presets"):
+        require_full_install(f"`rl-summ {context.invoked_subcommand}`", "torch", "ray")
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
+from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_HTML_CHARS
 from rl_summ.io.columns import CellError, Column, Record
 from rl_summ.io.extracted import Extracted
@@ -86,12 +87,13 @@ def _columns(text_column: str | None) -> list[Column]:
 
 
 def _read(file: File, columns: Sequence[Column]) -> Iterator[Input]:
-    if is_table(file):
-        yield from _rows(file, read_table(file, columns))
-    elif file.is_standard_input and file.format in (None, ".md", ".markdown", ".html", ".htm"):
-        yield from _read_standard_input(file, columns)
-    else:
-        yield _whole(file, read_document(file))
+    with explaining_missing_readers(file.name):
+        if is_table(file):
+            yield from _rows(file, read_table(file, columns))
+        elif file.is_standard_input and file.format in (None, ".md", ".markdown", ".html", ".htm"):
+            yield from _read_standard_input(file, columns)
+        else:
+            yield _whole(file, read_document(file))
 
 
 def _read_standard_input(file: File, columns: Sequence[Column]) -> Iterator[Input]:

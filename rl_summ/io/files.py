@@ -18,6 +18,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, BinaryIO, TextIO, cast
 
 from rl_summ.common.errors import InputError
+from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_FILE_BYTES
 from rl_summ.io import storage
 from rl_summ.io.not_text import HEAD_BYTES, refuse_unless_text, what_it_is
@@ -156,7 +157,7 @@ class Listing:
 
 def list_files(location: str) -> Listing:
     """The file at a path or URI, or the visible files in and below a folder, ordered by name."""
-    with explaining_read_errors(location):
+    with explaining_read_errors(location), explaining_missing_readers(location):
         filesystem, root, below = _walk_uri(location) if storage.is_uri(location) else _walk_disk(location)
     if below is None:
         return Listing([File(location, PurePosixPath(root).name, root, filesystem)], is_folder=False)

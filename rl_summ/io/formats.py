@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from rl_summ.common.errors import InputError
+from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File, check_length
@@ -57,6 +58,7 @@ def string_reader(format: str | None) -> Callable[[str], Extracted]:
     def read(text: str) -> Extracted:
         if not isinstance(text, str):
             raise InputError(f"A document must be a str, not {type(text).__name__}.")
-        return parse(text)
+        with explaining_missing_readers(str(format)):
+            return parse(text)
 
     return read

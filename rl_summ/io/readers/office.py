@@ -34,7 +34,7 @@ def open_archive(
                     while chunk := stream.read(_CHUNK):
                         inspect(part.filename, chunk)
         yield io.BytesIO(content)
-    except InputError:
+    except (InputError, ModuleNotFoundError):
         raise
     except Exception as error:  # The libraries pass on whatever a missing or malformed part makes them meet.
         raise wrong_format(content, file.name, kind, error) from error
