@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS ?= dev
 
-.PHONY: install demo test test-slow test-cluster lint bench
+.PHONY: install demo test test-slow test-cluster lint bench screenshot
 
 install: .venv/installed-$(EXTRAS)
 
@@ -39,3 +39,6 @@ lint: install
 bench: .venv/installed-bench
 	@test -n "$(DATA)" || { echo "Name the news corpus: make bench DATA=abisee/cnn_dailymail:3.0.0" >&2; exit 2; }
 	$(BIN)/python -m benchmarks --data "$(DATA)"
+
+screenshot: install
+	PYTHONPATH=tests $(BIN)/python tests/serving/screenshot.py

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from itertools import count, cycle, islice
+from itertools import count, islice
 from pathlib import Path
 
 import psutil
@@ -18,21 +18,21 @@ from rl_summ.common.iterables import chunks
 from rl_summ.io.sources import open_source
 
 _COMMAND = [sys.executable, "-m", "rl_summ"]
-_DISTINCT = 10_000
+_SUMMARIZED_ALONE = 4_000
 
 
-def write_table(path: Path, texts: list[str], rows: int) -> Path:
+def write_table(path: Path, source: str, rows: int) -> Path:
     with pq.ParquetWriter(path, pa.schema({"text": pa.string()}), use_dictionary=False) as writer:
-        for chunk in chunks(islice(cycle(texts), rows), 5_000):
-            writer.write_table(pa.table({"text": chunk}))
+        for chunk in chunks(islice(open_source(source).rows("train"), rows), 5_000):
+            writer.write_table(pa.table({"text": [row.text for row in chunk]}))
     return path
 
 
 def summarize_rate(table: Path) -> float:
-    """Without its start-up, so that a short run can stand for a long one."""
+    """Without its start-up and the filling of its caches, so that a short run can stand for a long one."""
     with subprocess.Popen([*_COMMAND, "summarize", table, "--json"], stdout=subprocess.PIPE) as process:
         times = [time.perf_counter() for _ in process.stdout]
-    skipped = 250  # Its first batch.
+    skipped = 250 * max(len(times) // 1_000, 1)  # It prints 250 at a time.
     return (len(times) - skipped) / (times[-1] - times[skipped - 1])
 
 
@@ -61,34 +61,26 @@ def run_batch(table: Path, workers: int) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", required=True, help="a news corpus; its articles are repeated as needed")
-    parser.add_argument("--rows", type=int, default=50_000)
+    parser.add_argument("--data", required=True, help="a news corpus with a train split")
+    parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--workers", type=int, default=2)
-    parser.add_argument("--characters", type=int, help="cut each article to this length")
-    parser.add_argument("--memory", action="store_true", help="compare with a tenth of the rows, not with summarize")
     arguments = parser.parse_args()
-    rows = arguments.rows
-    articles = islice(open_source(arguments.data).rows("train"), min(rows, _DISTINCT))
-    texts = [row.text[: arguments.characters] for row in articles]
+    workers, beside = arguments.workers, "one `summarize` process"
     with tempfile.TemporaryDirectory() as folder:
-        whole = write_table(Path(folder, "whole.parquet"), texts, rows)
-        tenth = write_table(Path(folder, "tenth.parquet"), texts, max(rows // 10, 500))
-        what = f"`batch --workers {arguments.workers}` on {rows:,} articles"
-        if arguments.memory:
-            large, small = (run_batch(table, arguments.workers)[1] for table in (whole, tenth))
-            print(Row(f"{what}, peak memory", "a tenth of them", "GB", [large], [small], "flat"))
-            return
-        alone = summarize_rate(tenth)
-        seconds, _ = run_batch(whole, arguments.workers)
-        print(
-            Row(f"{what}, whole command", "one `summarize` process", "documents/s", [rows / seconds], [alone], "1.7×")
-        )
+        whole = write_table(Path(folder, "whole.parquet"), arguments.data, arguments.rows)
+        rows = pq.read_metadata(whole).num_rows
+        tenth = write_table(Path(folder, "tenth.parquet"), arguments.data, rows // 10)
+        alone = summarize_rate(write_table(Path(folder, "few.parquet"), arguments.data, min(rows, _SUMMARIZED_ALONE)))
+        seconds, large = run_batch(whole, workers)
+        what = f"`batch --workers {workers}` on {rows:,} articles"
+        print(Row(f"{what}, whole command", beside, "documents/s", [rows / seconds], [alone], "1.7×"), flush=True)
         # Each worker's first part ends its start-up.
         parts = sorted(whole.with_suffix(".out").glob("*.parquet"), key=lambda path: path.stat().st_mtime)
-        if later := parts[arguments.workers :]:
-            elapsed = later[-1].stat().st_mtime - parts[arguments.workers - 1].stat().st_mtime
+        if later := parts[workers:]:
+            elapsed = later[-1].stat().st_mtime - parts[workers - 1].stat().st_mtime
             steady = sum(pq.read_metadata(path).num_rows for path in later) / elapsed
-            print(Row("The same, after start-up", "one `summarize` process", "documents/s", [steady], [alone], ""))
+            print(Row("The same, after start-up", beside, "documents/s", [steady], [alone], ""), flush=True)
+        print(Row("Its peak memory", "a tenth of the articles", "GB", [large], [run_batch(tenth, workers)[1]], "flat"))
 
 
 if __name__ == "__main__":

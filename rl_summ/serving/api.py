@@ -109,7 +109,7 @@ def make_api(replicas: Replicas, metrics: Metrics, token: str | None = None) -> 
         running = replicas.running()
         return JSONResponse({"status": "ok" if running else "down", "replicas": running}, 200 if running else 503)
 
-    @api.get("/metrics", response_class=Response, openapi_extra=security)
+    @api.get("/metrics", response_class=Response, name="metrics", openapi_extra=security)
     async def figures(request: Request) -> Response:
         """In Prometheus's text format."""
         check_token(request)

@@ -35,6 +35,7 @@ def test_after_a_kill_and_a_lost_worker_each_document_is_there_once(tmp_path):
 
     with started(*command) as job:
         until(lambda: parts() or job.poll())
+        assert job.returncode is None, job.stderr.read()
         addresses = listening(job)
         job.kill()
     assert addresses and addresses <= LOOPBACK

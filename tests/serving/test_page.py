@@ -7,6 +7,7 @@ from commands import until
 from documents import SAMPLE
 from local_service import LocalReplica, serving
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.select import Select
 
 from rl_summ import Summarizer
 
@@ -50,7 +51,7 @@ class Page:
     def summary(self):
         until(lambda: self["#result"].is_displayed() or self["#error"].is_displayed())
         assert not self["#error"].text
-        return self.texts("#summary .sentence")
+        return self.texts("#summary .sentence span")
 
 
 @pytest.fixture
@@ -69,6 +70,8 @@ def test_picks_and_cuts_are_marked_in_the_source(page, replica, url):
     page["button"].click()
 
     assert page.summary() == list(summary.lines)
+    scores = [float(each.split()[-1]) for each in page.texts("#summary small")]
+    assert scores == pytest.approx([each.score for each in summary.sentences], abs=0.006)
     assert page.texts("#source") == [summary.document]
     assert page.texts("#source mark") == [summary.document[each.start : each.end] for each in summary.sentences]
     assert page["#source del"].value_of_css_property("text-decoration-line") == "line-through"
@@ -98,6 +101,17 @@ def test_it_works_by_keyboard_alone(page, replica):
     assert all(each.accessible_name for each in controls if each.is_displayed())
 
 
+@pytest.mark.parametrize("unit, amount, asked", [("words", 25, {"words": 25}), ("ratio", 60, {"ratio": 0.6})])
+def test_a_length_and_copy_only_reach_the_model(page, replica, unit, amount, asked):
+    page.paste(text := SAMPLE[0]["article"])
+    Select(page["#unit"]).select_by_value(unit)
+    page["#amount"].clear()
+    page["#amount"].send_keys(amount)
+    page["#copy-only"].click()
+    page["button"].click()
+    assert page.summary() == list(replica.summarizer.summarize(text, copy_only=True, **asked).lines)
+
+
 def test_a_users_markup_stays_text(page, save):
     text = 'The `<img src=x onerror="document.title=1">` tag & the `</p><script>` tag broke the page on Monday.'
     page.paste(text)
@@ -115,7 +129,7 @@ def test_a_dropped_pdf_fits_a_phone(page, save):
     data = {"items": [], "files": [save("a.pdf", made_files.pdf())], "dragOperationsMask": 1}
     for kind in ("dragEnter", "dragOver", "drop"):
         page.browser.execute_cdp_cmd("Input.dispatchDragEvent", {"type": kind, "x": 100, "y": 200, "data": data})
-    assert ", page " in page.summary()[0]
+    assert page.summary() and ", page " in page.texts("#summary small")[0]
     assert made_files.CAUSE in page.texts("#source")[0]
     assert page.run("return document.documentElement.scrollWidth") == 360
     assert page["#summary"].rect["y"] < page["#source"].rect["y"]

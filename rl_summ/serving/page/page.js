@@ -63,7 +63,8 @@ function fail(message) {
 
 function show([answer, ...otherRows]) {
   const lines = answer.summary.split("\n");
-  field("summary").replaceChildren(...answer.sentences.map((sentence, at) => summaryLine(sentence, lines[at], at)));
+  const hasSections = new Set(answer.sentences.map((sentence) => sentence.section)).size > 1;
+  field("summary").replaceChildren(...answer.sentences.map((each, at) => summaryLine(each, lines[at], at, hasSections)));
   field("source").replaceChildren(markedSource(answer));
   field("result").hidden = false;
   field("source").scrollTop = (field("source").querySelector("mark")?.offsetTop ?? 0) - 100;
@@ -71,23 +72,23 @@ function show([answer, ...otherRows]) {
   const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
   const words = (text) => counted(text.match(/\S+/g)?.length ?? 0, "word");
   const size = answer.sentences.length
-    ? `${counted(answer.sentences.length, "sentence")}: ${words(answer.summary)} from ${words(answer.document)}.`
+    ? `${counted(answer.sentences.length, "sentence")}: ${words(answer.summary)}, from a source of ${words(answer.document)}.`
     : "It has no sentences to summarize.";
   const table = otherRows.length ? ` This is the first of the table's ${counted(otherRows.length + 1, "row")}.` : "";
   field("status").textContent = size + table;
   field("status").scrollIntoView({ block: field("status").getBoundingClientRect().top > innerHeight / 2 ? "start" : "nearest" });
 }
 
-function summaryLine(sentence, line, at) {
-  const place = [sentence.section, sentence.page && `page ${sentence.page}`].filter(Boolean).join(", ");
+function summaryLine(sentence, line, at, hasSections) {
+  const about = [hasSections && sentence.section, sentence.page && `page ${sentence.page}`, `score ${sentence.score.toFixed(2)}`];
   const properties = { className: `sentence ${sentence.action}`, href: `#pick-${at}`, dir: "auto" };
-  return element("a", properties, place ? element("small", {}, place) : "", line);
+  return element("a", properties, element("span", {}, line), element("small", {}, about.filter(Boolean).join(", ")));
 }
 
 function markedSource(answer) {
   const characters = Array.from(answer.document); // Offsets count an emoji once, and a JavaScript string twice.
   let done = 0;
-  const upTo = (end) => characters.slice(done, (done = Math.max(done, end))).join("").replaceAll("\f", "\n");
+  const upTo = (end) => characters.slice(done, (done = Math.max(done, end))).join("").replace(/\n*\f\n*/g, "\n\n");
   const source = document.createDocumentFragment();
   for (const [at, sentence] of [...answer.sentences.entries()].sort(([, a], [, b]) => a.start - b.start)) {
     source.append(upTo(sentence.start));
@@ -112,7 +113,10 @@ field("form").addEventListener("submit", (event) => {
 field("text").addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) field("form").requestSubmit();
 });
-// Whichever was given last, the text or the file, is the document.
+// Whichever was given last, the text or the file, is the document. The text is kept, but greyed.
+const showChoice = () => field("text").classList.toggle("unused", field("file").files.length > 0);
+field("form").addEventListener("input", showChoice);
+field("form").addEventListener("submit", showChoice);
 field("text").addEventListener("input", () => (field("file").value = ""));
 field("unit").addEventListener("change", chooseUnit);
 addEventListener("pageshow", () => field("unit").value && field("amount").hidden && chooseUnit());
