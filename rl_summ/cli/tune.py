@@ -41,7 +41,7 @@ def tune(
         say("No trial's RL beat the best starting point, so the best model has the weights from before RL.")
     print(printable(_table(ledger)))
     if points := ledger.points():
-        print(printable(f"\n{_points_table(points)}\n\n{_verdict(points, ledger.metric)}"))
+        print(printable(f"\n{_points_table(points, ledger.metric)}\n\n{_verdict(points, ledger.metric)}"))
         print(f"The model is {best.name}'s.")
     else:
         print(printable(f"\nBest settings ({best.name}): {_as_words(best.settings)}"))
@@ -51,25 +51,27 @@ def tune(
 def _table(ledger: Ledger) -> str:
     lines = [["trial", *ledger.plan.varied, "status", "updates", "score", *_MEASURES]]
     for row in map(ledger.row, ledger.ranked()):
-        figures = [row["score"], *map(row["validation"].get, _MEASURES)]
+        figures = [_figure(row["score"], ledger.metric), *(_figure(row["validation"].get(n), n) for n in _MEASURES)]
         cells = [row["name"], *map(_as_word, map(row["settings"].get, ledger.plan.varied)), row["status"]]
-        lines.append([*cells, str(row["updates"]), *map(_figure, figures)])
+        lines.append([*cells, str(row["updates"]), *figures])
     return _aligned(lines)
 
 
-def _points_table(points: list[dict[str, Any]]) -> str:
+def _points_table(points: list[dict[str, Any]], metric: str) -> str:
     figures = ("mean", "spread", "lowest", "highest")
     lines = [[*points[0]["settings"], "seeds", *figures]]
     for point in points:
         seeds = f"{len(point['trials'])}{'' if point['is_complete'] else ' (others failed)'}"
-        lines.append([*map(_as_word, point["settings"].values()), seeds, *(_figure(point[name]) for name in figures)])
+        lines.append(
+            [*map(_as_word, point["settings"].values()), seeds, *(_figure(point[name], metric) for name in figures)]
+        )
     return _aligned(lines)
 
 
 def _verdict(points: list[dict[str, Any]], metric: str) -> str:
     best, *others = points
-    spread = "" if best["spread"] is None else f" ± {_figure(best['spread'])}"
-    score = f"{metric} {_figure(best['mean'])}{spread} over {len(best['trials'])} seed(s)"
+    spread = "" if best["spread"] is None else f" ± {_figure(best['spread'], metric)}"
+    score = f"{metric} {_figure(best['mean'], metric)}{spread} over {len(best['trials'])} seed(s)"
     if not best["settings"]:
         return f"Only the seed was varied, so there are no best settings: {score}."
     verdict = f"Best settings ({score}): {_as_words(best['settings'])}"
@@ -83,8 +85,10 @@ def _aligned(lines: list[list[str]]) -> str:
     return "\n".join("  ".join(cell.ljust(width) for cell, width in zip(line, widths)).rstrip() for line in lines)
 
 
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}"
+def _figure(value: float | None, measure: str) -> str:
+    from rl_summ.evaluation.metrics import decimals_of
+
+    return "-" if value is None else f"{value:.{decimals_of(measure)}f}"
 
 
 def _as_words(settings: dict[str, Any]) -> str:

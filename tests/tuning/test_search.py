@@ -105,6 +105,8 @@ def test_each_shipped_file_opens_with_its_command_and_loads(path):
         ("seeds: 2\nsearch: {discount: [0.9, 1]}", ["early_stopping=true"], "needs early_stopping=false"),
         ("search: {data.limit: [10, 20]}", [], "would not be comparable"),
         ("search: {rl.select_by: [rouge1, rouge2]}", [], "would not be comparable"),
+        ("search: {rewards.length.weight: [1, 2]}", ["rl.select_by=total"], "would not be comparable"),
+        ("search: {target_words: [9, 20]}", ["rewards.length.weight=1", "rl.select_by=length"], "not be comparable"),
         ("search: {resources.env_runners: [1, 2]}", [], "no effect"),
         ("base: rnes\nsearch: {marker_scale: [1, 10]}", [], "no effect: this model has no rewriter"),
         ("base: rnes\nsearch: {worker_reward_weight: [0, 1]}", [], "no effect: this model has no rewriter"),
@@ -319,6 +321,16 @@ def test_failed_trials_are_survived_explained_and_tried_again(embedded_ray, plan
     assert [trial.status for trial in ledger.trials] == ["failed", "finished"]
     assert "process died" in ledger.trials[0].error
     assert out.has("model/config.json")
+
+
+def test_a_reward_can_be_the_metric(tiny_run, tmp_path):
+    (tmp_path / "search.yaml").write_text("method: grid\ntrials: 1\nsearch: {rewards.coherence.weight: [0.01, 0.1]}")
+    words = [*TINY_WORDS, f"init_from={tiny_run}", "rewards.coverage.weight=0", "rl.select_by=coverage"]
+    printed = tune(tmp_path / "search.yaml", "--out", tmp_path / "out", *words).stdout
+    [trial] = json.loads((tmp_path / "out" / "search.json").read_text())["trials"]
+    log = read_log(Folder.at(tmp_path / "out" / "trials" / trial["name"]))
+    assert 0 < trial["score"] == max(record.get("validation/reward/coverage", 0) for record in log) < 1
+    assert f"{trial['score']:.3f}" in printed and trial["settings"] == {"coherence_weight": 0.01}
 
 
 def test_a_trial_is_stopped_early_and_a_stopped_leader_is_finished(tiny_run, plan_of, tmp_path):

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from rl_summ.common.console import printable, say
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import flatten
-from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES
+from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES, decimals_of
 from rl_summ.evaluation.report.charts import curve_chart, setting_chart
 from rl_summ.evaluation.report.curves import curves_by_stage
 from rl_summ.formats.run_files import RUN_FILE, SEARCH_FILE, best_trial, read_log, read_run, read_search
@@ -50,6 +50,7 @@ def _search_part(search: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **search,
         "best": best,
+        "decimals": decimals_of(search["metric"]),
         "points": search.get("points", []),
         "trials": ranked + [trial for trial in search["trials"] if trial["score"] is None],
         "charts": [setting_chart(key, trials, best) for key, trials in tried.items() if trials],
