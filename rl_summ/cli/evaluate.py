@@ -63,21 +63,33 @@ def evaluate(
     words: WordsOption = None,
     ratio: RatioOption = None,
     copy_only: CopyOnlyOption = False,
+    teacher: Annotated[
+        str | None, typer.Option(metavar="FILE.py:NAME", help="A function that writes the references.")
+    ] = None,
+    teacher_option: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="An argument of it.")] = None,
 ) -> None:
     """Score models beside the lead baselines and the oracle, with paired bootstrap intervals."""
     from rl_summ.data.request import Request
+    from rl_summ.data.teacher import TaughtSource, Teacher
     from rl_summ.evaluation.groups import group_figures, parse_groups
-    from rl_summ.evaluation.training_overlap import default_split
+    from rl_summ.evaluation.references import with_teachers_references
+    from rl_summ.evaluation.training_overlap import part_to_score
 
     request = Request(sentences=sentences, words=words, ratio=ratio, copy_only=copy_only)
     columns = {"text_column": text_column, "summary_column": summary_column}
-    summaries = False if no_summaries else None
+    summaries = False if no_summaries or teacher else None
     source = _open(data, **columns, summaries=summaries, format=format, encoding=encoding, limit=limit)
     groups = parse_groups(group or [])
     names = list(dict.fromkeys([*(model or []), *(name for own in groups.values() for name in own)])) or ["builtin"]
-    split, warning = (split, None) if split else default_split(source, names)
-    if warning:
+    source, split, warnings = part_to_score(source, split, names)
+    for warning in warnings:
         say(f"warning: {warning}")
+    if teacher:
+        source = TaughtSource(source, Teacher.find(teacher, _teacher_options(teacher_option or [])))
+    elif teacher_option:
+        raise InputError("--teacher-option needs --teacher.")
+    elif not no_summaries:
+        source = with_teachers_references(source, split, names)
     say(source.describe())
     if not source.has_summaries and not no_summaries:
         say("Found no summaries. If a column has them, name it with --summary-column.")
@@ -115,6 +127,13 @@ def evaluate(
         print(json.dumps(result))
     else:
         _print_tables(result)
+
+
+def _teacher_options(words: list[str]) -> dict[str, str]:
+    """Read as training reads `data.teacher_options`, so that the two share their answers."""
+    from rl_summ.config.loading import parse_overrides, validate
+
+    return validate({"data": {"teacher": "any:name", "teacher_options": parse_overrides(words)}}).data.teacher_options
 
 
 def _open(data: str, **reading: Any) -> Source:
@@ -158,11 +177,14 @@ def _print_tables(result: dict[str, Any]) -> None:
     from rich.console import Console
     from rich.table import Table
 
+    from rl_summ.data.teacher import model_written
     from rl_summ.evaluation.tables import tables_of
 
     console = Console(markup=False, emoji=False, highlight=False)
     part = f"the {result['split']} split" if result["split"] else "all"
     print(printable(f"{result['documents']:,} documents from {part} of {result['data']}"))
+    if "teacher" in result:
+        print(printable(model_written(result["teacher"])))
     for title, (first, *headings), rows in tables_of(result):
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         table.add_column(first, overflow="fold")

@@ -64,6 +64,8 @@ def with_absolute_paths(config: Config) -> Config:
     paths = {}
     if config.data.source and not is_hub_id(config.data.source):
         paths["data.source"] = absolute(config.data.source)
+    if config.data.teacher and ".py:" in config.data.teacher:
+        paths["data.teacher"] = absolute(config.data.teacher)
     if config.init_from not in (None, "builtin"):
         paths["init_from"] = absolute(str(config.init_from))
     for name, reward in config.rewards.items():

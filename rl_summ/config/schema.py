@@ -31,6 +31,10 @@ class Data(Section):
     """Empty: found by its usual names."""
     summaries: bool = True
     """False reads the documents alone, for rewards that need no reference."""
+    teacher: str | None = Field(default=None, pattern=r"^.+:\w+$")
+    """`path/to/file.py:name` or `module:name` of a function that writes a document's summary. See docs/teacher.md."""
+    teacher_options: dict[str, str] = Field(default={})
+    """Its keyword arguments."""
     format: str | None = None
     """Overrides the files' extensions; a document type applies to a table's cells. `--format` sets it."""
     encoding: str | None = None
@@ -190,6 +194,12 @@ class Resources(Section):
     """1, or a fraction to share a GPU."""
     cpus_per_learner: PositiveInt = 1
     """Also the learner's threads."""
+    teachers: PositiveInt = 4
+    """The most documents that `data.teacher` is asked about at once, each in a process of its own."""
+    cpus_per_teacher: NonNegativeInt = 1
+    """0 for a teacher that only waits for a server."""
+    gpus_per_teacher: float = Field(default=0, ge=0, le=1)
+    """1, or a fraction to share a GPU."""
     checkpoint_seconds: NonNegativeFloat = 60
     """Time between checkpoints."""
 
@@ -270,6 +280,10 @@ class Config(Section):
 
     @validator(mode="after")
     def _check_combinations(self) -> Self:
+        if self.data.teacher and (self.data.summary_column or not self.data.summaries):
+            raise ValueError("data.teacher writes the summaries, so it needs data.summaries=true and no summary_column")
+        if self.data.teacher_options and not self.data.teacher:
+            raise ValueError("data.teacher_options needs data.teacher")
         if self.rl.baseline == "group" and self.rl.episodes < 2:
             raise ValueError("rl.baseline=group needs rl.episodes of 2 or more")
         if self.plans and self.manager.sees_draft:

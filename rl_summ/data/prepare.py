@@ -22,6 +22,7 @@ from rl_summ.data.corpus import Corpus, Split, to_arrow
 from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
 from rl_summ.data.request import Request
+from rl_summ.data.teacher import TaughtSource, Teacher
 from rl_summ.io.cache import cached, key_of
 from rl_summ.io.sources import READING_SETTINGS, Row, Source, open_source
 from rl_summ.text.document import Document
@@ -43,6 +44,9 @@ _ORACLE_COUNTS = ("oracle_words", "matches", "matches_with_previous", "matches_w
 
 
 def source_of(data: Data) -> Source:
+    if data.teacher:
+        documents = open_source(data.source, **data.model_dump(include=READING_SETTINGS) | {"summaries": False})
+        return TaughtSource(documents, Teacher.find(data.teacher, data.teacher_options))
     reading = data.model_dump(include=READING_SETTINGS)
     try:
         return open_source(data.source, **reading)
@@ -55,7 +59,7 @@ def source_of(data: Data) -> Source:
 
 def prepare(source: Source, data: Data, mapper: Mapper = map, vocabulary: Vocabulary | None = None) -> Corpus:
     """`vocabulary` is an existing model's, to fine-tune it; otherwise the training split gives one."""
-    reading = {"source", *READING_SETTINGS}  # The fingerprint covers these.
+    reading = {"source", "teacher", "teacher_options", *READING_SETTINGS}  # The fingerprint covers these.
     shaping = {name: value for name, value in as_released(data, "data.").items() if name not in reading}
     identity = key_of(1, source.fingerprint, shaping, vocabulary and vocabulary.to_json().decode())
     folder = cached("corpora", f"{identity}-{_LAYOUT}", partial(_build, source, data, mapper, vocabulary))

@@ -67,6 +67,7 @@ def compare(
     return {
         "data": source.name,
         "split": split,
+        **({"teacher": source.teacher_name} if source.teacher_name else {}),
         "documents": scored,
         "skipped": len(source.skipped) + wordless,
         "notes": [note for note in notes if note],

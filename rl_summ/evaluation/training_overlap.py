@@ -1,47 +1,90 @@
-"""Whether a model has trained on the data that it is about to be scored on."""
+"""Which of the documents about to be scored a model has trained on. They are matched by their text."""
 
-from collections.abc import Iterable
-from functools import cache
-from pathlib import PurePosixPath
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rl_summ.common.errors import InputError
-from rl_summ.formats.run_files import best_trial, read_run
-from rl_summ.io.sources import READING_SETTINGS, Source, open_source
+from rl_summ.formats.run_files import read_run, read_trained_hashes, run_folder_of, write_trained_hashes
+from rl_summ.io.cache import cached
+from rl_summ.io.sources import READING_SETTINGS, Source, is_hub_id, open_source
+from rl_summ.io.splits import TRAIN, VALIDATION, text_hash
 from rl_summ.io.storage import Folder, absolute, is_uri
 
 
-def default_split(source: Source, models: Iterable[str]) -> tuple[str | None, str | None]:
-    """Validation, or None for all of a source without splits that no model has seen. Also a warning, if one has."""
-    if source.has_own_splits:
-        return "validation", None
-    if seen := _trained_on(source.name, models):
-        return "validation", f"{', '.join(seen)} trained on {source.name}, so only its validation part is scored."
-    return None, None
+def record_training_documents(out: Folder, source: Source, init_from: str | None) -> None:
+    """A model has also trained on what the one that it started from did."""
+    if read_trained_hashes(out) is None:
+        inherited = _trained_hashes(init_from, source.name) if init_from else None
+        write_trained_hashes(out, _hashes_of(source) | (inherited or set()))
 
 
-def _trained_on(data: str, models: Iterable[str]) -> list[str]:
-    """The models whose run names this source, or one with the same content. An exported model alone does not tell."""
+def part_to_score(source: Source, split: str | None, models: Sequence[str]) -> tuple[Source, str | None, list[str]]:
+    """The source and split to score, and warnings. Split None is a whole source.
 
-    @cache
-    def fingerprint(**reading: Any) -> str | None:
-        try:
-            return open_source(data, **reading).fingerprint
-        except InputError:  # It lacks the run's columns, so it is other data.
-            return None
+    A split that the user or the source names is scored as it is, so that its figures can be compared with others'.
+    """
+    split = split or (VALIDATION if source.has_own_splits else None)
+    known = {model: _trained_hashes(model, source.name) for model in models}
+    warnings = [
+        f"The documents of {model}'s training cannot be found, so some may be among those scored."
+        for model, own in known.items()
+        if own is None
+    ]
+    scored = _hashes_in(source, split) if any(known.values()) else []
+    seen = {model: own for model, own in known.items() if own and not own.isdisjoint(scored)}
+    if not seen:
+        return source, split, warnings
+    trained = set().union(*(own for own in known.values() if own))
+    count = sum(each in trained for each in scored)
+    fact = f"{', '.join(seen)} trained on {count:,} of these {len(scored):,} documents of {source.name}"
+    if split is None:
+        with suppress(InputError):  # Too few documents to have a validation part.
+            if trained.issuperset(_hashes_in(source, TRAIN)) and trained.isdisjoint(_hashes_in(source, VALIDATION)):
+                return source, VALIDATION, [*warnings, f"{fact}, so only its validation part is scored."]
+        with suppress(InputError):  # There are no others.
+            rest = source.without(lambda text: text_hash(text) in trained)
+            next(rest.rows(None))
+            return rest, None, [*warnings, f"{fact}, so only the others are scored."]
+    return source, split, [*warnings, f"{fact}, so the scores are higher than new documents would get."]
 
-    def has_read(run: dict[str, Any]) -> bool:
-        settings = run["settings"]["data"]
-        reading = {name: settings.get(name) for name in READING_SETTINGS}
-        return bool(settings["source"] == absolute(data) or run["data"] == fingerprint(**reading))
 
-    return [model for model in models if model != "builtin" and (run := _run_of(model)) and has_read(run)]
+def _trained_hashes(model: str, data: str) -> set[int] | None:
+    """Empty for a model outside a run folder. None for an earlier release's run whose data cannot be found."""
+    if not (folder := run_folder_of(model)) or not (run := read_run(folder)):
+        return set()
+    if (recorded := read_trained_hashes(folder)) is not None:
+        return recorded
+    # Earlier releases kept only a fingerprint. If the data has changed since, its present rows are the best guess.
+    sources = list(_possible_sources(run, data))
+    exact = [source for source in sources if source.fingerprint == run["data"]]
+    named = [source for source in sources if run["settings"]["data"]["source"] in (source.name, absolute(source.name))]
+    with suppress(InputError):
+        return next(map(_hashes_of, exact + named), None)
+    return None
 
 
-def _run_of(model: str) -> dict[str, Any] | None:
-    """`model` is a run, a search, or a model folder inside one."""
-    base, mark, query = model.partition("?") if is_uri(model) else (absolute(model), "", "")
-    if PurePosixPath(base).name in ("model", "pretrained") and not read_run(Folder.at(model)):
-        base = base.rstrip("/").rpartition("/")[0]
-    folder = Folder.at(f"{base}{mark}{query}")
-    return read_run(best_trial(folder) or folder)
+def _possible_sources(run: dict[str, Any], data: str) -> Iterator[Source]:
+    """The data at hand, which may be a copy, and the run's own unless it would have to be downloaded."""
+    settings = run["settings"]["data"]
+    reading = {name: settings[name] for name in READING_SETTINGS if name in settings}
+    own = settings["source"]
+    for location in dict.fromkeys([data] if own and (is_uri(own) or is_hub_id(own)) else [data, own]):
+        with suppress(InputError):  # It is gone, or it lacks the run's columns.
+            yield open_source(location, **reading).as_stored(run["data"])
+
+
+def _hashes_in(source: Source, split: str | None) -> list[int]:
+    return [text_hash(row.text) for row in source.rows(split)]
+
+
+def _hashes_of(source: Source) -> set[int]:
+    """Of its training documents. Cached, as a search asks for each trial and a large corpus is slow to read."""
+
+    def build(folder: Path) -> None:
+        np.save(folder / "hashes.npy", np.array(_hashes_in(source, TRAIN), np.uint64))
+
+    return set(np.load(cached("training-documents", source.fingerprint, build) / "hashes.npy").tolist())

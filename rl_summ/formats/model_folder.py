@@ -35,7 +35,12 @@ BUILTIN_POINTER = BUILTIN.with_name("pointer_model")
 """What `init_from=builtin` gives to settings without a planner. Stored runs began from these very weights."""
 
 _CONFIG, _VOCABULARY = "config.json", "vocabulary.json"
-_ABOUT_THE_RUN = {"init_from": True, "resources": True, "rewards": True, "data": {"source"}}
+_ABOUT_THE_RUN = {
+    "init_from": True,
+    "resources": True,
+    "rewards": True,
+    "data": {"source", "teacher", "teacher_options"},
+}
 _PRETRAINED = ("manager.encoder.words.encoder.", "worker.model.")
 _TELLING_ZEROS = 8
 

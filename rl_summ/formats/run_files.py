@@ -1,14 +1,18 @@
 """Reads what training and searching leave in a folder, without importing either."""
 
+import base64
 import json
-from collections.abc import Sequence
+import struct
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from rl_summ.common.errors import InputError
-from rl_summ.io.storage import Folder
+from rl_summ.io.storage import Folder, absolute, is_uri
 
 FORMAT_VERSION = 1
 RUN_FILE, LOG_FILE, SEARCH_FILE = "run.json", "metrics.jsonl", "search.json"
+_TRAINED_FILE, _REFERENCES_FILE = "trained_documents.json", "references.json"
 
 
 def read_run(folder: Folder) -> dict[str, Any] | None:
@@ -29,6 +33,42 @@ def best_repeats(folder: Folder) -> list[Folder]:
     """The run folders of each seed of a search's best point, if this is a search that repeats its points."""
     points = (read_search(folder) or {}).get("points")
     return [folder / "trials" / name for name in sorted(points[0]["trials"])] if points else []
+
+
+def run_folder_of(model: str) -> Folder | None:
+    """Where the run would be that made `model`, which is a run, a search, or a model folder inside one."""
+    if model == "builtin":
+        return None
+    base, mark, query = model.partition("?") if is_uri(model) else (absolute(model), "", "")
+    if PurePosixPath(base).name in ("model", "pretrained") and not read_run(Folder.at(model)):
+        base = base.rstrip("/").rpartition("/")[0]
+    folder = Folder.at(f"{base}{mark}{query}")
+    return best_trial(folder) or folder
+
+
+def read_trained_hashes(folder: Folder) -> set[int] | None:
+    """The `text_hash` of each training document. None in a run of the first release."""
+    if (stored := _read_versioned(folder, _TRAINED_FILE, ["hashes"])) is None:
+        return None
+    try:
+        return {value for (value,) in struct.iter_unpack(">Q", base64.b64decode(stored["hashes"]))}
+    except (ValueError, TypeError, struct.error) as error:
+        raise InputError(f"{folder / _TRAINED_FILE} is damaged ({error}).") from error
+
+
+def write_trained_hashes(folder: Folder, hashes: Iterable[int]) -> None:
+    packed = base64.b64encode(b"".join(struct.pack(">Q", value) for value in sorted(hashes))).decode()
+    folder.write(_TRAINED_FILE, json.dumps({"format_version": FORMAT_VERSION, "hashes": packed}).encode())
+
+
+def read_references(folder: Folder) -> dict[str, Any] | None:
+    """What a teacher wrote: each of `references` has a document's `id` and `digest`, and its `summary`."""
+    return _read_versioned(folder, _REFERENCES_FILE, ["teacher", "key", "references"])
+
+
+def write_references(folder: Folder, teacher: str, key: str, references: Sequence[dict[str, Any]]) -> None:
+    content = {"format_version": FORMAT_VERSION, "teacher": teacher, "key": key, "references": references}
+    folder.write(_REFERENCES_FILE, json.dumps(content, indent=1, ensure_ascii=False).encode(errors="replace"))
 
 
 def read_log(folder: Folder) -> list[dict[str, Any]]:

@@ -29,7 +29,7 @@ _LEASE_FILE = re.compile(r"writer(-\w+)?\.json")
 _LEASE_SECONDS = 90
 _JOB_FOLDERS = "/runtime_resources/working_dir_files/"  # Where `ray job submit --working-dir` unpacks.
 # These say where things are and how fast they run, and may differ when a run resumes.
-_FREE_TO_CHANGE = ("resources.", "data.source", "init_from")
+_FREE_TO_CHANGE = ("resources.", "data.source", "data.teacher", "init_from")
 
 
 def presets_of(folder: Folder) -> Presets:
@@ -75,7 +75,8 @@ def changed_settings(saved: dict[str, Any], saved_fingerprint: str, config: Conf
         if before.get(key) != now.get(key) and not key.startswith(_FREE_TO_CHANGE) and not key.endswith(".function")
     ]
     if saved_fingerprint != fingerprint and not any(change.startswith("data.") for change in changes):
-        changes.append(f"the data in {config.data.source or 'the sample'} is not what it was")
+        teacher = ", or its teacher," if config.data.teacher or before["data.teacher"] else ""
+        changes.append(f"the data in {config.data.source or 'the sample'}{teacher} is not what it was")
     return changes
 
 

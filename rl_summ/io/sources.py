@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -103,6 +104,9 @@ def _few(names: Sequence[str]) -> str:
 class Source:
     """Rows by split, read from the files anew each time. Made by `open_source`."""
 
+    teacher_name: str | None = None
+    """Of the function that wrote the summaries, if one did."""
+
     def __init__(
         self,
         name: str,
@@ -121,6 +125,7 @@ class Source:
         self._parts = {split: parts[split] for split in in_usual_order(parts)}
         self._columns = columns
         self._limit = limit
+        self._is_left_out: Callable[[str], bool] = lambda _: False
         self._makes_validation = TRAIN in parts and VALIDATION not in parts
         self._skipped: dict[Skipped, None] = {}  # An ordered set.
         self.splits = in_usual_order([*parts, VALIDATION] if self._makes_validation else parts)
@@ -154,10 +159,17 @@ class Source:
         )
         return earlier if earlier.fingerprint == fingerprint else self
 
+    def without(self, is_left_out: Callable[[str], bool]) -> Source:
+        """To read whole, without the rows that have certain texts. They do not count towards the limit."""
+        other = copy.copy(self)
+        other._is_left_out = is_left_out
+        return other
+
     def rows(self, split: str | None) -> Iterator[Row]:
         """The usable rows of a split, or with None those of the whole source."""
         if split is None:
-            return (row for stored in self._parts for row in self._limited(self._read(stored), stored))
+            kept = {own: (row for row in self._read(own) if not self._is_left_out(row.text)) for own in self._parts}
+            return (row for stored, rows in kept.items() for row in self._limited(rows, stored))
         split = self._known(split)
         if self._is_made(split):
             holdout = self._holdout

@@ -76,7 +76,7 @@ class Holdout:
         rows = 0
         for text in texts:
             rows += 1
-            copies[_hash(text)] += 1
+            copies[text_hash(text)] += 1
             if len(copies) > 2 * enough:  # Only the lowest can matter, so memory stays bounded.
                 copies = Counter(dict(sorted(copies.items())[:enough]))
         if len(copies) < MIN_DOCUMENTS_TO_SPLIT:
@@ -89,9 +89,9 @@ class Holdout:
         return cls(lowest[-1], held_out_rows, rows - held_out_rows)
 
     def split_of(self, text: str) -> str:
-        return VALIDATION if _hash(text) <= self.highest_hash else TRAIN
+        return VALIDATION if text_hash(text) <= self.highest_hash else TRAIN
 
 
-def _hash(text: str) -> int:
+def text_hash(text: str) -> int:
     """Equal for copies that differ only in case and spacing."""
     return int.from_bytes(hashlib.sha256("".join(text.casefold().split()).encode()).digest()[:8])

@@ -38,8 +38,7 @@ def stepwise_terms(config: Config, has_references: bool, coherence: PairScorer |
 def code_of(terms: Iterable[Term]) -> dict[str, str]:
     """Identifies what each term computes, wherever its file lies."""
     return {
-        name: key_of(reward.attribute, repr(reward.code or reward.location)) if isinstance(reward, UserReward) else name
-        for name, _, reward in terms
+        name: key_of(*reward.function.content) if isinstance(reward, UserReward) else name for name, _, reward in terms
     }
 
 

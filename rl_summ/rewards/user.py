@@ -1,42 +1,32 @@
 """Rewards that users bring: a function of one summary, or a class that scores a batch."""
 
-import importlib
 import math
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from numbers import Real
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from rl_summ.common.errors import InputError
+from rl_summ.common.user_code import UserCode
 from rl_summ.rewards.protocol import Candidate
 
 
 @dataclass(frozen=True)
 class UserReward:
-    """Holds a user's file as text, so that it reaches machines that lack the file, whatever the file defines."""
-
     name: str
     given_as: str
     """The setting or flag that named it."""
-    attribute: str
-    location: str
-    """A file's path, or the name of an installed module."""
-    code: bytes | None
-    """The file's."""
+    function: UserCode
 
     def load(self) -> Any:
         try:
-            module = importlib.import_module(self.location) if self.code is None else _run(self.location, self.code)
-            found = getattr(module, self.attribute)
+            found = self.function.load()
             if not hasattr(found, "score_batch") and not callable(found):
                 raise TypeError("it is neither a function nor a class with the method score_batch")
         except Exception as error:
-            raise _unloadable(self.given_as, f"{self.location}:{self.attribute}", error) from error
+            raise _unloadable(self.given_as, str(self.function), error) from error
         return found
 
     def score(self, candidates: Sequence[Candidate]) -> list[float]:
@@ -73,13 +63,10 @@ class UserReward:
 
 def load_reward(name: str, function: str, given_as: str) -> UserReward:
     """Runs its file, but makes no instance of a class: only a process that scores needs that."""
-    location, _, attribute = function.rpartition(":")
     try:
-        file = Path(location).absolute() if location.endswith(".py") else _file_in_working_folder(location)
-        code = file.read_bytes() if file else None
+        reward = UserReward(name, given_as, UserCode.find(function))
     except OSError as error:
         raise _unloadable(given_as, function, error) from error
-    reward = UserReward(name, given_as, attribute, str(file or location), code)
     reward.load()
     return reward
 
@@ -96,22 +83,6 @@ def _blaming(who: str) -> Iterator[None]:
         yield
     except Exception as error:
         raise InputError(f"{who} raised {type(error).__name__}: {error}") from error
-
-
-def _file_in_working_folder(module: str) -> Path | None:
-    """A lone module there is the user's own file. Packages, as they import their other parts, must be installed."""
-    sys.path.append(str(Path.cwd()))
-    file = Path.cwd() / f"{module}.py"
-    return file if file.is_file() else None
-
-
-@cache
-def _run(path: str, code: bytes) -> ModuleType:
-    module = ModuleType(f"rl_summ_reward_{Path(path).stem}")
-    module.__file__, sys.modules[module.__name__] = path, module
-    sys.path.append(str(Path(path).parent))  # As for a script.
-    exec(compile(code, path, "exec"), vars(module))
-    return module
 
 
 def _unloadable(given_as: str, function: str, error: Exception) -> InputError:

@@ -22,6 +22,7 @@ from rl_summ.data.corpus import Split
 from rl_summ.data.prepare import describe, source_of
 from rl_summ.envs.episode import Rules
 from rl_summ.envs.problem import Problem
+from rl_summ.evaluation.training_overlap import record_training_documents
 from rl_summ.formats.checkpoints import Checkpoints, Progress, Record
 from rl_summ.formats.model_folder import save_model
 from rl_summ.formats.run_files import read_run
@@ -38,6 +39,7 @@ from rl_summ.training.stage_loop import run_stage
 from rl_summ.training.stages import ReinforcementStage, Stage, plan
 from rl_summ.training.start import find_start
 from rl_summ.training.starting_policy import StartingPolicy
+from rl_summ.training.teaching import write_missing_references
 
 _LEARNER_RESTARTS = 3
 
@@ -96,6 +98,7 @@ class _Run:
         check_gpu(config.resources, self._placement)
         self._mapper = partial(parallel_map, self._placement)
         say(source.describe())
+        write_missing_references(source, config.resources, self._placement, out)
         self._start = start = find_start(config, source, self._mapper, read_run(out))
         say(describe(start.corpus))
         self._blueprint, self._config = start.networks.blueprint, start.networks.config
@@ -107,6 +110,7 @@ class _Run:
         parent = digest(start.inherited) if start.inherited else None
         check_same_start(out, parent, code)
         write_run(out, config, data=source.fingerprint, fine_tuned=parent, reward_code=code, corpus=start.facts)
+        record_training_documents(out, source, config.init_from)
 
     def finish(self) -> list[Record]:
         weights = self._start.first_weights(self._mapper)

@@ -11,6 +11,7 @@ _DEFINE_THE_SCORE = (
     "data.text_column",
     "data.summary_column",
     "data.summaries",
+    "data.teacher",
     "data.format",
     "data.encoding",
     "data.limit",
@@ -29,7 +30,7 @@ def check_searchable(keys: Iterable[str], trials: Sequence[Config]) -> None:
     if any(config.rl.keep == "last" for config in trials):
         raise InputError("A search ranks trials by their best validation, so it needs rl.keep=best.")
     for key in keys:
-        if key in _DEFINE_THE_SCORE or key.startswith(_defining_the_reward(trials[0])):
+        if key.startswith(_DEFINE_THE_SCORE) or key.startswith(_defining_the_reward(trials[0])):
             raise InputError(f"{key} cannot be searched: the trials' scores would not be comparable.")
         reasons = [next((why for idle, why in _idle(config) if key.startswith(idle)), None) for config in trials]
         if all(reasons):

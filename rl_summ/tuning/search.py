@@ -20,11 +20,13 @@ from rl_summ.common.environment import environment
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import changed
 from rl_summ.data.prepare import source_of
+from rl_summ.data.teacher import model_written
 from rl_summ.formats.run_files import read_run, read_search
 from rl_summ.formats.run_folder import sole_writer
 from rl_summ.io.storage import Folder, cache_dir
 from rl_summ.rewards.terms import check_selectable, summary_terms
 from rl_summ.training.loggers import LoggedRun, Loggers, open_loggers
+from rl_summ.training.teaching import write_missing_references
 from rl_summ.tuning.effects import check_searchable_when_fine_tuning
 from rl_summ.tuning.ledger import Ledger, Trial
 from rl_summ.tuning.plan import Plan
@@ -41,7 +43,10 @@ _TUNE_SETTINGS = {
 
 def search(plan: Plan, out: Folder) -> Ledger:
     """Runs or resumes a search, and leaves the best trial's model in `out/model`."""
-    fingerprint = source_of(plan.config.data).as_stored((read_search(out) or {}).get("data")).fingerprint
+    source = source_of(plan.config.data).as_stored((read_search(out) or {}).get("data"))
+    fingerprint = source.fingerprint
+    if source.teacher_name:
+        say(model_written(source.teacher_name))
     check_selectable(plan.config)
     summary_terms(plan.config.rewards)
     if plan.config.init_from:
@@ -54,6 +59,8 @@ def search(plan: Plan, out: Folder) -> Ledger:
         new = max(plan.trials - len(ledger.suggestions()), 0) * (len(plan.seeds) or 1)
         if again or new or ledger.ranked()[0].status == "stopped":
             with connected():
+                if source.teacher_name:  # Here, where its progress shows, and not in the first trial.
+                    write_missing_references(source, plan.config.resources, place(plan.config.resources), out)
                 _run_trials(ledger, out, again, new, plan.early_stopping)
                 # Only a finished trial has a model. A stopped one leads if its start was best or its better failed.
                 while (leader := ledger.ranked()[0]).status == "stopped":

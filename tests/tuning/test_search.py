@@ -323,6 +323,7 @@ def test_failed_trials_are_survived_explained_and_tried_again(embedded_ray, plan
     assert out.has("model/config.json")
 
 
+@pytest.mark.slow
 def test_a_reward_can_be_the_metric(tiny_run, tmp_path):
     (tmp_path / "search.yaml").write_text("method: grid\ntrials: 1\nsearch: {rewards.coherence.weight: [0.01, 0.1]}")
     words = [*TINY_WORDS, f"init_from={tiny_run}", "rewards.coverage.weight=0", "rl.select_by=coverage"]

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from rl_summ.common.errors import InputError
+from rl_summ.data.teacher import model_written
 from rl_summ.evaluation.comparison import compare
 from rl_summ.evaluation.metrics import decimals_of, headline_measures, title_of
+from rl_summ.evaluation.references import with_teachers_references
 from rl_summ.evaluation.report.charts import interval_charts
 from rl_summ.evaluation.report.samples import Samples
 from rl_summ.evaluation.tables import tables_of
-from rl_summ.evaluation.training_overlap import default_split
+from rl_summ.evaluation.training_overlap import part_to_score
 from rl_summ.formats.model_folder import load_model
 from rl_summ.io.sources import READING_SETTINGS, Source, open_source
 from rl_summ.io.storage import Folder
@@ -23,7 +25,9 @@ def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str
         raise InputError("The run has not saved a model yet.")
     *_, latest = models
     source = _open(settings, data)
-    split, warning = default_split(source, [str(run)]) if data else ("validation", None)
+    source, split, warnings = part_to_score(source, None, [str(run)]) if data else (source, "validation", [])
+    source = with_teachers_references(source, split, [str(run)])
+    warnings += [model_written(source.teacher_name)] if source.teacher_name else []
     samples = Samples(latest)
     # Built-in ones only: a page about a folder must not run the code that the folder names.
     rewards = [name for name, each in settings["rewards"].items() if name != "rouge" and not each["function"]]
@@ -31,7 +35,7 @@ def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str
     usual_lead = next((name for name in result["systems"] if name == "lead-1"), "lead-3")
     return {
         **result,
-        "notes": [*result["notes"], *([warning] if warning else [])],
+        "notes": [*result["notes"], *warnings],
         "latest": latest,
         "headlines": {
             name: (title_of(name), decimals_of(name)) for name in headline_measures(result["systems"][latest])
@@ -50,6 +54,8 @@ def _open(settings: Mapping[str, Any], data: str | None) -> Source:
     rows = settings["rl"]["validation_rows"]
     limit = min(rows, own["limit"] or rows)
     reading = {name: own.get(name) for name in READING_SETTINGS - {"limit"}}
+    if own.get("teacher"):
+        reading["summaries"] = False
     if data:  # It may have the summaries that the run's own lacked, or lack them.
         reading["summaries"] = None
     try:
