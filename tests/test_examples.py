@@ -15,6 +15,7 @@ from rl_summ.io.storage import Folder
 from rl_summ.training.pipeline import train
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
+ARTICLES = [row["article"] for row in SAMPLE]
 SHORT = {key: value for key, value in TINY.items() if key.endswith(("training", "rl", "resources"))}
 
 pytestmark = pytest.mark.usefixtures("embedded_ray")
@@ -22,9 +23,14 @@ pytestmark = pytest.mark.usefixtures("embedded_ray")
 
 def test_a_reward_of_ones_own_shortens_the_summaries(tmp_path):
     reward = {"rewards.brevity": {"function": f"{EXAMPLES / 'brevity.py'}:brevity", "weight": 0.1}}
-    config = changed(load_config("hysum", TINY), {**reward, "rl": {"epochs": 5, "learning_rate": 0.02}})
+    config = changed(load_config("hysum", TINY), {**reward, "rl": {"epochs": 5, "learning_rate": 0.02, "keep": "last"}})
     log = [record for record in train(config, Folder.at(tmp_path)) if "reward/brevity" in record]
     assert log[0]["reward/brevity"] < log[-1]["reward/brevity"] <= 0
+    before, after = (
+        sum(len(each.text.split()) for each in Summarizer.load(tmp_path / name).summarize_many(ARTICLES))
+        for name in ("pretrained", "model")
+    )
+    assert after < 0.8 * before
 
 
 def test_a_seq2seq_worker_is_pretrained_and_reinforced(tmp_path):

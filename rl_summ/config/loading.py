@@ -135,6 +135,8 @@ def fit_to_data(config: Config, facts: Mapping[str, Any]) -> Config:
         "worker.break_even": facts["break_even"] if config.worker.break_even is None else config.worker.break_even,
         "data.rouge_tokenizer": facts["rouge_tokenizer"],
     }
+    if config.plans and not config.pays_only_rouge:
+        filled["decoding.policy_weight"] = config.decoding.policy_weight or 0.1
     return changed(config, filled)
 
 

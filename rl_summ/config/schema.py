@@ -171,8 +171,9 @@ class Decoding(Section):
     """Of a summary's sentences."""
     beam_size: PositiveInt = 5
     """Of a planner, a generating worker, or the take-or-skip manager. A planner with 1 takes its likeliest actions."""
-    policy_weight: PositiveFloat = 0.002
-    """A planner's search ranks a summary by its expected ROUGE plus this times the policy's log-probability of it."""
+    policy_weight: PositiveFloat | None = None
+    """A planner's search ranks a summary by its expected ROUGE plus this times the policy's log-probability of it.
+    Empty: 0.0005 if ROUGE is the only reward, and otherwise 0.1, as only the policy knows of the other rewards."""
     rerank: bool = False
     """Choose among the worker's beams for the fewest repeated bigrams in the summary (Chen and Bansal)."""
     readable: bool = True
@@ -263,6 +264,11 @@ class Config(Section):
     @property
     def rouge_weight(self) -> float:
         return self.rewards.get("rouge", Reward()).weight
+
+    @property
+    def pays_only_rouge(self) -> bool:
+        others = [each.weight for name, each in self.rewards.items() if name != "rouge"]
+        return not any([*others, self.coherence_weight, self.worker_reward_weight])
 
     @property
     def has_coherence(self) -> bool:

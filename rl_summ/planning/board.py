@@ -19,7 +19,6 @@ from rl_summ.text.vocabulary import Vocabulary
 SENTENCE_FACTS = 6
 _SPARE = 3.5
 """Candidates hold this many times the words that the summary needs."""
-_DRAFTED_SHARE = 2 / 3
 
 
 class Foresight(Protocol):
@@ -52,8 +51,7 @@ def set_out(model: Foresight, briefs: Sequence[Brief]) -> Board:
         example = brief.example
         example.token_worth = outlook.worth[brief.text.within(config.data.max_tokens)].astype(np.float32)
         if config.rewrites and not example.request.copy_only:
-            drafted = own if config.manager.actions == "rewrite" else own[: int(np.ceil(_DRAFTED_SHARE * len(own)))]
-            wanted += [(number, example.sentence(index)) for index in drafted if not brief.stays_whole[index]]
+            wanted += [(number, example.sentence(index)) for index in own if not brief.stays_whole[index]]
     drafts: list[dict[int, str]] = [{} for _ in briefs]
     for (number, sentence), draft in zip(wanted, model.draft([each for _, each in wanted]) if wanted else ()):
         if draft and (draft != sentence.text or config.manager.actions == "rewrite"):

@@ -5,7 +5,7 @@ import numpy as np
 from rl_summ.planning.brief import Brief, Reading
 from rl_summ.planning.stemmed import FIRST_BIGRAM, Grams, find
 
-BIGRAM_WORTH = 1.5
+BIGRAM_WORTH = 0.8
 """In words: a bigram counts towards ROUGE-2 and, by keeping words in order, towards ROUGE-L."""
 _COUNTED_SHARE = 0.05
 _FORECAST_REACH = 0.7

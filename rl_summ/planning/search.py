@@ -12,8 +12,9 @@ from rl_summ.planning.plans import Plans, View
 
 GAIN_SHARPNESS = 1.5
 """Before RL, an action's logit is its predicted gain times this."""
-_CONSIDERED = 4.0
+_CONSIDERED = 6.0
 """How far below the best action's log-probability another's may be."""
+_POLICY_WEIGHT = 0.0005
 _CRITIC_WEIGHT = 0.1
 _WRONG_LENGTH = 1.0
 
@@ -49,7 +50,7 @@ def plan(model: PlanningModel, briefs: Sequence[Brief]) -> list[list[Choice]]:
         logits -= logits.max(2, keepdims=True)
         steps = logits - np.log(np.exp(logits).sum(2, keepdims=True))
         paths = np.where(logits >= -_CONSIDERED * (width > 1), log_probs[..., None] + steps, -np.inf)
-        guidance = decoding.policy_weight * paths + _CRITIC_WEIGHT * values[..., None]
+        guidance = (decoding.policy_weight or _POLICY_WEIGHT) * paths + _CRITIC_WEIGHT * values[..., None]
 
         stopped = plans.score + guidance[..., 0] - _WRONG_LENGTH * (plans.is_short | plans.is_long)
         improves = stopped.max(1) > best

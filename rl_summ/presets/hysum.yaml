@@ -7,7 +7,9 @@ fluency_training: {epochs: 0}
 worker_pretraining: {epochs: 2, learning_rate: 0.003, min_updates: 150, cpu_bfloat16: true} # with another worker.kind
 manager_pretraining: {epochs: 3, learning_rate: 0.003, min_updates: 150, validations: 1}
 rl:
-  epochs: 0.5
+  epochs: 0.4
+  learning_rate: 0.003
+  validations: 2
   min_updates: 150
   length_share: 0.25
   query_share: 0.1
