@@ -12,7 +12,7 @@ from rl_summ.data.request import NO_LIMIT
 from rl_summ.planning.brief import Brief, Reading
 from rl_summ.planning.outlook import Outlook
 from rl_summ.planning.stemmed import FIRST_BIGRAM, Stemmed
-from rl_summ.text.readability import is_caption, is_page_furniture, points_back
+from rl_summ.text.readability import is_page_furniture, points_back, points_outside
 from rl_summ.text.sentences import one_line
 from rl_summ.text.vocabulary import Vocabulary
 
@@ -119,7 +119,7 @@ def _rows(
             readable and brief.places[i] > 0 and points_back(example.sentence_texts[i]) for i in candidates
         ],
         "exists": [bool(text) for text in texts],
-        "is_furniture": [readable and (is_page_furniture(text) or is_caption(text)) for text in texts],
+        "is_furniture": [readable and (is_page_furniture(text) or points_outside(text)) for text in texts],
         "words": np.array([len(text.split()) for text in texts]) + brief.added_words[candidates].repeat(2),
         "stems": options.lengths,
         # Where each option's words, and then its bigrams, end among the uses.

@@ -52,9 +52,9 @@ def is_page_furniture(sentence: str) -> bool:
     return _OPENS_FURNITURE.match(sentence) is not None
 
 
-def is_caption(sentence: str) -> bool:
-    """Points at a picture, which the summary's reader does not have."""
-    return _CAPTION.search(sentence) is not None
+def points_outside(sentence: str) -> bool:
+    """At a picture, or with a last colon at code or a table, which the summary's reader does not have."""
+    return sentence.endswith(":") or _CAPTION.search(sentence) is not None
 
 
 def is_footer(sentence: str) -> bool:
