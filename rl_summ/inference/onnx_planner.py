@@ -14,6 +14,8 @@ from rl_summ.planning.plans import View
 from rl_summ.planning.reading import reading_rows, readings, steered, stems_of
 from rl_summ.planning.shortlist import shortlist
 
+_READ_TOGETHER = 6
+"""More documents' token vectors do not fit a core's cache."""
 _SCORED_TOGETHER = 64
 
 
@@ -33,6 +35,9 @@ class OnnxPlanner:
         return self._graphs[ENCODER](reading_rows(examples))[0]
 
     def read(self, briefs: Sequence[Brief]) -> list[Reading]:
+        return [reading for group in chunks(briefs, _READ_TOGETHER) for reading in self._read(group)]
+
+    def _read(self, briefs: Sequence[Brief]) -> list[Reading]:
         rows, stems = reading_rows([each.example for each in briefs]), stems_of(briefs, self.config.data.max_tokens)
         salience, encodings = self._graphs[ENCODER](rows)
         places = shortlist(rows["lengths"], stems, steered(salience, briefs), self.config.manager.shortlist)

@@ -42,6 +42,7 @@ class Plans:
         documents, kinds = board["said"].shape
         self._documents = np.arange(documents)[:, None]
         self._ends = np.maximum.accumulate(np.pad(board["ends"], ((0, 0), (1, 0))), 1)  # Padding is 0.
+        self._has_uses = np.diff(self._ends)[:, None] > 0
         self._uses = np.zeros((documents, count, kinds), np.int32)
         self.taken = np.zeros((documents, count, board["exists"].shape[1]), np.int32)
         """For each option, the step that took it, from 1."""
@@ -62,9 +63,11 @@ class Plans:
 
     def _sums(self, values: np.ndarray) -> np.ndarray:
         """[documents, plans, uses] to [documents, plans, options, 2], of words and of bigrams."""
-        totals = np.zeros((*values.shape[:2], values.shape[2] + 1), np.float32)
-        values.cumsum(2, out=totals[..., 1:])
-        return np.diff(np.take_along_axis(totals, self._ends[:, None], 2)).reshape(*values.shape[:2], -1, 2)
+        documents, plans, uses = values.shape
+        starts = self._ends[:, None] + uses * np.arange(documents * plans).reshape(documents, plans, 1)
+        flat = np.concatenate([values.ravel(), [False]], dtype=np.float32)  # A last row may end at the very end.
+        sums = np.add.reduceat(flat, starts.ravel()).reshape(starts.shape)[..., :-1]
+        return (sums * self._has_uses).reshape(documents, plans, -1, 2)  # For an empty range it gives one element.
 
     @property
     def surplus(self) -> np.ndarray:
@@ -137,7 +140,8 @@ class Plans:
 
     def _of_neighbour(self, side: str, values: np.ndarray) -> np.ndarray:
         """[documents, plans, candidates]. Zero where that neighbour is no candidate."""
-        return np.take_along_axis(np.pad(values, ((0, 0), (0, 0), (1, 0))), self._board[side][:, None], 2)
+        padded = np.concatenate([np.zeros_like(values[..., :1]), values], 2)
+        return padded[self._documents, :, self._board[side]].transpose(0, 2, 1)
 
     def _allowed(self, is_picked: np.ndarray, follows: np.ndarray, repeated: np.ndarray) -> np.ndarray:
         """Options with a flaw are taken only to reach the length, and then those with the mildest."""

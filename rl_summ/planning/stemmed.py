@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +32,9 @@ class Stemmed:
     def __init__(self, sentences: Sequence[list[str]], numbers: dict[str, int] | None = None) -> None:
         self.numbers = numbers = numbers or {"": 0}
         words = list(chain.from_iterable(sentences))
-        of_word = {word: numbers.setdefault(stem(word), len(numbers)) for word in dict.fromkeys(words)}
-        self.stems = np.fromiter(map(of_word.__getitem__, words), np.int64, len(words))
+        stems = list(map(stem, words))
+        numbers.update(zip([each for each in dict.fromkeys(stems) if each not in numbers], count(len(numbers))))
+        self.stems = np.fromiter(map(numbers.__getitem__, stems), np.int64, len(stems))
         self._tokens = np.array([len(sentence) for sentence in sentences])
         self.sentence = np.repeat(np.arange(len(sentences)), self._tokens)
         """Of each token."""

@@ -1,7 +1,6 @@
 """The kinds of word by which one part of a sentence limits or undoes another. Part of cut rules version 2."""
 
-from functools import lru_cache
-
+from rl_summ.common.memo import remembered
 from rl_summ.text.guards import NEGATIONS, uninflected
 
 
@@ -58,30 +57,31 @@ _LOOSENING = _MODALS | _HEDGES | _LATER
 _SCOPING = _DENYING | _CONDITIONS | _MODALS | _RESTRICTING | _HABITS
 
 
-@lru_cache(maxsize=50_000)
+@remembered
 def limits(word: str) -> bool:
     """Any phrase with this word may limit the rest of its sentence, or put it in another light."""
     return word in _LIMITING or uninflected(word) in _FAKING
 
 
-@lru_cache(maxsize=50_000)
+@remembered
 def undoes(word: str) -> bool:
     """A phrase with this word may doubt or reverse the rest, unless it tells of what came before."""
     stem = uninflected(word)
     return word in _LOOSENING or stem in _SAYING or stem in _UNDOING or stem in _PREVENTING
 
 
-@lru_cache(maxsize=50_000)
+@remembered
 def takes_scope(word: str) -> bool:
     """After this word, deleting a detail may make the claim larger: she never drove *at night*."""
     return word in _SCOPING or uninflected(word) in _PREVENTING
 
 
+@remembered
 def ranks(word: str) -> bool:
     """A time or place after this word may say what it counts among: his first goal *in a month*."""
     return word in _RANKING or (word[0].isdecimal() and word.endswith(("st", "nd", "rd", "th")))
 
 
-@lru_cache(maxsize=50_000)
+@remembered
 def reports(word: str) -> bool:
     return word == "according" or uninflected(word) in _SAYING

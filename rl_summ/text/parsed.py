@@ -1,6 +1,7 @@
 """What the cut rules need to know about a parsed sentence. Part of cut rules version 2."""
 
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -132,7 +133,7 @@ class Parsed:
 
     @cached_property
     def _scopes(self) -> list[int]:
-        return [index for index in range(self.size) if caveats.takes_scope(self.words[index])]
+        return list(compress(range(self.size), map(caveats.takes_scope, self.words)))
 
     @cached_property
     def _ranks(self) -> list[int]:

@@ -70,7 +70,11 @@ _FINAL_TAGS = _words("NN NNS NNP NNPS PRP CD RP JJ RB VBD VBN VBG VB '' -RRB-")
 
 
 def find_safe_cuts(sentences: Sequence[list[str]]) -> list[list[Cut]]:
-    fitting = [index for index, words in enumerate(sentences) if MIN_WORDS < len(words) <= MAX_TOKENS]
+    fitting = [
+        index
+        for index, words in enumerate(sentences)
+        if MIN_WORDS < len(words) <= MAX_TOKENS and (words[-1] == "." or _dateline(words))  # Others need no parse.
+    ]
     cuts: list[list[Cut]] = [[] for _ in sentences]
     datelines = [_dateline(sentences[index]) for index in fitting]
     starts = [dateline or _label(sentences[index]) for index, dateline in zip(fitting, datelines)]

@@ -1,12 +1,12 @@
 """The words that ROUGE compares."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Literal
 
 from rouge_score_rs.tokenizers import DefaultTokenizer, UnicodeTokenizer
 
 from rl_summ.common.errors import InputError
+from rl_summ.common.memo import remembered
 
 RougeTokenizer = Literal["ascii", "unicode"]
 
@@ -16,7 +16,7 @@ TOKENIZERS: dict[RougeTokenizer, DefaultTokenizer | UnicodeTokenizer] = {
 }
 
 
-@lru_cache(maxsize=200_000)
+@remembered
 def stem(word: str) -> str:
     """Of one of the networks' tokens, in any script. Empty for a mark."""
     return next(iter(TOKENIZERS["ascii" if word.isascii() else "unicode"].tokenize(word)), "")

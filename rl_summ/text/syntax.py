@@ -13,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from safetensors import safe_open
 
+from rl_summ.common.memo import remembered
+
 WEIGHTS = Path(__file__).with_name("syntax.safetensors")
 MAX_TOKENS = 100
 MATCH_SIZE = 48
@@ -22,7 +24,7 @@ DISTANCE_KINDS = len(_DISTANCES) + 1
 DISTANCE_KIND = np.digitize(np.arange(MAX_TOKENS) - np.arange(MAX_TOKENS)[:, None], _DISTANCES)
 """[token, head]"""
 _ZEROS = str.maketrans("123456789", "000000000")
-_BATCH = 64
+_BATCH = 48
 
 
 class Parse(NamedTuple):
@@ -89,7 +91,8 @@ class Parser:
             self._names = Names(**json.loads(file.metadata()["names"]))
         self.words = {word: index for index, word in enumerate(self._names.words)}
         self.final_verbs, self.bound_pairs = frozenset(self._names.final_verbs), frozenset(self._names.bound_pairs)
-        self._endings = {letters: index for index, letters in enumerate(self._names.endings)}
+        endings = {letters: index for index, letters in enumerate(self._names.endings)}
+        self._rows_of = remembered(lambda word: (self.words.get(form(word), 0), endings.get(ending(word), 0)))
 
     def parse(self, sentences: Sequence[list[str]]) -> Iterator[Parse]:
         """The longest sentence comes first. All lie end to end, with a row of zeros before and after each."""
@@ -98,8 +101,9 @@ class Parser:
         starts = np.cumsum(lengths + 1) - lengths
         gaps = np.append(0, starts + lengths)
         tokens = ["", *(word for words in sentences for word in (*words, ""))]
-        states = weights["words"][[self.words.get(form(word), 0) for word in tokens]]
-        states += weights["endings"][[self._endings.get(ending(word), 0) for word in tokens]]
+        word_rows, ending_rows = zip(*map(self._rows_of, tokens))
+        states = weights["words"].take(word_rows, 0)
+        states += weights["endings"].take(ending_rows, 0)
         for layer in ("first", "second"):
             self._convolve(layer, states, gaps)
         states = self._read_both_ways(states, starts, lengths)

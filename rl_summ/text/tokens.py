@@ -1,7 +1,10 @@
 """The networks' tokens: the same for raw text and for text that was tokenized before."""
 
+from itertools import chain
+
 import regex
 
+from rl_summ.common.memo import remembered
 from rl_summ.text.sentences import Span
 
 _TOKEN = regex.compile(
@@ -29,7 +32,13 @@ _PLAIN_FORMS = {
 
 def tokenize(text: str) -> list[str]:
     """Lower-case words and marks, with one form for each kind of quote, dash and bracket."""
-    return [_PLAIN_FORMS.get(token, token) for token in map(str.lower, _TOKEN.findall(text))]
+    return list(chain.from_iterable(map(_tokens_of, text.split(" "))))
+
+
+@remembered
+def _tokens_of(piece: str) -> tuple[str, ...]:
+    """No token reaches or looks across a space."""
+    return tuple([_PLAIN_FORMS.get(token, token) for token in map(str.lower, _TOKEN.findall(piece))])
 
 
 def token_spans(text: str) -> list[Span]:

@@ -12,7 +12,7 @@ from rl_summ.config.schema import Data
 from rl_summ.data.example import encode_document
 from rl_summ.text.readability import is_page_furniture, points_back
 from rl_summ.text.sentences import one_line, split_sentences, summary_sentences
-from rl_summ.text.tokens import token_spans, tokenize
+from rl_summ.text.tokens import _PLAIN_FORMS, token_spans, tokenize
 from rl_summ.text.vocabulary import END
 
 
@@ -94,3 +94,8 @@ def test_reading_rules():
     assert not any(map(is_page_furniture, prose))
     assert all(map(points_back, ["He left.", '"They lied," she said.', "But it failed."]))
     assert not any(map(points_back, ["Heat rose.", "It is rare for rivers to freeze.", "IT staff left."]))
+
+
+@given(st.text("aUnt.'’ -`1,\t\n\x1c東é", max_size=60))
+def test_remembered_tokens_are_those_of_the_whole_text(text):
+    assert tokenize(text) == [_PLAIN_FORMS.get(each := text[a:b].lower(), each) for a, b in token_spans(text)]
