@@ -11,7 +11,14 @@ from benchmarks import reinforcing, scaling, summarizing
 from rl_summ.cluster.connection import connected
 from rl_summ.io.sources import open_source
 
-WITHOUT_RAY = [summarizing.throughput, summarizing.scoring, summarizing.start_up, summarizing.long_documents]
+WITHOUT_RAY = [
+    summarizing.lexrank,
+    summarizing.back_ends,
+    summarizing.start_up,
+    summarizing.long_documents,
+    summarizing.scoring,
+    summarizing.bart,
+]
 WITH_RAY = [reinforcing.episodes, reinforcing.rewards, reinforcing.runners]
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -32,7 +39,8 @@ print("| What | Beside | Ours / theirs | Ratio (range) | Target |\n|---|---|---|
 for measure in WITHOUT_RAY:
     show(measure, source())
 show(scaling.more_rows, arguments.data, arguments.rows)
-with connected():
-    few_rows = source(limit=640)
-    for measure in WITH_RAY:
-        show(measure, few_rows)
+if not arguments.only or any(measure.__name__ in arguments.only for measure in WITH_RAY):
+    with connected():
+        few_rows = source(limit=640)
+        for measure in WITH_RAY:
+            show(measure, few_rows)

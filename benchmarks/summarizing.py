@@ -4,19 +4,23 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sized
 from functools import partial
 from itertools import cycle, islice
+from operator import eq
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.timing import Row, in_turns, rate, seconds
+from benchmarks.timing import REPEATS, Row, in_turns, rate, seconds
 from rl_summ import Summarizer
+from rl_summ.common.iterables import chunks
+from rl_summ.formats.model_folder import load_model
 from rl_summ.io.sources import Source
 from rl_summ.text.sentences import split_sentences
 
+_WARM_UP, _A_TURN = 256, 512
 _ROUGE_SCORE = """
 import sys, pyarrow.parquet as pq
 from rouge_score.rouge_scorer import RougeScorer
@@ -26,8 +30,8 @@ for row in pq.read_table(sys.argv[1]).to_pylist():
 """
 
 
-def _texts(source: Source, count: int) -> list[str]:
-    return [row.text for row in islice(source.rows("validation"), count)]
+def _texts(source: Source, count: int, split: str = "validation") -> list[str]:
+    return [row.text for row in islice(source.rows(split), count)]
 
 
 def _python(*arguments: object) -> None:
@@ -45,26 +49,49 @@ class _Words:
         return [text[start:end] for start, end in split_sentences(text)]
 
 
-def throughput(source: Source) -> Iterator[Row]:
+def _each_turn(work: Callable[[list[str]], Sized], texts: list[str]) -> Callable[[], int]:
+    """Every turn gets new texts: words are remembered, so a text is faster the second time."""
+    work(texts[:_WARM_UP])
+    turns = chunks(texts[_WARM_UP:], _A_TURN)
+    return lambda: len(work(next(turns)))
+
+
+def lexrank(source: Source) -> Iterator[Row]:
     from sumy.parsers.plaintext import PlaintextParser
     from sumy.summarizers.lex_rank import LexRankSummarizer
+
+    def graph(texts: list[str]) -> list[object]:
+        return [LexRankSummarizer()(PlaintextParser(text, _Words()).document, 3) for text in texts]
+
+    texts = _texts(source, _WARM_UP + REPEATS * _A_TURN)
+    summarizer = Summarizer.load()
+    ours, theirs = in_turns(rate, _each_turn(summarizer.summarize_many, texts), _each_turn(graph, texts))
+    yield Row("Raw text to summary, rewriting on", "sumy's LexRank", "documents/s", ours, theirs, "3×")
+
+    works = partial(summarizer.summarize_many, copy_only=True), graph
+    rates = in_turns(rate, *(_each_turn(work, _texts(source, len(texts), "train")) for work in works))
+    yield Row("The same, with `--copy-only`", "sumy's LexRank", "documents/s", *rates, "")
+
+
+def back_ends(source: Source) -> Iterator[Row]:
+    texts, summarizers = _texts(source, 1000), (Summarizer.load(), Summarizer(load_model(None)))
+    same = sum(map(eq, *(each.summarize_many(texts) for each in summarizers)))
+    yield Row("The same summary on ONNX Runtime and torch", "all", "documents", [same], [len(texts)], "0.99×")
+
+
+def bart(source: Source) -> Iterator[Row]:
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-    summarizer, texts = Summarizer.load(), _texts(source, 512)
+    texts = _texts(source, _WARM_UP + REPEATS * _A_TURN)
     tokenizer = AutoTokenizer.from_pretrained("facebook/bart-large-cnn")
     model = AutoModelForSeq2SeqLM.from_pretrained("facebook/bart-large-cnn")
     for_bart = iter(texts)
 
-    def bart() -> int:
+    def generate() -> int:
         return len(model.generate(**tokenizer(next(for_bart), truncation=True, max_length=1024, return_tensors="pt")))
 
-    def lexrank() -> int:
-        return len([LexRankSummarizer()(PlaintextParser(text, _Words()).document, 3) for text in texts[:256]])
-
-    summarizer.summarize_many(texts[:64])
-    ours, large, graph = in_turns(rate, lambda: len(summarizer.summarize_many(texts)), bart, lexrank)
-    yield Row("Raw text to summary, rewriting on", "`facebook/bart-large-cnn`", "documents/s", ours, large, "500×")
-    yield Row("The same", "sumy's LexRank", "documents/s", ours, graph, "1×")
+    rates = in_turns(rate, _each_turn(Summarizer.load().summarize_many, texts), generate)
+    yield Row("Raw text to summary, rewriting on", "`facebook/bart-large-cnn`", "documents/s", *rates, "500×")
 
 
 def long_documents(source: Source) -> Iterator[Row]:
@@ -78,7 +105,7 @@ def start_up(source: Source) -> Iterator[Row]:
     ours = partial(_python, "-m", "rl_summ", "summarize", Path(__file__).parents[1] / "examples" / "article.txt")
     ours()
     times = in_turns(seconds, ours, partial(_python, "-c", "import torch"))
-    yield Row("First summary in a fresh process", "`import torch`", "s", *times, "at most 2×")
+    yield Row("First summary in a fresh process", "`import torch`", "s", *times, "at most 0.5×")
 
 
 def scoring(source: Source) -> Iterator[Row]:

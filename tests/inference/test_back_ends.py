@@ -107,12 +107,13 @@ def test_coherence_is_scored_beside_the_graphs(tmp_path):
     assert saved(networks, tmp_path).coherence(pairs) == networks.coherence.score(pairs)
 
 
-def test_onnx_needs_no_torch_and_leaves_no_device_id(tmp_path):
+def test_onnx_needs_no_torch_and_has_its_telemetry_off(tmp_path):
     program = (
-        f"import sys, rl_summ; print(rl_summ.Summarizer.load({str(PLANNER)!r}).summarize('It rained.'));"
-        "print(sorted({'torch', 'onnx', 'ray', 'numba', 'pyarrow', 'transformers'} & set(sys.modules)))"
+        f"import os, sys, rl_summ; print(rl_summ.Summarizer.load({str(PLANNER)!r}).summarize('It rained.'));"
+        "print(sorted({'torch', 'onnx', 'ray', 'numba', 'pyarrow', 'transformers'} & set(sys.modules)));"
+        "print(os.environ['ORT_DISABLE_TELEMETRY'])"
     )
     own = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
     printed = subprocess.check_output([sys.executable, "-c", program], text=True, env=own | {"HOME": str(tmp_path)})
-    assert printed == "It rained.\n[]\n"
+    assert printed == "It rained.\n[]\n1\n"
     assert not list(tmp_path.iterdir())
