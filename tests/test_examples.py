@@ -1,4 +1,3 @@
-import json
 import runpy
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from tiny_models import tiny_seq2seq
 
 from rl_summ import Summarizer
 from rl_summ.config.loading import changed, load_config
-from rl_summ.formats.model_folder import BUILTIN, load_model
+from rl_summ.formats.model_folder import BUILTIN, BUILTIN_POINTER, load_model
 from rl_summ.io.storage import Folder
 from rl_summ.training.pipeline import train
 
@@ -44,11 +43,21 @@ def test_a_seq2seq_worker_is_pretrained_and_reinforced(tmp_path):
     assert Summarizer.load(tmp_path / "run").summarize(SAMPLE[0]["article"]).sentences
 
 
-def test_fine_tuning_the_shipped_model_starts_from_what_it_knows(tmp_path):
-    log = train(load_config(str(EXAMPLES / "fine_tune.yaml"), SHORT), Folder.at(tmp_path))
-    assert log[0]["validation/accuracy"] > 0.65
-    vocabularies = [json.loads((folder / "vocabulary.json").read_text()) for folder in (BUILTIN, tmp_path / "model")]
-    assert vocabularies[0] == vocabularies[1]
+@pytest.mark.parametrize(
+    "base, settings, parent",
+    [
+        (str(EXAMPLES / "fine_tune.yaml"), {}, BUILTIN),
+        (str(EXAMPLES / "fine_tune.yaml"), {"init_from": str(BUILTIN_POINTER)}, BUILTIN_POINTER),
+        ("hysum-pointer", {"init_from": "builtin"}, BUILTIN_POINTER),
+    ],
+)
+def test_fine_tuning_a_shipped_model_starts_from_what_it_knows(base, settings, parent, tmp_path):
+    train(load_config(base, SHORT | settings | {"rl": {"epochs": 0}}), Folder.at(tmp_path))
+    before, after = load_model(str(parent)), load_model(str(tmp_path))
+    assert after.config.manager.kind == before.config.manager.kind
+    assert after.blueprint.vocabulary.to_json() == before.blueprint.vocabulary.to_json()
+    name = "manager.encoder.embedding.weight"
+    assert 0 < abs(after.weights()[name] - before.weights()[name]).max() < 0.05
 
 
 def test_an_outside_agent_earns_its_summarys_score(capsys):
@@ -70,12 +79,6 @@ def test_stock_ppo_reports_its_gain_over_lead_3(capsys):
 def test_the_docs_play_the_shipped_model_with_a_stock_runner(capsys):
     page = (EXAMPLES.parent / "docs" / "rllib.md").read_text(encoding="utf-8")
     exec(page.split("```python")[-1].split("```")[0], {})
-    assert capsys.readouterr().out.strip() in {
-        each.text for each in _without_reading_rules(row["article"] for row in SAMPLE)
-    }
-
-
-def _without_reading_rules(articles):
     networks = load_model(None)
-    networks.config = changed(networks.config, {"decoding.readable": False})
-    return Summarizer(networks).summarize_many(articles)
+    networks.manager.config = changed(networks.config, {"decoding": {"beam_size": 1, "rewrite_bias": 0}})
+    assert capsys.readouterr().out.strip() in {each.text for each in Summarizer(networks).summarize_many(ARTICLES)}

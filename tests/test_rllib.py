@@ -57,7 +57,8 @@ def test_mistakes_are_named():
     ids=["blind", "reviewing"],
 )
 def test_the_stock_runner_gives_the_greedy_summaries_that_validation_and_users_get(tmp_path, overrides):
-    networks = random_networks({**overrides, "decoding.readable": False, "worker.break_even": 0.9})
+    keen = {"worker.break_even": 0.9, "worker.cut_rules_version": 1}  # Version 1 offers a cut in most sentences.
+    networks = random_networks({**overrides, "decoding.readable": False, **keen})
     networks.manager.head.markers.data *= -1  # So that this manager favours rewriting.
     save_model(networks.blueprint, networks.weights(), Folder.at(tmp_path))
     config = two_agents({"model": tmp_path}, {agent: module_spec(agent, model=tmp_path) for agent in AGENTS})

@@ -110,6 +110,7 @@ def _trace(module: nn.Module, rows: Rows) -> bytes:
             dynamic_axes={name: list(range(array.ndim - (name in _VECTORS))) for name, array in rows.items()},
             opset_version=_OPSET,
             export_params=False,
+            keep_initializers_as_inputs=True,  # Or weights that are equal before RL would be merged for good.
             do_constant_folding=False,
             dynamo=False,
         )

@@ -60,7 +60,7 @@ def test_json_lines_stream_from_standard_input():
     for row, result in zip(rows, results):
         assert len(result["sentences"]) <= 2
         for sentence in result["sentences"]:
-            assert list(sentence) == ["text", "action", "start", "end"]
+            assert list(sentence) == ["text", "action", "start", "end", "score"]
             assert (
                 sentence["action"] == "rewrite"
                 or sentence["text"] == row["article"][sentence["start"] : sentence["end"]]

@@ -117,3 +117,9 @@ def test_onnx_needs_no_torch_and_has_its_telemetry_off(tmp_path):
     printed = subprocess.check_output([sys.executable, "-c", program], text=True, env=own | {"HOME": str(tmp_path)})
     assert printed == "It rained.\n[]\n1\n"
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_is_exported_after_its_untrained_form_whose_weights_are_partly_equal(tmp_path):
+    trained = random_networks({"manager.hidden_size": 10}, "hysum")
+    for name, networks in (("before", type(trained)(trained.blueprint)), ("after", trained)):
+        assert isinstance(saved(networks, tmp_path / name)._model, OnnxPlanner)

@@ -12,7 +12,7 @@ from documents import SAMPLE, random_networks
 
 from rl_summ import InputError, Summarizer
 from rl_summ.data.prepare import prepare, source_of
-from rl_summ.formats.model_folder import BUILTIN
+from rl_summ.formats.model_folder import BUILTIN, BUILTIN_POINTER, load_model
 from rl_summ.inference.windows import most_salient
 from rl_summ.text.document import Document
 from rl_summ.text.readability import points_back
@@ -74,7 +74,7 @@ def test_any_sentence_of_a_long_document_can_be_picked(summarizer, place):
     assert summarizer.summarize(" ".join(sentences)).text == sentences[place]
 
 
-def test_the_shortlist_of_a_long_document_keeps_what_matters(builtin):
+def test_the_shortlist_of_a_long_document_keeps_what_matters():
     text = "\n\n".join(ARTICLES)
     spans = split_sentences(text)
     wanted = set(pairwise(" ".join(row["summary"] for row in SAMPLE).split()))
@@ -82,7 +82,8 @@ def test_the_shortlist_of_a_long_document_keeps_what_matters(builtin):
     def worth(some):
         return np.mean([len(wanted.intersection(pairwise(text[start:end].split()))) for start, end in some])
 
-    assert worth([spans[place] for place in most_salient(builtin._model, text, spans, 100)]) > 1.2 * worth(spans)
+    pointer = Summarizer.load(BUILTIN_POINTER)._model  # A planner fills half of its shortlist by counting words.
+    assert worth([spans[place] for place in most_salient(pointer, text, spans, 100)]) > 1.2 * worth(spans)
 
 
 def test_a_word_limit_prefers_the_start_of_a_sentence_to_a_fragment(builtin):
@@ -132,10 +133,10 @@ def test_the_shipped_model_copies_and_rewrites_and_is_small(builtin):
     assert sum(path.stat().st_size for path in BUILTIN.iterdir()) < 20e6
 
 
-def test_fluency_tells_sentences_from_salad_and_from_bad_cuts(builtin):
+def test_fluency_tells_sentences_from_salad_and_from_bad_cuts():
     sound = ["The pier was closed by the council.", "Police have arrested a man after a fire at a school."]
     broken = ["Pier closed council the by was of.", "The pier, which was closed by the.", "Police have a man after a."]
-    fluency = builtin._networks.fluency
+    fluency = load_model(str(BUILTIN_POINTER)).fluency
     assert fluency.score(sound).min() > 0.5 > fluency.score(broken).max()
 
 
