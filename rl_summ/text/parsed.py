@@ -12,7 +12,7 @@ FINITE = frozenset({"VBD", "VBZ", "VBP", "MD"})
 SUBJECTS = frozenset({"nsubj", "nsubjpass"})
 CURRENCIES = frozenset("$£€¥")
 _HELPERS = frozenset({"aux", "auxpass"})
-_BE = frozenset({"be", "been", "being", "is", "are", "was", "were", "'s", "'re"})
+BE = frozenset({"be", "been", "being", "is", "are", "was", "were", "'s", "'re"})
 _NEEDED_ROLES = SUBJECTS | _HELPERS | {"dobj", "pobj", "ccomp", "xcomp", "attr", "acomp", "oprd", "agent", "dative"}
 _COMPLEMENTS = frozenset({"dobj", "attr", "acomp", "oprd", "ccomp", "xcomp"})
 _PEOPLE_TEXT = """he she they man woman men women boy girl boys girls teenager teenagers teen toddler baby mother father
@@ -73,13 +73,13 @@ class Parsed:
     def is_event(self, verb: int) -> bool:
         """It tells of something that happened, not of a state, a rule or a plan."""
         helpers = [self.words[index] for index in self.helpers(verb)]
-        if self.words[verb] in _BE or self.tags[verb] not in ("VBD", "VBN") or not self.is_clause(verb):
+        if self.words[verb] in BE or self.tags[verb] not in ("VBD", "VBN") or not self.is_clause(verb):
             return False
         return not helpers or (helpers[0] in ("was", "were", "has", "have", "had") and "to" not in helpers)
 
     def is_habit(self, verb: int) -> bool:
         """In the simple present it may tell what happens whenever something else does."""
-        return self.tags[verb] in ("VBZ", "VBP") and self.words[verb] not in _BE
+        return self.tags[verb] in ("VBZ", "VBP") and self.words[verb] not in BE
 
     def is_specific(self, noun: int) -> bool:
         """It names someone or something in particular, not a kind."""

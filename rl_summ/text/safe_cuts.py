@@ -10,7 +10,7 @@ from itertools import pairwise
 from rl_summ.text import caveats, english
 from rl_summ.text.clauses import Cut, bits
 from rl_summ.text.cuts import MIN_WORDS
-from rl_summ.text.parsed import CURRENCIES, FINITE, SUBJECTS, Parsed
+from rl_summ.text.parsed import BE, CURRENCIES, FINITE, SUBJECTS, Parsed
 from rl_summ.text.sentences import Span
 from rl_summ.text.syntax import MAX_TOKENS, is_bound, parse
 
@@ -28,11 +28,13 @@ _RELATIVES = _words("who whose which where")
 _DESCRIPTIONS = _words("a an the")
 _LINKS = _RELATIVES | _words("and after when as while because with whom")
 _BACKGROUND = _words("after following during while")
-_ADJUNCTS = _BACKGROUND | _words("and when as because amid before ahead by in to having along alongside")
+_ADJUNCTS = _BACKGROUND | _words("and when as because amid before ahead by in having along alongside")
 _REFERRING = _words("it its they them their this that these those there then also another other")
 _DAYS = english.WEEKDAYS | {"today"}
 _PARTS_OF_A_DAY = _words("early earlier")
 _TIME_WORDS = _DAYS | {"last", "this", "in", "on"}
+_SINCE = _words("now last this today yesterday when")
+"""A second deed with a time of its own may have overtaken the first."""
 _LONG_PERIODS = _words("year season summer")
 _PERIODS = english.DAY_PARTS | _LONG_PERIODS | _words("week weekend month")
 _TIME_UNITS = _words(
@@ -175,7 +177,14 @@ class _Sentence(Parsed):
             yield _span(0, 1)
         for index in self.outer:
             is_near_verb = words[index] == "also" and self.heads[index] in (self.root, self.main)
-            if is_near_verb and index > self.subject and self.is_word[index + 1] and not self.has_scope(0, index):
+            adds_up = "CD" in self.tags[:index] and "CD" in self.tags[index:]
+            if (
+                is_near_verb
+                and not adds_up
+                and index > self.subject
+                and self.is_word[index + 1]
+                and not self.has_scope(0, index)
+            ):
                 yield _span(index, index + 1)
 
     def _padding(self) -> Iterator[Cut]:
@@ -315,7 +324,7 @@ class _Sentence(Parsed):
         words, tags = self.words, self.tags
         for index in self.outer:
             if words[index + 1 : index + 5] == ["-", "year", "-", "old"]:
-                is_subject = index + 5 <= self.subject <= index + 7 and tags[index + 5] in ("NN", "NNP")
+                is_subject = index + 5 <= self.subject <= index + 7 and tags[index + 5] == "NN"
                 is_one = words[index - 1] == "the" or (self.is_event(self.main) and _is_adult(words[index]))
                 if is_subject and is_one and _may_follow(words[index - 1], words[index + 5]):
                     yield _span(index, index + 5)
@@ -328,17 +337,15 @@ class _Sentence(Parsed):
         """An adjective that only gives the writer's feeling."""
         words, tags = self.words, self.tags
         for index in (index for index in self.outer if words[index] in _FEELINGS):
-            before, after = words[index - 1], words[index + 1]
+            before = words[index - 1]
             if self.has_scope(0, index) or tags[index] != "JJ":
                 continue
             if before in ("a", "an") and tags[index + 1] in ("CD", "$"):
                 noun = self.heads[index]
                 if tags[noun] in ("NNS", "CD") and self.heads[index - 1] == noun and index > 1:
                     yield _span(index - 1, index + 1)
-            elif tags[index + 1] in ("NN", "NNS") and words[index + 2] != "-":
-                is_the_point = before in ("a", "an") and self.roles[self.heads[index]] in ("attr", "oprd", "appos")
-                if _may_follow(before, after) and not is_the_point:
-                    yield _span(index, index + 1)
+            elif before in _DEFINITE and tags[index + 1] in ("NN", "NNS") and words[index + 2] != "-":
+                yield _span(index, index + 1)
 
     def _endings(self) -> Iterator[Cut]:
         """The rest of the statement, from a word that opens an adjunct."""
@@ -346,7 +353,7 @@ class _Sentence(Parsed):
             word = self.words[index]
             start = self._with_delay(index) if word == "after" else index
             start -= self.words[start - 1] in _SEPARATORS
-            may_open = word in _ADJUNCTS or word == "who" or self.words[start] == "," != word
+            may_open = word in _ADJUNCTS or self.words[start] == "," != word
             if may_open and self.main < start and index < self.end - (not word.isdecimal()):
                 is_safe = self._is_safe_relative(start, index) or self._is_safe_adjunct(start, index)
                 is_safe = is_safe and self.is_plain(start, self.end, word in _BACKGROUND)
@@ -373,10 +380,7 @@ class _Sentence(Parsed):
     def _is_safe_relative(self, start: int, index: int) -> bool:
         """A last aside, on the noun before it."""
         is_name = self.tags[start - 1] == "NNP"
-        if self.words[start] == "who":  # After a full name it needs no comma.
-            if not (is_name and self.tags[start - 2] == "NNP" and self.child(start - 1, {"det"}) is None):
-                return False
-        elif self.words[start] != "," or self.tags[start - 1][:2] not in ("NN", "-R"):
+        if self.words[start] != "," or self.tags[start - 1][:2] not in ("NN", "-R"):
             return False
         if self._is_age(start):
             return index + 1 == self.end == self.size - 1
@@ -415,6 +419,7 @@ class _Sentence(Parsed):
             if not (is_event or (is_person and not self.is_habit(main) and not has_claim)):
                 return False
             is_phrase = self.roles[index] == "prep" and top == index and not has_amount
+            is_phrase &= not (word == "following" and is_set_off)  # It may be a verb.
             return is_gerund or (is_phrase and (words[index + 1] in ("a", "an") or is_specific))
         if word in ("while", "during"):
             is_time = tags[index + 1] in ("VBG", "IN", "PRP") if word == "while" else top == index and not has_amount
@@ -423,6 +428,8 @@ class _Sentence(Parsed):
         if has_claim or not (is_event or is_person):
             return False
         if word == "and":
+            if words[main] in BE or not _SINCE.isdisjoint(words[index : self.end]):
+                return False
             own_subject = self.child(top, SUBJECTS)
             goes_on = tags[top][0] == "V" and (
                 own_subject is None or self.is_person(own_subject) or (is_event and is_past)
@@ -446,10 +453,6 @@ class _Sentence(Parsed):
             return is_event and tags[start - 1] == "NNS" and CURRENCIES.isdisjoint(words[main:start])
         if word == "in":
             return any(words[index : index + 4] == aim for aim in _AIMS) and not self.is_habit(main)
-        if word == "to":
-            is_purpose = self.roles[top] == "advcl" and top == index + 1 and self.heads[top] == main
-            is_free = tags[start - 1] == "NNP" and not any(is_bound(w, "to") for w in words[main:start])
-            return is_purpose and is_free and is_event and is_person
         if word == "having":
             return is_person and tags[index + 1] == "VBN"
         if word == "with":
@@ -522,10 +525,11 @@ class _Sentence(Parsed):
         is_free = words[start] not in english.WEEKDAYS - {"yesterday"} or start == verb + 1
         goes_on = words[stop] in ("'s", "-", "and", "or", "as", "of", "through", "until")
         goes_on &= not (words[stop] == "and" and tags[stop + 1] == "VBD")
+        goes_on |= words[stop] == "," and stop < self.subject  # It opens a clause, after a dateline.
         if is_free and not goes_on and "CD" not in tags[stop : stop + 2] and verb < start:
             if is_report and start == verb + 1 and words[verb] in ("said", "announced", "confirmed"):
                 yield _span(start, stop)
-            elif tags[start - 1] != "RB" and (words[start - 1] not in _TIME_UNITS or words[start] == "on"):
+            elif tags[start - 1] != "RB" and words[start - 1] not in _TIME_UNITS:
                 yield from self._without(start, stop)
 
     def _date(self, index: int) -> Span | None:

@@ -96,6 +96,13 @@ KINDS = {
         "The broker earned two million in the spring [and lost five million in the autumn].",
         "The firm has raised the pay of its managers[, who make up a tenth of the staff].",
     ],
+    "overtaken": [
+        "The striker joined the club on loan in the spring [and made the move permanent last month].",
+        "The striker was on loan at the German club[, and they have now bought him].",
+    ],
+    "sum": ["With $6m promised for the year, Brown will [also] receive $7m from the club."],
+    "complement": ["The team's manager Ann Lee has called on Renault [to mend the engine]."],
+    "part of a date": ["Ann Lee resigned from the board of the club a week [on Saturday]."],
     "second subject": ["Helen Brown, 39, [and her son Tom], 12, were taken to the clinic."],
     "bracketed figure": [
         "The division posted a net result of [(7.5)] million euros for the year.",
