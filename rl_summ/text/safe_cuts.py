@@ -237,7 +237,7 @@ class _Sentence(Parsed):
                 if all(self._is_safe_aside(*part, subject, verb) for part in zip(parts, stops)):
                     if left == commas[0]:
                         yield Cut(claimed, claimed)
-                    elif self._is_age(commas[0]) or self.words[left + 1] in _RELATIVES:
+                    elif (self._is_age(commas[0]) and left == commas[1]) or self.words[left + 1] in _RELATIVES:
                         yield Cut(bits(left, close), claimed)
 
     def _is_age(self, comma: int) -> bool:
@@ -570,7 +570,7 @@ class _Sentence(Parsed):
                 self.end,
             )
             is_short = stop - index <= 12 and not any(tag[0] in "VW" for tag in tags[index:stop])
-            if is_short and self._is_open(self.size) and self.is_plain(index, stop, is_background=True):
+            if is_short and self._is_open(self.size) and self.is_plain(index, stop):
                 yield from self._without(index, stop)
 
     def _named_parties(self) -> Iterator[Cut]:

@@ -138,6 +138,8 @@ def test_no_set_of_cuts_drops_what_the_meaning_needs(kind, form):
         "The man who ran away after the crash was a teacher.",
         "He told the officers after the crash that the brakes were old.",
         'She said: "He left the house after we had dinner on Monday."',
+        "Helen Brown, 39, and her son Tom, 12, were taken to the clinic.",
+        "Tom Lee has struggled to make an impact at Leeds since his move.",
         "Paris, Texas, was hit by a large storm in the night.",
     ],
 )
