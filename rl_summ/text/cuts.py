@@ -29,6 +29,8 @@ def find_cuts(words: list[str]) -> list[Cut]:
 
 def combine(words: list[str], cuts: Sequence[Cut]) -> list[int]:
     """The tokens deleted by each set of cuts that go together: first none, then single cuts, then pairs."""
+    if not cuts:
+        return [0]
     content = _content(words)
     level = [(-1, Cut(0, 0))]
     found = [0]

@@ -1,5 +1,7 @@
 """Features of a document's own structure. With little training data they matter more than the network does."""
 
+from itertools import chain, count
+
 import numpy as np
 
 from rl_summ.text.vocabulary import Vocabulary
@@ -41,8 +43,9 @@ class _Document:
         self.starts = self.lengths.cumsum() - self.lengths
         self.sentence = np.repeat(np.arange(self.size), self.lengths)
 
-        kinds: dict[str, int] = {}
-        self.word = np.array([kinds.setdefault(word, len(kinds)) for words in sentences for word in words[:max_tokens]])
+        words = list(chain.from_iterable(sentence[:max_tokens] for sentence in sentences))
+        kinds = dict(zip(dict.fromkeys(words), count()))
+        self.word = np.fromiter(map(kinds.__getitem__, words), np.int64, len(words))
         kind_ids = vocabulary.encode(kinds)
         self.ids = kind_ids[self.word]
         self.is_word = np.array([kind[0].isalnum() for kind in kinds])[self.word]
@@ -51,14 +54,16 @@ class _Document:
         self.idf = self.kind_idf[self.word] * self.is_word
 
         self.bag = self._bag(self.word, len(kinds), self.is_word)
+        self.weighted = self.bag * self.kind_idf
+        self.norms = np.linalg.norm(self.weighted, axis=1)
         self.count = np.bincount(self.word)[self.word]
         self.bigram, self.bigram_count = self._extend(self.word, 1)
         self.trigram, self.trigram_count = self._extend(self.bigram, 2)
         # Kinds are numbered as they appear, so a first occurrence is a new largest number.
         self.is_first = np.diff(np.maximum.accumulate(self.word), prepend=-1) > 0
         self.first_sentence = self.sentence[self.is_first][self.word]
-        present = self.bag > 0
-        self.later_sentences = (present.sum(0) - present.cumsum(0))[self.sentence, self.word]
+        so_far = (self.bag > 0).cumsum(0, dtype=np.int32)
+        self.later_sentences = so_far[-1, self.word] - so_far[self.sentence, self.word]
 
     def _extend(self, grams: np.ndarray, offset: int) -> tuple[np.ndarray, np.ndarray]:
         """Numbers the n-grams that are one word longer, and counts each in the document."""
@@ -72,13 +77,13 @@ class _Document:
 
     def _shared_grams(self, grams: np.ndarray, counts: np.ndarray) -> np.ndarray:
         recurs = counts > 1
-        _, kinds = np.unique(np.where(recurs, grams, -1), return_inverse=True)
+        kinds = (np.bincount(grams) > 1).cumsum()[grams] * recurs
         bag = self._bag(kinds, kinds.max() + 1, recurs)
         return np.minimum(bag, 1) @ bag.T / self.lengths
 
     def overlap(self) -> np.ndarray:
-        weighted = self.bag * self.kind_idf
-        unit = weighted / (np.linalg.norm(weighted, axis=1, keepdims=True) + 1e-6)
+        weighted = self.weighted
+        unit = weighted / (self.norms[:, None] + 1e-6)
         words = np.minimum(self.bag, 1) @ weighted.T / (weighted.sum(1) + 1e-6)
         bigrams = self._shared_grams(self.bigram, self.bigram_count)
         trigrams = self._shared_grams(self.trigram, self.trigram_count)
@@ -110,9 +115,9 @@ class _Document:
 
     def sentence_features(self, cosine: np.ndarray) -> np.ndarray:
         size, index = self.size, np.arange(self.size)
-        weighted = self.bag * self.kind_idf
+        weighted = self.weighted
         rest = weighted.sum(0) - weighted
-        to_rest = (weighted * rest).sum(1) / (np.linalg.norm(weighted, axis=1) * np.linalg.norm(rest, axis=1) + 1e-6)
+        to_rest = (weighted * rest).sum(1) / (self.norms * np.linalg.norm(rest, axis=1) + 1e-6)
         earlier, later = np.tril(cosine, -1), np.triu(cosine, 1)
         shares = self._sums([self.count > 1, self.bigram_count > 1, self.trigram_count > 1, self.idf]) / self.lengths
         masses = self._sums(

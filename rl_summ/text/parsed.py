@@ -60,15 +60,19 @@ class Parsed:
         return not closer
 
     def child(self, head: int, roles: frozenset[str] | set[str]) -> int | None:
-        return next((index for index in self.children[head] if self.roles[index] in roles), None)
+        for index in self.children[head]:
+            if self.roles[index] in roles:
+                return index
+        return None
 
     def helpers(self, verb: int) -> list[int]:
         return [index for index in self.children[verb] if self.roles[index] in _HELPERS and index < verb]
 
     def is_clause(self, verb: int) -> bool:
         """It has a subject and a tense."""
-        has_tense = any(self.tags[index] in FINITE for index in (verb, *self.helpers(verb)))
-        return has_tense and self.child(verb, SUBJECTS) is not None
+        if self.child(verb, SUBJECTS) is None:
+            return False
+        return self.tags[verb] in FINITE or any(self.tags[index] in FINITE for index in self.helpers(verb))
 
     def is_event(self, verb: int) -> bool:
         """It tells of something that happened, not of a state, a rule or a plan."""

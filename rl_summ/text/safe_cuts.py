@@ -85,7 +85,7 @@ def find_safe_cuts(sentences: Sequence[list[str]]) -> list[list[Cut]]:
         sentence = _Sentence(words, parsed)
         found = [_span(0, dateline)] if dateline else []
         found += [Cut(cut.deleted << start, cut.claimed << start) for cut in sentence.cuts()]
-        content = sum(is_word << place for place, is_word in enumerate(sentence.is_word, start))
+        content = sum(is_word << place for place, is_word in enumerate(sentence.is_word, start)) if found else 0
         cuts[index] = [cut for cut in dict.fromkeys(found) if (content & ~cut.deleted).bit_count() >= MIN_WORDS]
         del cuts[index][_MAX_CUTS:]
     return cuts
@@ -218,7 +218,7 @@ class _Sentence(Parsed):
 
     def _asides(self) -> Iterator[Cut]:
         """What stands between commas between a subject and its verb."""
-        for verb in range(self.size):
+        for verb in range(self.size) if len(self.commas) > 1 else ():
             subject = self.child(verb, SUBJECTS) if self.children[verb] else None
             if subject is None or subject > verb or not self.is_clause(verb):
                 continue
@@ -294,9 +294,8 @@ class _Sentence(Parsed):
 
     def _has_share(self, start: int, stop: int) -> bool:
         words = self.words[start:stop]
-        return not _SHARES.isdisjoint(words) or any(
-            one in _FRACTIONS and other == "of" for one, other in pairwise(words)
-        )
+        fractions = (one in _FRACTIONS and other == "of" for one, other in pairwise(words))
+        return not _SHARES.isdisjoint(words) or (not _FRACTIONS.isdisjoint(words) and any(fractions))
 
     def _has_loose_clause(self, start: int, stop: int) -> bool:
         """A later part of the span has a verb but no link, so it may be a source or the main clause."""
@@ -350,6 +349,8 @@ class _Sentence(Parsed):
     def _endings(self) -> Iterator[Cut]:
         """The rest of the statement, from a word that opens an adjunct."""
         for index in self.outer:
+            if index <= self.main:
+                continue
             word = self.words[index]
             start = self._with_delay(index) if word == "after" else index
             start -= self.words[start - 1] in _SEPARATORS

@@ -138,8 +138,10 @@ class Parser:
         hidden, cell = np.zeros((2, 2, len(lengths), size), np.float32)
         done = 0
         for count in np.bincount(steps).tolist():
-            gates = np.tanh(inputs[:, done : done + count] + hidden[:, :count] @ weights["recurrent"])
-            opened = gates * 0.5 + 0.5
+            gates = hidden[:, :count] @ weights["recurrent"]
+            gates += inputs[:, done : done + count]
+            opened = np.tanh(gates, out=gates) * 0.5
+            opened += 0.5
             cell = opened[..., size : 2 * size] * cell[:, :count] + opened[..., :size] * gates[..., 2 * size : 3 * size]
             hidden = np.multiply(opened[..., 3 * size :], np.tanh(cell), out=outputs[:, done : done + count])
             done += count

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from rl_summ.common.memo import remembered
+
 PAD, START, END = 0, 1, 2
 # A rare word's ending still tells its part of speech, which is most of what cutting a sentence needs.
 _ENDINGS = ("ing", "ed", "ly", "ion", "er", "al", "ic", "ous", "s")
@@ -49,6 +51,7 @@ class Vocabulary:
         return np.array([ids.get(word) or ids[_unknown_kind(word)] for word in words], np.int32)
 
 
+@remembered
 def _unknown_kind(word: str) -> str:
     if word[0].isdigit():
         return "<number>"
