@@ -24,7 +24,7 @@ def pad(arrays: Sequence[np.ndarray], dtype: DTypeLike | None = None) -> np.ndar
     shape = map(max, zip(*(array.shape for array in arrays)))
     stacked = np.zeros((len(arrays), *shape), dtype or arrays[0].dtype)
     for row, array in enumerate(arrays):
-        stacked[row, *map(slice, array.shape)] = array
+        stacked[row, *map(slice, array.shape)] = array  # type: ignore[index]
     return stacked
 
 

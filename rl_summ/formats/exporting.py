@@ -130,7 +130,7 @@ def _unflatten(graph: Any, values: Any, _axis: Any, sizes: Any) -> Any:
 
 @contextmanager
 def _translations() -> Iterator[None]:
-    own = {"aten::index_add": _index_add, "aten::unflatten": _unflatten}
+    own: dict[str, Callable[..., Any]] = {"aten::index_add": _index_add, "aten::unflatten": _unflatten}
     for name, translate in own.items():
         torch.onnx.register_custom_op_symbolic(name, translate, _OPSET)
     try:

@@ -155,7 +155,7 @@ def _is_zeroed(name: str, stored: np.ndarray, untrained: np.ndarray) -> bool:
     """Training does not bring a random weight to exactly zero. A pretrained transformer may have rows of zeros."""
     if name.startswith(_PRETRAINED):
         return stored.ndim > 1 and len(stored) > 2 and not stored.any()
-    return np.count_nonzero((stored == 0) & (untrained != 0)) >= max(min(_TELLING_ZEROS, stored.size), 1)
+    return int(np.count_nonzero((stored == 0) & (untrained != 0))) >= max(min(_TELLING_ZEROS, stored.size), 1)
 
 
 @contextmanager

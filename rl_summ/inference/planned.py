@@ -136,7 +136,7 @@ class _Job:
             outline = self._outline(self._words(spans))
             salient = most_salient(model, self._text, spans, room // 4 if outline.relevance.any() else room // 2)
             places = np.sort(np.lexsort((-outline.centrality(), ~np.isin(places, salient)))[:room])
-            example = encode(model, self._text, [spans[place] for place in places])
+            example = encode(model, self._text, [spans[place] for place in places.tolist()])
             text = Stemmed(example.sentence_words, self._numbers)
         example.request = request
         passages = [passage_at(self._document, start) for start in example.spans[:, 0].tolist()]

@@ -38,7 +38,7 @@ def plan(model: PlanningModel, briefs: Sequence[Brief]) -> list[list[Choice]]:
     documents, options = np.arange(len(briefs))[:, None], rows["exists"].shape[1]
     scale = (rows["usual_length"] + rows["reference_length"])[:, None, None]
     # A sum of these tells a set of options, whatever their order.
-    marks, sums = np.random.default_rng(0).integers(2**48, size=options), np.zeros((len(briefs), 1), np.int64)
+    marks, sums = np.random.default_rng(0).integers(2**48, size=(options,)), np.zeros((len(briefs), 1), np.int64)
     log_probs, favour = np.zeros((len(briefs), 1)), decoding.rewrite_bias * (np.arange(options) % 2)
     best, best_taken = np.full(len(briefs), -np.inf), np.zeros((len(briefs), options), int)
 

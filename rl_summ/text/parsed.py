@@ -35,7 +35,7 @@ class Parsed:
         self.heads, self._chances = parse.heads, parse.chances
         self.is_word = [word[0].isalnum() for word in words]
         self.children: list[list[int]] = [[] for _ in words]
-        roots = []
+        roots: list[int] = []
         for index, head in enumerate(self.heads):
             (roots if head == index else self.children[head]).append(index)
         self.root = roots[0] if len(roots) == 1 else -1
