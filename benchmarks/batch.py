@@ -28,18 +28,21 @@ def write_table(path: Path, source: str, rows: int) -> Path:
     return path
 
 
-def summarize_rate(table: Path) -> float:
+def summarize_rate(table: Path, model: str) -> float:
     """Without its start-up and the filling of its caches, so that a short run can stand for a long one."""
-    with subprocess.Popen([*_COMMAND, "summarize", table, "--json"], stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [*_COMMAND, "summarize", table, "--model", model, "--json"], stdout=subprocess.PIPE
+    ) as process:
         times = [time.perf_counter() for _ in process.stdout]
     skipped = 250 * max(len(times) // 1_000, 1)  # It prints 250 at a time.
     return (len(times) - skipped) / (times[-1] - times[skipped - 1])
 
 
-def run_batch(table: Path, workers: int) -> tuple[float, float]:
+def run_batch(table: Path, model: str, workers: int) -> tuple[float, float]:
     """Seconds for the whole command, and its peak GB. Says on standard error where the CPU time went."""
     out, started, peak, cpu = table.with_suffix(".out"), time.perf_counter(), 0, {}
-    process = psutil.Popen([*_COMMAND, "batch", table, "--out", out, "--workers", str(workers)], stdout=sys.stderr)
+    command = [*_COMMAND, "batch", table, "--out", out, "--model", model, "--workers", str(workers)]
+    process = psutil.Popen(command, stdout=sys.stderr)
     for turn in count():
         with suppress(psutil.TimeoutExpired):
             process.wait(1)
@@ -64,14 +67,16 @@ def main() -> None:
     parser.add_argument("--data", required=True, help="a news corpus with a train split")
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--model", default="builtin")
     arguments = parser.parse_args()
-    workers, beside = arguments.workers, "one `summarize` process"
+    model, workers, beside = arguments.model, arguments.workers, "one `summarize` process"
     with tempfile.TemporaryDirectory() as folder:
         whole = write_table(Path(folder, "whole.parquet"), arguments.data, arguments.rows)
         rows = pq.read_metadata(whole).num_rows
         tenth = write_table(Path(folder, "tenth.parquet"), arguments.data, rows // 10)
-        alone = summarize_rate(write_table(Path(folder, "few.parquet"), arguments.data, min(rows, _SUMMARIZED_ALONE)))
-        seconds, large = run_batch(whole, workers)
+        few = write_table(Path(folder, "few.parquet"), arguments.data, min(rows, _SUMMARIZED_ALONE))
+        alone = summarize_rate(few, model)
+        seconds, large = run_batch(whole, model, workers)
         what = f"`batch --workers {workers}` on {rows:,} articles"
         print(Row(f"{what}, whole command", beside, "documents/s", [rows / seconds], [alone], "1.7×"), flush=True)
         # Each worker's first part ends its start-up.
@@ -80,7 +85,8 @@ def main() -> None:
             elapsed = later[-1].stat().st_mtime - parts[workers - 1].stat().st_mtime
             steady = sum(pq.read_metadata(path).num_rows for path in later) / elapsed
             print(Row("The same, after start-up", beside, "documents/s", [steady], [alone], ""), flush=True)
-        print(Row("Its peak memory", "a tenth of the articles", "GB", [large], [run_batch(tenth, workers)[1]], "flat"))
+        _, small = run_batch(tenth, model, workers)
+        print(Row("Its peak memory", "a tenth of the articles", "GB", [large], [small], "flat"))
 
 
 if __name__ == "__main__":

@@ -60,16 +60,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True, help="a news corpus with a validation split")
     parser.add_argument("--requests", type=int, default=1_200, help="in each of three turns")
+    parser.add_argument("--model", default="builtin")
     arguments = parser.parse_args()
     requests = arguments.requests
     texts = [row.text for row in islice(open_source(arguments.data).rows("validation"), requests)]
-    summarizer = Summarizer.load()
+    summarizer = Summarizer.load(arguments.model)
     summarizer.summarize_many(texts)
 
     def direct() -> int:
         return len(summarizer.summarize_many(texts))
 
-    command = [sys.executable, "-m", "rl_summ", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "rl_summ", "serve", "--port", "0", "--model", arguments.model]
     with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as service:
         try:
             url = service.stdout.readline().strip()

@@ -33,6 +33,16 @@ def confined_start(address: str, folder: str) -> Iterator[dict[str, Any]]:
         }
 
 
+def confine_serve_replica() -> None:
+    """Call it in a deployment's constructor. Serve then opens a gRPC port, on every interface whatever its `host`."""
+    from ray._common.network_utils import build_address
+    from ray._common.tls_utils import add_port_to_grpc_server
+    from ray.serve._private import replica
+
+    address = build_address(ray.util.get_node_ip_address(), 0)
+    replica.add_port_to_grpc_server = lambda server, _: add_port_to_grpc_server(server, address)
+
+
 @contextmanager
 def process_group_options(changes: Mapping[str, str]) -> Iterator[None]:
     """Learners started inside take this `backend` or `init_method`. RLlib builds its TorchConfig with no arguments."""

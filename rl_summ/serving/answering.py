@@ -88,4 +88,7 @@ def _line(id: str, summary: Summary, options: Options) -> dict[str, Any]:
 
 def _refusal(error: Exception) -> Reply:
     status = 413 if isinstance(error, _TooLargeError) else 422 if isinstance(error, InputError) else 500
-    return Reply(status, describe(error))
+    cause = describe(error)
+    for field in Upload.model_fields:  # The readers' advice names the command's flags.
+        cause = cause.replace(f" --{field.replace('_', '-')}", f" `{field}`")
+    return Reply(status, cause)

@@ -8,10 +8,11 @@ import io
 import logging
 import pickle
 import re
+import sys
 import warnings
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, redirect_stderr, suppress
+from contextlib import closing, redirect_stderr, redirect_stdout, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -72,7 +73,7 @@ def run_batch(
     with sole_writer(out):
         output.check_same_job(out, job)
         total, totals, names = _count(files), Totals(), set()
-        with connected():
+        with redirect_stdout(sys.stderr), connected():  # Ray tells of a lost worker on standard output.
             workers = claim_cpus(workers, "--workers")
             output.begin(out, job)
             say(f"Workers: {workers}.")
@@ -147,7 +148,7 @@ def _parts(
     _configure(workers)
     groups = [_row((number, group)) for number, group in enumerate(chunks(files, FILES_IN_A_GROUP))]
     parts = (
-        ray.data.from_arrow(groups)
+        ray.data.from_blocks(groups)  # `from_arrow` would first run a task for each.
         .map_batches(
             _read,
             fn_args=(text_column, out),

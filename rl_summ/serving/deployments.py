@@ -19,6 +19,7 @@ from ray.exceptions import RayActorError
 from ray.serve.config import BackpressureConfig
 from ray.serve.handle import DeploymentHandle
 
+from rl_summ.cluster.ray_compat import confine_serve_replica
 from rl_summ.common.errors import InputError
 from rl_summ.serving.api import REQUESTS_A_REPLICA, make_api
 from rl_summ.serving.messages import Job, Reply
@@ -53,9 +54,10 @@ def chosen_token(given: object) -> str | None:
 @serve.deployment(max_ongoing_requests=_BATCHES_A_REPLICA, ray_actor_options={"num_cpus": 1}, **_SHARED)
 class Replica:
     def __init__(self, model: str | None) -> None:
-        from rl_summ import Summarizer  # Here, so that the front does without torch.
+        from rl_summ import Summarizer  # Here, so that the front does without the model's libraries.
         from rl_summ.serving.answering import answer
 
+        confine_serve_replica()
         summarizer = Summarizer.load(model)
         summarizer.summarize("The first summary loads what the later ones need. It is slow, so it is made now.")
         self._answer = partial(answer, summarizer)
@@ -69,6 +71,7 @@ class Replica:
 @serve.ingress()
 class Front:
     def __init__(self, replicas: DeploymentHandle, count: int, token: str | None) -> None:
+        confine_serve_replica()
         self.wanted, self._replicas, self._token, self._metrics = count, replicas, token, Metrics()
         self._application = serve.get_replica_context().app_name
 

@@ -4,9 +4,11 @@ import ipaddress
 import logging
 import signal
 import socket
-from contextlib import suppress
+import sys
+from contextlib import redirect_stdout, suppress
 
 from ray import serve
+from ray.exceptions import RayError
 
 from rl_summ import Summarizer
 from rl_summ.cluster.connection import connected
@@ -27,7 +29,8 @@ def run_service(model: str | None, host: str, port: int, replicas: int, token: s
     if not token and not ipaddress.ip_address(host).is_loopback:
         say(f"warning: anyone who can reach {host} can use this service. Set RL_SUMM_TOKEN to require a token.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), connected():
+    result = sys.stdout  # Ray tells of a lost replica on standard output, which is for the address alone.
+    with suppress(KeyboardInterrupt), redirect_stdout(sys.stderr), connected():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray's start has set its own.
         claim_cpus(replicas, "--replicas")
         if serve.status().proxies:
@@ -35,12 +38,12 @@ def run_service(model: str | None, host: str, port: int, replicas: int, token: s
         say(f"Starting {replicas} replica(s).")
         logging.getLogger("ray.serve").disabled = True
         try:
-            serve.start("HeadOnly", {"host": host, "port": port}, logging_config={"enable_access_log": False})
             try:
+                serve.start("HeadOnly", {"host": host, "port": port}, logging_config={"enable_access_log": False})
                 serve.run(application({"model": model, "replicas": replicas, "token": token}), name=_NAME)
-            except RuntimeError as error:
+            except (RuntimeError, TimeoutError, RayError) as error:
                 raise InputError(f"The service did not start: {str(error).strip().splitlines()[-1]}") from error
-            print(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", flush=True)
+            print(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", file=result, flush=True)
             say("Ready: the page is at that address, and the API's docs at /docs. Ctrl-C stops the service.")
             while True:
                 signal.pause()

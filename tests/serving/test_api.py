@@ -116,6 +116,7 @@ def test_requests_in_one_batch_keep_their_own_options_and_faults(replica):
         ({"files": [("file", ("a.txt", "It rained."))] * 2}, 400, "Too many files"),
         ({"files": {"file": ("a.png", made_files.png())}}, 422, "a.png is not text"),
         ({"files": {"file": ("a.pdf", b"%PDF-1.4")}}, 422, "a.pdf"),
+        ({"files": {"file": ("a.csv", "colour,size\nred,1\n")}}, 422, "Name the right one with `text_column`"),
         ({"files": {"file": ("a.csv", "text\n")}}, 422, "no rows"),
         ({"files": {"file": ("a.csv", "text\n" + "It rained.\n" * 1_001)}}, 413, "1,000 rows"),
     ],

@@ -75,6 +75,6 @@ def test_overload_gets_a_503_and_a_killed_replica_loses_no_request(service):
 def test_it_stops_quietly_when_told_to(service):
     family = psutil.Process(service.pid).children(recursive=True)
     service.terminate()
-    said = service.communicate(timeout=PATIENCE)[1]
-    assert service.returncode == 0 and len(said.splitlines()) == 2, said
+    printed, said = service.communicate(timeout=PATIENCE)
+    assert (service.returncode, printed) == (0, "") and not re.search(r"INFO|pid=|Traceback", said), said
     assert not [each for each in psutil.wait_procs(family, 60)[1] if each.status() != psutil.STATUS_ZOMBIE]
