@@ -11,8 +11,9 @@ import pickle
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ os.environ.update(OMP_NUM_THREADS="1")  # Read when torch and numpy are imported
 
 import numpy as np
 import psutil
+from torch.overrides import TorchFunctionMode
 
 from benchmarks.reinforcing import Bench
 from benchmarks.waiting import WaitingLearner, WaitingStage
@@ -33,41 +35,66 @@ from rl_summ.io.sources import open_source
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.learner_pool import LearnerPool
 from rl_summ.training.parcels import Parcel, deal
+from rl_summ.training.rollout import Rollout
 
 _GPU_SHARE = 0.1
-"""Assumed, not measured: a GPU's update takes this share of one CPU core's time."""
+"""Assumed, not measured: a GPU does torch's part of an update in this share of one CPU core's time."""
 _FULL_CORPUS = 287_113
 _ROWS = 640
 _WARM_UP = 3
-_MEASURED = 10
+_MEASURED = 8
+"""Jobs, which together are a learner's share with 32 runners and 4 learners."""
+
+
+class _TorchClock(TorchFunctionMode):
+    """Adds up the CPU time inside torch's operations."""
+
+    seconds = 0.0
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        started = time.thread_time()
+        result = function(*args, **(kwargs or {}))
+        self.seconds += time.thread_time() - started
+        return result
+
+
+def _cpu_time(work: Callable[[], object]) -> float:
+    """Other work on the machine does not count."""
+    started = time.thread_time()
+    work()
+    return time.thread_time() - started
 
 
 def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
-    """Takes real updates in this process. CPU time is used, so that other work on the machine does not count."""
-    rollouts, sampling, learning = [], [], []
+    """Samples and learns for real, in this process."""
+    rollouts: list[Rollout] = []
+    times = [
+        _cpu_time(partial(lambda examples: rollouts.append(bench.sample(examples)), examples))
+        for examples in bench.batches(_WARM_UP + _MEASURED)
+    ]
+    job, size = statistics.mean(times[_WARM_UP:]), bench.config.rl.batch_size
+    [share] = deal([Parcel.of(each.rows, each.totals) for each in rollouts[_WARM_UP:]], 1)
     with bench.algorithm(0) as algorithm:
         bench.restart(algorithm)
         [learner] = algorithm.on_learners(lambda learner: learner)
-        for step, examples in enumerate(bench.batches(_WARM_UP + _MEASURED)):
-            started = time.thread_time()
-            rollouts.append(bench.sample(examples, step))
-            sampled = time.thread_time()
-            learner.learn(deal([Parcel.of(rollouts[-1].rows, rollouts[-1].totals)], 1)[0], step, rate=0)
-            sampling.append(sampled - started)
-            learning.append(time.thread_time() - sampled)
+        learner.learn(share, 0, rate=0)
+        whole = _cpu_time(partial(learner._take_steps, share.batch())) / _MEASURED
+        with _TorchClock() as clock:
+            learner._take_steps(share.batch())
         weights = sum(array.nbytes for array in algorithm.trained_weights().values())
+    in_torch = min(clock.seconds / _MEASURED, whole)
+    update = whole - (1 - _GPU_SHARE) * in_torch
     rollout = sorted(map(pickle.dumps, rollouts), key=len)[len(rollouts) // 2]
     (folder / "rollout").write_bytes(rollout)
-    size = bench.config.rl.batch_size
-    job, update = (statistics.mean(each[_WARM_UP:]) for each in (sampling, learning))
     documents = statistics.mean(bench.documents.rows(bench.order[step]).nbytes for step in range(_MEASURED))
     print(
-        f"For {size} documents: sampling {job * 1000:.0f} ms, update {update * 1000:.0f} ms on a CPU core, of which "
-        f"{_GPU_SHARE:g} is assumed. Documents {documents / 1e6:.2f} MB, rows {len(rollout) / 1e6:.2f} MB, "
-        f"weights {weights / 1e6:.2f} MB.\n"
+        f"For {size} documents: sampling {job * 1000:.0f} ms; update {whole * 1000:.0f} ms on a CPU core, with "
+        f"{in_torch * 1000:.0f} in torch, so {update * 1000:.0f} assumed on a GPU. Documents {documents / 1e6:.2f} MB, "
+        f"rows {len(rollout) / 1e6:.2f} MB, weights {weights / 1e6:.2f} MB.\n",
+        flush=True,
     )
     own = (getattr(bench.stage, field.name) for field in fields(bench.stage))
-    return WaitingStage(*own, folder / "rollout", job, _GPU_SHARE * update / size)
+    return WaitingStage(*own, folder / "rollout", job, update / size)
 
 
 def simulate(bench: Bench, stage: WaitingStage, sizes: Sequence[tuple[int, int]]) -> Iterator[str]:
@@ -139,7 +166,7 @@ def main() -> None:
     parser.add_argument(
         "--sizes",
         nargs="+",
-        default=["1x1", "4x1", "16x1", "32x1", "16x2", "32x2", "32x4"],
+        default=["1x1", "4x1", "16x1", "32x1", "32x2", "32x4"],
         help="each is RUNNERSxLEARNERS; efficiency is against the first",
     )
     arguments = parser.parse_args()
