@@ -14,7 +14,7 @@ import watching
 import yaml
 from conftest import tiny_config
 from s3_server import s3_bucket
-from watching import assert_same_log, heed_ctrl_c, in_every_stage, kill, watch
+from watching import COMPARABLE, assert_same_log, heed_ctrl_c, in_every_stage, kill, watch
 
 from rl_summ import Summarizer
 from rl_summ.common.errors import InputError
@@ -235,6 +235,15 @@ def test_a_learners_error_stops_the_other_too_and_the_run_resumes(tiny_run, tmp_
     assert "Resuming rl after update 1." in said and "A learner was lost" not in said
     for name, expected in unbroken.last["rl"].items():
         assert resumed.last["rl"][name] == pytest.approx(expected, abs=2e-6)
+
+
+def test_a_planner_trains_the_same_on_a_runner_and_on_two_learners(embedded_ray, tmp_path):
+    settings = COMPARABLE | {"rl.overlap": False}
+    alone = watch(tiny_config("hysum", settings), tmp_path / "alone")
+    for name, resources in {"runner": {"env_runners": 1}, "learners": {"learners": 2}}.items():
+        spread = watch(tiny_config("hysum", settings | {"resources": resources}), tmp_path / name)
+        for stage in ("manager", "rl"):
+            assert spread.movement(stage) == pytest.approx(alone.movement(stage), abs=1e-5), (name, stage)
 
 
 def test_rows_that_are_lost_on_their_way_to_one_learner_are_made_again(tiny_run, tmp_path, monkeypatch, capsys):
