@@ -35,7 +35,7 @@ class Rules:
 
     def candidate(self, example: Example, summary: str) -> Candidate:
         document = example.text, example.sentence_texts, example.summary, example.id
-        return Candidate(summary, *document, self.config.target_words, self.rouge_tokenizer)
+        return Candidate(summary, *document, example.request.words or self.config.target_words, self.rouge_tokenizer)
 
 
 @dataclass(eq=False)

@@ -17,7 +17,7 @@ from rl_summ.envs.copy_or_rewrite import CopyOrRewrite
 from rl_summ.envs.episode import Article, Episode, Rules
 from rl_summ.envs.take_or_skip import TakeOrSkip
 from rl_summ.rewards.coherence import Pair
-from rl_summ.rewards.terms import check_payable, summary_terms
+from rl_summ.rewards.terms import check_payable, for_collection, summary_terms
 
 EPISODES: dict[str, type[Episode]] = {"copy_or_rewrite": CopyOrRewrite, "take_or_skip": TakeOrSkip}
 """By `task`."""
@@ -42,7 +42,7 @@ class Problem:
         check_payable(config)
         source = source_of(config.data)
         corpus = prepare(source, config.data)
-        rewards = summary_terms(config.rewards)
+        rewards = for_collection(summary_terms(config.rewards), source.rows("train"), corpus.rouge_tokenizer)
         rules = Rules(
             fit_to_data(config, corpus.facts), len(corpus.vocabulary), corpus.rouge_tokenizer, rewards, coherence
         )

@@ -1,6 +1,6 @@
 """Models beside the baselines, in one pass over a split."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from statistics import median_low
 from typing import Any
@@ -18,9 +18,10 @@ from rl_summ.evaluation.metrics import signature
 from rl_summ.evaluation.rewards import RewardMeasures, named_terms
 from rl_summ.evaluation.systems import Models, lead, oracle
 from rl_summ.evaluation.tally import Bootstrap, Tally
-from rl_summ.io.sources import Source
+from rl_summ.io.sources import Row, Source
 from rl_summ.policies.coherence import CoherenceModel
 from rl_summ.policies.networks import Networks
+from rl_summ.rewards.terms import for_collection
 from rl_summ.text.sentences import summary_sentences
 from rl_summ.text.stems import choose_tokenizer
 
@@ -46,7 +47,7 @@ def compare(
     if meteor and not source.has_summaries:
         raise InputError(f"METEOR needs summaries, and {source.name} is read without any.")
     samples = [row.summary or opening_of(row) for row in islice(source.rows(split), _MEASURED_ROWS)]
-    comparison = _Comparison(samples, source.has_summaries, models, coherence, meteor, rewards)
+    comparison = _Comparison(samples, source.rows(split), source.has_summaries, models, coherence, meteor, rewards)
     scored = wordless = 0
     with progress("evaluate", source.size(split)) as advance:
         for rows in document_batches(source.rows(split), lambda row: row.text):
@@ -79,6 +80,7 @@ class _Comparison:
     def __init__(
         self,
         samples: Sequence[str],
+        rows: Iterable[Row],
         has_references: bool,
         models: Mapping[str, Networks],
         coherence: tuple[str, CoherenceModel] | None,
@@ -101,7 +103,7 @@ class _Comparison:
         self._coherence = coherence[1] if coherence else None
         *_, last = Config(), *(each.config for each in models.values())
         terms = named_terms(rewards, last, has_references, self._coherence.score if self._coherence else None)
-        self._rewards = RewardMeasures(terms, last.target_words, self._tokenizer)
+        self._rewards = RewardMeasures(for_collection(terms, rows, self._tokenizer), last.target_words, self._tokenizer)
         self._fluency = {name: each.fluency for name, each in models.items() if each.fluency}
         # A model without a fluency network borrows the first.
         self._judge_of = {

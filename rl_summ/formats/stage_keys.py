@@ -21,6 +21,9 @@ def stage_keys(config: Config, origin: str, reward_code: Mapping[str, str]) -> d
         "manager": (settings["manager_pretraining"], [config.task, manager]),
         "rl": (settings["rl"], settings),
     }
+    if not config.data.summaries:  # The rewards then make the manager's labels.
+        labels = [settings["rewards"], config.target_words, config.manager.max_picks]
+        schedule_and_more["manager"] = (settings["manager_pretraining"], [config.task, manager, labels])
     shared = [origin, config.seed, settings["word_vectors"]]
     return {stage: key_of(stage, shared, *own) for stage, own in schedule_and_more.items()}
 

@@ -1,12 +1,23 @@
-# Adapts the model inside the package to documents that have no summaries.
-#   rl-summ train adapt --data DOCUMENTS --out runs/adapted target_words=100
+# Adapts the model inside the package to documents that have no summaries. The manager first imitates the summaries
+# that the rewards like best, and RL then tunes its choices.
+#   rl-summ train adapt --data DOCUMENTS --out runs/adapted
 base: hysum
 init_from: builtin
-pretrain: false
 data: {summaries: false}
 rewards:
   rouge: {weight: 0}
   coverage: {weight: 1}
   redundancy: {weight: 0.1}
   length: {weight: 0.1}
-rl: {epochs: 3, min_updates: 150, kl_weight: 0.002, train_worker: false, select_by: total}
+manager: {shortlist: 24}
+manager_pretraining: {epochs: 1, min_updates: 40, batch_size: 16, learning_rate: 0.001, validation_rows: 100}
+rl:
+  epochs: 0.5
+  min_updates: 20
+  batch_size: 16
+  learning_rate: 0.001
+  validations: 1
+  validation_rows: 100
+  kl_weight: 0.002
+  train_worker: false
+  select_by: total

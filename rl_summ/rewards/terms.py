@@ -6,14 +6,17 @@ from rl_summ.common.errors import InputError
 from rl_summ.config.schema import ROUGE_MEASURES, Config
 from rl_summ.config.schema import Reward as RewardSetting
 from rl_summ.io.cache import key_of
+from rl_summ.io.sources import Row
 from rl_summ.rewards.coherence import Coherence, PairScorer
 from rl_summ.rewards.coverage import Coverage
+from rl_summ.rewards.figures import UsualFigures
 from rl_summ.rewards.length import Length
 from rl_summ.rewards.protocol import Reward, Term
 from rl_summ.rewards.redundancy import Redundancy
 from rl_summ.rewards.rouge import WEIGHTS, Rouge
 from rl_summ.rewards.user import UserReward, load_reward
 from rl_summ.rewards.worker import WorkerReward
+from rl_summ.text.stems import RougeTokenizer
 
 REFERENCE_FREE: dict[str, Reward] = {"coverage": Coverage(), "redundancy": Redundancy(), "length": Length()}
 
@@ -25,6 +28,15 @@ def summary_terms(settings: Mapping[str, RewardSetting]) -> list[Term]:
         return load_reward(name, function, f"rewards.{name}.function") if function else REFERENCE_FREE[name]
 
     return [Term(name, each.weight, reward(name, each.function)) for name, each in settings.items() if name != "rouge"]
+
+
+def for_collection(terms: Iterable[Term], rows: Iterable[Row], tokenizer: RougeTokenizer) -> list[Term]:
+    """Shows `coverage` the documents. They are not read if it is not among the terms."""
+    texts = (row.text for row in rows)
+    return [
+        term._replace(reward=Coverage(UsualFigures.count(texts, tokenizer))) if type(term.reward) is Coverage else term
+        for term in terms
+    ]
 
 
 def stepwise_terms(config: Config, has_references: bool, coherence: PairScorer | None) -> list[Term]:

@@ -32,7 +32,7 @@ from rl_summ.io.sources import Source
 from rl_summ.io.storage import Folder
 from rl_summ.policies.networks import Weights, digest
 from rl_summ.rewards.protocol import Term
-from rl_summ.rewards.terms import check_payable, check_selectable, code_of, summary_terms
+from rl_summ.rewards.terms import check_payable, check_selectable, code_of, for_collection, summary_terms
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.loggers import open_loggers
 from rl_summ.training.stage_loop import run_stage
@@ -102,6 +102,7 @@ class _Run:
         self._start = start = find_start(config, source, self._mapper, read_run(out))
         say(describe(start.corpus))
         self._blueprint, self._config = start.networks.blueprint, start.networks.config
+        rewards = for_collection(rewards, source.rows("train"), start.corpus.rouge_tokenizer)
         self._rules = Rules(self._config, len(start.corpus.vocabulary), start.corpus.rouge_tokenizer, rewards)
         code = code_of(rewards)
         self._stages = start.stages_to_run(plan(self._config, len(start.corpus.splits["train"]), start.origin, code))

@@ -23,6 +23,7 @@ from rl_summ.training.objectives.objective import Objective
 from rl_summ.training.objectives.ppo import PPO
 from rl_summ.training.objectives.supervised import Supervised
 from rl_summ.training.rollout import Rollout, roll_out
+from rl_summ.training.stand_ins import with_stand_ins
 from rl_summ.training.starting_policy import StartingPolicy
 from rl_summ.training.steering import steer
 from rl_summ.training.validation import Sums, summary_sums, supervised_sums
@@ -125,6 +126,16 @@ class SupervisedStage(Stage):
         return weight.startswith(f"{self.name}.") and not weight.startswith(_only_reinforced(self.config))
 
 
+class StandInStage(SupervisedStage):
+    """Trains the manager, for want of references, on the summaries that the rewards like best."""
+
+    def sample(self, modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
+        return super().sample(modules, rules, with_stand_ins(examples, rules, self.key), seed)
+
+    def validate(self, networks: Networks, rules: Rules, examples: Sequence[Example], seed: int) -> Sums:
+        return super().validate(networks, rules, with_stand_ins(examples, rules, self.key), seed)
+
+
 @dataclass(frozen=True)
 class ReinforcementStage(Stage):
     """Trains the manager and the worker on episodes."""
@@ -197,7 +208,7 @@ def plan(config: Config, documents: int, origin: str, reward_code: Mapping[str, 
         (config.has_coherence, SupervisedStage, "coherence", config.coherence_training),
         (config.has_fluency, SupervisedStage, "fluency", config.fluency_training),
         (config.rewrites and not config.worker_is_advised, SupervisedStage, "worker", config.worker_pretraining),
-        (True, SupervisedStage, "manager", config.manager_pretraining),
+        (True, SupervisedStage if config.data.summaries else StandInStage, "manager", config.manager_pretraining),
         (True, ReinforcementStage, "rl", config.rl),
     ]
     return [

@@ -57,10 +57,16 @@ class Start:
     def stages_to_run(self, planned: list[Stage]) -> list[Stage]:
         config = self.networks.config
         stages = [stage for stage in planned if config.pretrain or stage.on_policy or stage.name in self._fresh]
-        if not config.data.summaries and (taught := [s.name for s in stages if s.name in ("manager", "worker")]):
+        untaught = [] if config.data.summaries else [stage.name for stage in stages]
+        if "worker" in untaught:
             raise InputError(
-                f"Pretraining the {taught[0]} needs summaries, and data.summaries is false. Take it from a model that "
-                "fits these settings, with init_from and pretrain=false, as the preset adapt does."
+                "Pretraining the worker needs summaries, and data.summaries is false. Take it from a model that fits "
+                "these settings, with init_from and pretrain=false."
+            )
+        if "manager" in untaught and not any(each.weight for each in config.rewards.values()):
+            raise InputError(
+                "Without summaries the manager is pretrained on the rewards, and coherence alone cannot do that. "
+                "Add another reward, or set pretrain=false."
             )
         return stages
 

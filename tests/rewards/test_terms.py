@@ -7,15 +7,24 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from documents import mixed_lengths, prepared, problem_of, random_networks, rules_of, sampled, settings
+from documents import asking, mixed_lengths, prepared, problem_of, random_networks, rules_of, sampled, settings
 from scipy.stats import poisson
 from tiny_models import tiny_encoder
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import load_config
 from rl_summ.envs.multi_agent import TurnTakingEnv
+from rl_summ.io.sources import Row
+from rl_summ.rewards.figures import UsualFigures
 from rl_summ.rewards.protocol import Candidate, score_terms
-from rl_summ.rewards.terms import REFERENCE_FREE, check_payable, check_selectable, stepwise_terms, summary_terms
+from rl_summ.rewards.terms import (
+    REFERENCE_FREE,
+    check_payable,
+    check_selectable,
+    for_collection,
+    stepwise_terms,
+    summary_terms,
+)
 from rl_summ.training.validation import means, summary_sums
 
 DOCUMENT = ("Red fox runs far away. Blue bird sings. Green frog sits.", "Red fox runs\nBlue bird sings")
@@ -41,7 +50,7 @@ def score(name, summary, sentences=(), words=6):
 
 def test_coverage_is_the_f1_to_expect_against_words_drawn_from_the_document():
     sentences = ["Pistol pistol gun.", "Rocket 7."]
-    weights = np.array([2, 3 / 6, 20 / 21, 20 / 21])  # A short word and a later sentence count less.
+    weights = np.array([2, 3 / 6, 2**-0.3, 2**-0.3])  # A short word and a later sentence count less.
     pistol, gun, _, seven = 6 * weights / weights.sum()
     hits = poisson.sf([0, 1], pistol).sum() + poisson.sf(0, gun) + poisson.sf(0, seven)
     assert score("coverage", "Pistols, pistol, gun, 7 zebras", sentences) == pytest.approx(2 * hits / (5 + 6))
@@ -50,6 +59,28 @@ def test_coverage_is_the_f1_to_expect_against_words_drawn_from_the_document():
 def test_repeating_the_topic_does_not_pay():
     sentences = ["The bridge closed.", "The bridge needs repairs.", "Repairs start Monday."]
     assert score("coverage", "bridge " * 6, sentences) < score("coverage", "\n".join(sentences[::2]), sentences) / 2
+
+
+REPORTS = [f"See the Act of 1995 now. Our team worked hard again. Sales were ${n}.5 million." for n in range(4)]
+
+
+def test_a_figure_is_usual_if_many_documents_have_it_and_it_varies():
+    figures = UsualFigures.count([*REPORTS, "No figures."], "ascii")
+    assert figures.shares == {("sale", "were", ""): 3 / 5, ("were", "", "million"): 3 / 5}
+    assert figures.total(["sale", "were", "7", "25", "million", "in", "2020"]) == 6 / 5
+
+
+def test_coverage_prefers_the_figures_that_its_collection_reports():
+    sentences = ["Our team worked hard again.", "See the Act of 1995 now.", "Sales were $9 million."]
+    candidates = [Candidate(each, "", sentences, "", "doc", 6, "ascii") for each in sentences]
+    alone = summary_terms(settings({"rewards.coverage.weight": 1}).rewards)
+    shown = for_collection(alone, [Row("id", text, "") for text in REPORTS], "ascii")
+    assert [np.argmax(score_terms(terms, candidates)["coverage"]) for terms in (alone, shown)] == [0, 2]
+
+
+def test_a_length_that_is_asked_for_is_the_target():
+    rules, example = rules_of(settings()), prepared(*DOCUMENT)
+    assert [rules.candidate(each, "").target_words for each in (example, *asking([example], words=9))] == [60, 9]
 
 
 def test_redundancy_and_length():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from conftest import TINY, tiny_config
-from documents import SAMPLE, mixed_lengths, random_networks, sampled, settings
+from documents import SAMPLE, mixed_lengths, prepared, random_networks, rules_of, sampled, settings
 from watching import watch
 
 from rl_summ import InputError, Summarizer
@@ -14,12 +14,19 @@ from rl_summ.cli.evaluate import evaluate
 from rl_summ.cli.report import report
 from rl_summ.config.loading import load_config
 from rl_summ.formats.model_folder import load_model
+from rl_summ.formats.stage_keys import stage_keys
 from rl_summ.io.storage import Folder
+from rl_summ.rewards.terms import summary_terms
 from rl_summ.training.objectives.a2c import A2C
 from rl_summ.training.pipeline import train
+from rl_summ.training.stand_ins import with_stand_ins
 from rl_summ.training.starting_policy import StartingPolicy
 
-SHORT = {"resources": TINY["resources"], "rl": {"epochs": 2, "min_updates": 0, "batch_size": 8, "validations": 1}}
+SHORT = {
+    "resources": TINY["resources"],
+    "manager_pretraining": {"epochs": 3, "min_updates": 0, "batch_size": 8},
+    "rl": {"epochs": 0.3, "min_updates": 0, "batch_size": 8},
+}
 
 
 @pytest.fixture
@@ -28,18 +35,18 @@ def documents(save):
 
 
 def test_adapting_the_shipped_model_needs_only_documents(embedded_ray, documents, tmp_path, capsys):
-    own = {"data.source": documents, "target_words": 20, "rewards.length.weight": 1, "rl.select_by": "length"}
+    own = {"data.source": documents, "target_words": 20, "rewards.length.weight": 1, "rl.keep": "last"}
     log = train(load_config("adapt", SHORT | own), Folder.at(run := tmp_path / "run"))
-    assert {record["stage"] for record in log} == {"rl"}
+    assert {record["stage"] for record in log} == {"manager", "rl"}
     assert not [name for name in log[-1] if "rouge" in name]
     rewards = {f"reward/{name}" for name in ("coverage", "redundancy", "length", "total")}
     assert rewards | {f"validation/{name}" for name in rewards} <= log[-1].keys()
-    assert log[-1]["validation/reward/length"] > log[0]["validation/reward/length"]
 
     shipped, adapted = load_model(None).weights(), load_model(str(run)).weights()
     assert {name.split(".")[0] for name in shipped if not np.array_equal(shipped[name], adapted[name])} == {"manager"}
-    before, after = (Summarizer.load(model).summarize(SAMPLE[0]["article"]).text for model in (None, run))
-    assert len(after.split()) < len(before.split())
+    written = (Summarizer.load(model).summarize_many(row["article"] for row in SAMPLE) for model in (None, run))
+    before, after = (np.mean([abs(len(each.text.split()) - 20) for each in own]) for own in written)
+    assert after < 0.7 * before
 
     capsys.readouterr()
     evaluate(documents, model=[str(run)], reward=["length"], as_json=True)
@@ -56,7 +63,31 @@ def test_training_that_needs_summaries_says_what_to_do(embedded_ray, documents, 
     with pytest.raises(InputError, match="has no summary column.*rl-summ train adapt"):
         train(tiny_config("demo", {"data.source": documents}), Folder.at(tmp_path / "a"))
     with pytest.raises(InputError, match="Pretraining the worker needs summaries"):
-        train(load_config("adapt", {"data.source": documents, "pretrain": True}), Folder.at(tmp_path / "b"))
+        own = {"data.source": documents, "worker.kind": "pointer_generator"}
+        train(load_config("adapt", own), Folder.at(tmp_path / "b"))
+    with pytest.raises(InputError, match="coherence alone cannot"):
+        own = {f"rewards.{name}.weight": 0 for name in ("coverage", "redundancy", "length")}
+        train(load_config("adapt", own | {"data.source": documents, "coherence_weight": 1}), Folder.at(tmp_path / "c"))
+
+
+def test_a_stand_in_is_what_the_rewards_like_best(save):
+    code = "def pumps(summary, *_): return summary.count('pump') - 0.6 * len(summary.split('\\n'))"
+    config = settings({"rewards.pumps.function": save("own.py", code) + ":pumps", "rewards.length.weight": 0})
+    rules = rules_of(config, summary_terms=summary_terms(config.rewards))
+    texts = ["It rained. A pump broke. Nobody came. The pump beat the pump.", "It rained.", "A pump broke. " * 6]
+    examples = [prepared(text, "") for text in texts]
+    some, lone, capped = with_stand_ins(examples, rules, "pumps")
+    assert (some.summary, sorted(some.path)) == ("A pump broke.\nThe pump beat the pump.", [1, 3])
+    assert lone.summary == "It rained." and capped.summary.count("pump") == config.manager.max_picks
+    assert not any(example.summary for example in examples)
+
+
+def test_other_rewards_make_another_pretraining_only_without_summaries():
+    def count_keys(preset):
+        changes = ({}, {"target_words": 9}, {"rewards.length.weight": 3}, {"rl.kl_weight": 1})
+        return len({stage_keys(load_config(preset, each), "origin", {})["manager"] for each in changes})
+
+    assert (count_keys("adapt"), count_keys("hysum")) == (3, 1)
 
 
 def test_the_penalty_is_measured_from_before_rl_also_after_a_resume(tiny_run, tmp_path):
