@@ -18,7 +18,7 @@ from rl_summ.common.iterables import chunks
 from rl_summ.io.sources import open_source
 
 _COMMAND = [sys.executable, "-m", "rl_summ"]
-_SUMMARIZED_ALONE = 4_000
+_SUMMARIZED_ALONE = 2_000
 
 
 def write_table(path: Path, source: str, rows: int) -> Path:
