@@ -25,7 +25,7 @@ from rl_summ.io.cache import cache_lock, key_of
 from rl_summ.io.storage import Folder
 
 _EVENTS = "events.out.tfevents."
-_LEASE_FILE = re.compile(r"writer(-\w+)?\.json")
+LEASE_FILE = re.compile(r"writer(-\w+)?\.json")
 _LEASE_SECONDS = 90
 _JOB_FOLDERS = "/runtime_resources/working_dir_files/"  # Where `ray job submit --working-dir` unpacks.
 # These say where things are and how fast they run, and may differ when a run resumes.
@@ -162,7 +162,7 @@ def _lease(folder: Folder, refusal: InputError) -> Iterator[None]:
     keeper = threading.Thread(target=keep_renewing, daemon=True)
     keeper.start()
     try:
-        if any(_is_held(folder, name) for name in folder.names() if name != own and _LEASE_FILE.fullmatch(name)):
+        if any(_is_held(folder, name) for name in folder.names() if name != own and LEASE_FILE.fullmatch(name)):
             raise refusal
         yield
     finally:

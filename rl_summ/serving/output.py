@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rl_summ.common.errors import InputError
+from rl_summ.formats.run_folder import LEASE_FILE
 from rl_summ.io.storage import Folder
 
 FORMAT_VERSION = 1
@@ -71,7 +72,7 @@ def check_same_job(folder: Folder, job: Mapping[str, Any]) -> None:
     """Refuses a folder that holds anything but this job's parts. `job` has what the parts' names do not cover."""
     names = folder.names()
     if _RECORD not in names:
-        if others := [name for name in names if not name.startswith(".") and name != "writer.json"]:
+        if others := [name for name in names if not name.startswith(".") and not LEASE_FILE.fullmatch(name)]:
             raise InputError(f"{folder} holds other files, such as {others[0]}. Give --out a new or empty folder.")
         return
     try:
@@ -106,3 +107,6 @@ def finish(folder: Folder, parts: Set[str]) -> None:
         if fnmatch(name, _CUT_SHORT) or (fnmatch(name, _PARTS) and name not in parts):
             folder.delete(name)
     folder.write(_SUCCESS, b"")
+    # A killed command's lease would be taken for a part by whoever reads the folder.
+    for name in filter(LEASE_FILE.fullmatch, folder.names()):
+        folder.delete(name)

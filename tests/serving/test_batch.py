@@ -215,6 +215,13 @@ def test_another_jobs_folder_is_refused(stored_job, source, change, message):
         batch([source], "out", **stored_job | change)
 
 
+def test_a_lease_neither_blocks_a_job_nor_stays_among_its_parts(save):
+    save("out/writer-0123abcd.json", "{}")
+    output.check_same_job(folder := Folder.at("out"), {})
+    output.finish(folder, set())
+    assert folder.names() == ["_SUCCESS"]
+
+
 def test_a_stored_job_is_still_known(stored_job):
     folder = Folder.at("out")
     output.check_same_job(folder, _job(["data.jsonl"], model_files(stored_job["model"]), Request(1), False))
