@@ -94,7 +94,7 @@ def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
         flush=True,
     )
     own = (getattr(bench.stage, field.name) for field in fields(bench.stage))
-    return WaitingStage(*own, folder / "rollout", job, update / size)
+    return WaitingStage(*own, rollout=folder / "rollout", sampling_seconds=job, update_seconds=update / size)
 
 
 def simulate(bench: Bench, stage: WaitingStage, sizes: Sequence[tuple[int, int]]) -> Iterator[str]:

@@ -16,7 +16,7 @@ from rl_summ.training.rollout import Rollout
 from rl_summ.training.stages import ReinforcementStage
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WaitingStage(ReinforcementStage):
     rollout: Path
     """A real one, pickled, that stands for every job's."""
