@@ -1,6 +1,6 @@
 """Sheets for a reader who must not know which system wrote what, from `rl-summ evaluate --predictions`.
 
-python -m benchmarks.blind sentences PREDICTIONS.jsonl DIR        100 rewrites among 50 copies
+python -m benchmarks.blind sentences PREDICTIONS.jsonl DIR        200 rewrites beside their sources
 python -m benchmarks.blind summaries PREDICTIONS.jsonl DIR DATA   two models' summaries of 50 articles
 python -m benchmarks.blind figures PREDICTIONS.jsonl DIR DATA     100 rewrites with their source and its context
 
@@ -22,19 +22,15 @@ _CONTEXT_WORDS = 100
 
 
 def sentence_sheets(rows: list[Prediction], rng: random.Random) -> tuple[dict[str, list[str]], list[str]]:
-    """Grammar is judged first, without the sources, which would give the copies away."""
-    sentences = [sentence for row in rows for sentence in row["sentences"]]
-    drawn = [
-        sentence
-        for action, count in (("rewrite", 100), ("copy", 50))
-        for sentence in rng.sample([each for each in sentences if each["action"] == action], count)
+    """The key names each rewrite's document."""
+    drawn = rng.sample(_rewrites(rows), 200)
+    return {"rewrites": [f"SOURCE: {each['source']}\nOUTPUT: {each['text']}" for _, each in drawn]}, [
+        id for id, _ in drawn
     ]
-    rng.shuffle(drawn)
-    sheets = {
-        "grammar": [each["text"] for each in drawn],
-        "meaning": [f"SOURCE: {each.get('source', each['text'])}\nOUTPUT: {each['text']}" for each in drawn],
-    }
-    return sheets, [each["action"] for each in drawn]
+
+
+def _rewrites(rows: list[Prediction]) -> list[tuple[str, Prediction]]:
+    return [(row["id"], each) for row in rows for each in row["sentences"] if each["action"] == "rewrite"]
 
 
 def summary_sheets(rows: list[Prediction], rng: random.Random, data: str) -> tuple[dict[str, list[str]], list[str]]:
@@ -58,8 +54,7 @@ def _differ_at_one_length(first: Prediction, second: Prediction) -> bool:
 
 def figure_sheets(rows: list[Prediction], rng: random.Random, data: str) -> tuple[dict[str, list[str]], list[str]]:
     """To judge whether each number keeps its quantity and period. The key names each rewrite's document."""
-    rewrites = [(row["id"], each) for row in rows for each in row["sentences"] if each["action"] == "rewrite"]
-    drawn = rng.sample([(id, each) for id, each in rewrites if any(map(str.isdigit, each["text"]))], 100)
+    drawn = rng.sample([(id, each) for id, each in _rewrites(rows) if any(map(str.isdigit, each["text"]))], 100)
     texts = {row.id: row.text for row in open_source(data).rows("validation")}
     items = []
     for id, each in drawn:
