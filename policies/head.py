@@ -97,6 +97,10 @@ class Head(nn.Module):
     def start(self, encodings: Tensor, batch: Batch, episodes: int) -> DecoderState:
         raise NotImplementedError
 
+    def replay_rows(self, rows: Rows, decoder: DecoderState) -> Rows:
+        """What `start` needs to go through a finished decoder's steps again, given the rows that it began from."""
+        return rows
+
     def follow(self, decoder: DecoderState, actions: Tensor) -> None:
         """Advances by actions that were chosen earlier."""
         decoder.advance(actions, actions)

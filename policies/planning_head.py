@@ -8,15 +8,17 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rl_summ.config.schema import Config
-from rl_summ.data.batch import Batch
+from rl_summ.data.batch import Batch, Rows
 from rl_summ.planning.plans import HISTORY_FEATURE, OPTION_FEATURES, STATE_FEATURES, Plans
 from rl_summ.planning.search import GAIN_SHARPNESS
-from rl_summ.policies.head import Head
+from rl_summ.policies.head import DecoderState, Head
 from rl_summ.policies.layers import MASKED
 from rl_summ.policies.pointer import first_markers
 
 BOARD = "board_"
 """Begins the names of the board's arrays among a batch's."""
+_VIEWS = ("view_options", "view_state", "view_allowed")
+_REPLAYED = ("lengths", f"{BOARD}encodings", f"{BOARD}sentence", f"{BOARD}exists")
 _TOO_EARLY = -1e4
 """Stopping's logit before the length is reached. It is above `MASKED`, as the env may leave nothing else."""
 
@@ -51,25 +53,41 @@ class PlanningHead(Head):
     def start(self, encodings: Tensor, batch: Batch, episodes: int) -> _DecoderState:
         return _DecoderState(self, encodings, batch, episodes)
 
+    def replay_rows(self, rows: Rows, decoder: DecoderState) -> Rows:
+        """The views stand in for the board. Working them out again is most of an update, and no GPU could help."""
+        assert isinstance(decoder, _DecoderState)
+        views = {name: np.stack(steps, 2) for name, steps in zip(_VIEWS, zip(*decoder.views[:-1]))}
+        return {name: rows[name] for name in _REPLAYED} | views
+
     def env_actions(self, sentences: int, env_sentences: int) -> np.ndarray:
         return np.append(2 * env_sentences, np.arange(sentences)[:, None] + [0, env_sentences])
 
 
 class _DecoderState:
+    """Works out each step's view, or reads the one that a sampler kept."""
+
     def __init__(self, head: PlanningHead, encodings: Tensor, batch: Batch, episodes: int) -> None:
         self._head, self._encodings, self._actions = head, encodings, 1 + 2 * batch["lengths"].shape[1]
         board = {name.removeprefix(BOARD): each.cpu().numpy() for name, each in batch.items() if name.startswith(BOARD)}
-        self._plans = Plans(board, episodes)
         actions = (1 + 2 * board["sentence"][..., None] + [0, 1]).reshape(len(encodings), -1)
         self._action_of = np.where(board["exists"], actions, self._actions)[:, None]
         """Of each option. Those that do not exist get a spare one."""
-        self._view = self._plans.view()
+        self._kept = [batch[name] for name in _VIEWS if name in batch]
+        self._step = 0
+        if not self._kept:
+            self._plans = Plans(board, episodes)
+            self.views = [self._plans.view()]
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self._encodings.device)
 
+    def _view(self) -> list[Tensor]:
+        if self._kept:
+            return [steps[:, :, self._step] for steps in self._kept]
+        return list(map(self._tensor, self.views[-1][: len(_VIEWS)]))
+
     def logits(self) -> Tensor:
-        options, state, allowed = map(self._tensor, self._view[:3])
+        options, state, allowed = self._view()
         with torch.autocast(options.device.type, enabled=False):  # Gains differ by less than bfloat16 can tell.
             logits = self._head(options, state, self._encodings)
         stop, picks = (
@@ -80,10 +98,14 @@ class _DecoderState:
         return spread.scatter(2, self._tensor(self._action_of).expand_as(picks), picks)[..., :-1]
 
     def critic_input(self) -> Tensor:
-        return self._tensor(self._view.state)
+        return self._view()[1]
 
     def advance(self, actions: Tensor, log_probs: Tensor) -> None:
-        is_taken = self._action_of == actions.cpu().numpy()[..., None]
+        self._step += 1
+        if self._kept:
+            return
+        view, is_taken = self.views[-1], self._action_of == actions.cpu().numpy()[..., None]
         if is_taken.any():
-            self._plans.add(np.where(is_taken.any(2), is_taken.argmax(2), -1), (self._view.hits * is_taken).sum(2))
-            self._view = self._plans.view()
+            self._plans.add(np.where(is_taken.any(2), is_taken.argmax(2), -1), (view.hits * is_taken).sum(2))
+            view = self._plans.view()
+        self.views.append(view)

@@ -85,8 +85,8 @@ def _pick(module: ManagerModule, groups: list[list[Episode]], generator: torch.G
         steps.append((mask, active.reshape(shape), actions.numpy(), log_probs.gather(-1, actions[..., None])[..., 0]))
         step_together(going, env_actions[actions.numpy().ravel()[active]].tolist())
     names = ("action_masks", "active", "actions", "log_probs")
-    rows |= {name: np.stack(arrays, 2) for name, arrays in zip(names, zip(*steps))}
-    return rows | {"count": np.full(shape[0], shape[1], np.float32)}
+    played = {name: np.stack(arrays, 2) for name, arrays in zip(names, zip(*steps))}
+    return manager.head.replay_rows(rows, decoder) | played | {"count": np.full(shape[0], shape[1], np.float32)}
 
 
 def _oracle_picks(article: Article) -> CopyOrRewrite:

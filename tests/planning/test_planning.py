@@ -10,6 +10,7 @@ import torch
 from documents import SAMPLE, asking, mixed_lengths, prepared, random_networks, sampled, settings, vocabulary
 from scipy.stats import poisson
 
+from rl_summ.data.batch import join
 from rl_summ.planning import outlook
 from rl_summ.planning.board import set_out
 from rl_summ.planning.brief import Brief, Reading
@@ -133,7 +134,7 @@ def test_the_learner_rescores_a_steered_batch_as_it_was_sampled():
     networks = random_networks({"rl.length_share": 0.5, "rl.query_share": 0.5}, "hysum")
     examples = steer(mixed_lengths() * 2, networks.config, seed=1)
     assert {(each.request.has_length, bool(each.request.query)) for each in examples} >= {(True, False), (False, True)}
-    rows = sampled(networks, examples).rows["manager"]
+    rows = join([sampled(networks, part).rows["manager"] for part in (examples[:1], examples[1:])])
     replay = networks.manager.replay(networks.manager.tensors(rows))
     np.testing.assert_allclose(replay.log_probs.detach()[rows["active"]], rows["log_probs"][rows["active"]], atol=1e-4)
     (replay.log_probs * torch.tensor(rows["active"])).sum().backward()

@@ -120,6 +120,7 @@ def test_an_output_layer_is_tied_only_if_it_was_published_so(rewriter_folder, tm
     weights = load_file(folder / "model.safetensors")
     save_file(weights | {"lm_head.weight": -weights["shared.weight"]}, folder / "model.safetensors")
     config = json.loads((folder / "config.json").read_text())
+    config.pop("scale_decoder_outputs", None)  # Flan-T5's file is older than that key.
     (folder / "config.json").write_text(json.dumps(config | {"tie_word_embeddings": False}))
     model = rewriter_of(str(folder)).model
     assert torch.equal(model.lm_head.weight, -model.shared.weight)
