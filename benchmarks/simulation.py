@@ -24,7 +24,7 @@ import psutil
 from torch.overrides import TorchFunctionMode
 
 from benchmarks.reinforcing import Bench
-from benchmarks.waiting import WaitingLearner, WaitingStage
+from benchmarks.waiting import WaitingLearner, WaitingRunner, WaitingStage
 from rl_summ.cluster.connection import connected
 from rl_summ.cluster.placement import Placement
 from rl_summ.cluster.readers import Readers
@@ -40,7 +40,7 @@ from rl_summ.training.rollout import Rollout
 _GPU_SHARE = 0.1
 """Assumed, not measured: a GPU does torch's part of an update in this share of one CPU core's time."""
 _FULL_CORPUS = 287_113
-_ROWS = 640
+_ROWS = 320
 _WARM_UP = 3
 _MEASURED = 8
 """Jobs, which together are a learner's share with 32 runners and 4 learners."""
@@ -68,10 +68,11 @@ def _cpu_time(work: Callable[[], object]) -> float:
 def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
     """Samples and learns for real, in this process."""
     rollouts: list[Rollout] = []
-    times = [
-        _cpu_time(partial(lambda examples: rollouts.append(bench.sample(examples)), examples))
-        for examples in bench.batches(_WARM_UP + _MEASURED)
-    ]
+
+    def sample(step: int) -> None:
+        rollouts.append(bench.sample(bench.documents.examples(bench.order[step]), step))
+
+    times = [_cpu_time(partial(sample, step)) for step in range(_WARM_UP + _MEASURED)]
     job, size = statistics.mean(times[_WARM_UP:]), bench.config.rl.batch_size
     [share] = deal([Parcel.of(each.rows, each.totals) for each in rollouts[_WARM_UP:]], 1)
     with bench.algorithm(0) as algorithm:
@@ -104,7 +105,7 @@ def simulate(bench: Bench, stage: WaitingStage, sizes: Sequence[tuple[int, int]]
     blueprint = replace(bench.networks.blueprint, config=settings)
     config = SummaryConfig.of(blueprint, bench.problem, [stage], Placement({}, {}))
     say(f"Starting {most} runners.")
-    algorithm = config.learners(learner_class=WaitingLearner).build_algo()
+    algorithm = config.env_runners(env_runner_cls=WaitingRunner).learners(learner_class=WaitingLearner).build_algo()
     actors, algorithm.readers = algorithm.runners.actors, Readers(most)
     yield "| Runners | Learners | Batch | Documents/s | Efficiency | Main process, CPU an update | Cores busy | Epoch |"
     yield "|---|---|---|---|---|---|---|---|"

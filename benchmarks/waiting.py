@@ -1,4 +1,4 @@
-"""A stage and a learner that wait instead of computing. All that they fetch and send is real."""
+"""A stage, a runner and a learner that wait instead of computing. All that they fetch and send is real."""
 
 import pickle
 import time
@@ -13,6 +13,7 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch
 from rl_summ.training.learner import SummaryLearner
 from rl_summ.training.objectives.objective import Objective
 from rl_summ.training.rollout import Rollout
+from rl_summ.training.runner import Job, LockstepRunner
 from rl_summ.training.stages import ReinforcementStage
 
 
@@ -36,6 +37,12 @@ class WaitingStage(ReinforcementStage):
 @cache
 def _load(path: Path) -> Rollout:
     return pickle.loads(path.read_bytes())
+
+
+class WaitingRunner(LockstepRunner):
+    def _examples(self, job: Job) -> list[Any]:
+        self._library.rows(job.documents)  # Unpacking them is part of the wait.
+        return []
 
 
 class WaitingLearner(SummaryLearner):
