@@ -19,7 +19,14 @@ _PROMPT = "laptop> "
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _ENVIRONMENT = {"HOME": _HOME, "PATH": f"{_HOME}/rl-summ/.venv/bin:{_SYSTEM_PATH}", "HF_HUB_OFFLINE": "1"}
 _NAMESPACES = ["unshare", "--net", "--pid", "--mount", "--uts", "--fork", "--kill-child", "--mount-proc"]
-_PACKAGES = {"ip": "iproute2", "sshd": "openssh-server", "ssh": "openssh-client", "rsync": "rsync", "uptime": "procps"}
+_PACKAGES = {
+    "curl": "curl",
+    "ip": "iproute2",
+    "sshd": "openssh-server",
+    "ssh": "openssh-client",
+    "rsync": "rsync",
+    "uptime": "procps",
+}
 
 
 def obstacle():

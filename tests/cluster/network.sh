@@ -15,8 +15,9 @@ make_environment() {
   "$python" -m venv --without-pip "$1"
   echo /run/dependencies >"$(echo "$1"/lib/python*/site-packages)/dependencies.pth"
   printf '#!%s\nfrom ray.scripts.scripts import main\nmain()\n' "$1/bin/python" >"$1/bin/ray"
+  printf '#!%s\nfrom ray.serve.scripts import cli\ncli()\n' "$1/bin/python" >"$1/bin/serve"
   printf '#!/bin/sh\nexec %s -m pip "$@"\n' "$1/bin/python" >"$1/bin/pip"
-  chmod +x "$1/bin/ray" "$1/bin/pip"
+  chmod +x "$1/bin/ray" "$1/bin/serve" "$1/bin/pip"
 }
 
 become_machine() {
@@ -85,7 +86,8 @@ for host in "$@"; do
 done
 
 tar -C "$checkout" -cf /run/checkout.tar --exclude __pycache__ \
-  .gitignore .rayignore README.md pyproject.toml constraints.txt cluster-own-machines.yaml rl_summ envs policies tune_configs
+  .gitignore .rayignore README.md pyproject.toml constraints.txt cluster-own-machines.yaml rl_summ envs policies tune_configs \
+  examples
 become_machine laptop
 tar -C "$HOME/rl-summ" -xf /run/checkout.tar
 cp /run/key "$HOME/.ssh/rl-summ"

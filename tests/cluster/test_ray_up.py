@@ -6,10 +6,14 @@ The tests share one cluster, and the last takes it down.
 import json
 import re
 import shlex
+import time
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
 import pytest
 from laptop import CHECKOUT, HOSTS, laptop_and_hosts, obstacle
+
+from rl_summ import Summarizer
 
 pytestmark = pytest.mark.cluster
 
@@ -110,6 +114,50 @@ def test_the_dashboard_needs_the_tunnel_and_the_token(laptop):
     assert laptop.run(f": </dev/tcp/{HOSTS['head']}/8265", check=False).returncode
     request = f"import urllib.request; urllib.request.urlopen('{DASHBOARD}/api/jobs/')"
     assert "HTTP Error 401" in laptop.run(f'python -c "{request}"', check=False).stdout
+
+
+def test_the_docs_commands_deploy_the_service(laptop):
+    page = (CHECKOUT / "docs/serving.md").read_text(encoding="utf-8")
+    [deploy, tunnel] = re.findall(r"^(?:serve deploy|ray dashboard) .*", page, re.MULTILINE)
+    laptop.run("sed -i -E 's/# (runtime_env|  env_vars)/\\1/' examples/serve.yaml")
+    laptop.run(deploy)
+    curl = "curl --silent --show-error --fail http://127.0.0.1:8000"
+    ask = f"{curl}/summarize --data {shlex.quote(json.dumps({'text': TEXT, 'sentences': 2}))}"
+    with laptop.terminal() as type_line:
+        type_line(tunnel.replace("cluster.yaml", FILE))
+        laptop.run(f"until {curl}/health | grep '\"replicas\":2'; do sleep 2; done")
+        assert "401" in laptop.run(ask, check=False).stdout
+        answer = json.loads(laptop.run(f"{ask} --oauth2-bearer a-long-random-secret").stdout)
+    assert answer["summary"] == Summarizer.load().summarize(TEXT, sentences=2).text
+    assert laptop.run(f": </dev/tcp/{HOSTS['head']}/8000", check=False).returncode
+    [replicas] = (found for name, found in hosts_by_name(laptop).items() if name.endswith(":Replica"))
+    assert len(replicas) == 2 and "head" not in replicas
+    laptop.run(f"serve shutdown --yes --address {DASHBOARD}")
+
+
+def test_a_batch_job_spans_the_hosts_and_outlives_one(laptop):
+    count = 10_000
+    laptop.run(f"{{ echo id,text; seq {count} | sed 's/.*/&,It rained for & days./'; }} >rain.csv")
+    command = f"{SUBMIT} rl-summ batch rain.csv --out '~/summaries' --workers 3"
+    with ThreadPoolExecutor(1) as thread:
+        job = thread.submit(laptop.run, command)
+        a_worker = 'pgrep -f "^ray::.*_Summarize"'
+        for host, sign in [("rollout-1", a_worker), ("learner-1", a_worker), ("head", "ls summaries/*.parquet")]:
+            while laptop.on(host, sign, check=False).returncode:
+                assert not job.done(), job.result().stdout
+                time.sleep(1)
+        laptop.run("ip link set rollout-1 down")
+        try:
+            laptop.on("head", "test ! -e summaries/_SUCCESS")
+            assert f"Finished {count:,} document(s)." in job.result().stdout
+        finally:
+            laptop.run("ip link set rollout-1 up")
+    laptop.run(f"ray rsync-down {FILE} '~/summaries/' summaries")
+    read = "import json, pyarrow.parquet as pq; print(json.dumps(pq.read_table('summaries').to_pydict()))"
+    table = json.loads(laptop.run(f'python -c "{read}"').stdout)
+    assert table["id"] == [str(row + 1) for row in range(count)]
+    assert table["summary"] == [f"It rained for {id} days." for id in table["id"]]
+    laptop.on("learner-1", "test ! -e summaries")
 
 
 def test_ray_down_stops_the_head(laptop):
