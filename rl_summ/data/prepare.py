@@ -45,7 +45,8 @@ _ORACLE_COUNTS = ("oracle_words", "matches", "matches_with_previous", "matches_w
 
 def source_of(data: Data) -> Source:
     if data.teacher:
-        documents = open_source(data.source, **data.model_dump(include=READING_SETTINGS) | {"summaries": False})
+        unlabelled = data.model_copy(update={"summaries": False})
+        documents = open_source(data.source, **unlabelled.model_dump(include=READING_SETTINGS))
         return TaughtSource(documents, Teacher.find(data.teacher, data.teacher_options))
     reading = data.model_dump(include=READING_SETTINGS)
     try:

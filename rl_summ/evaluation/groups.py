@@ -38,7 +38,7 @@ def _models_in(location: str) -> list[str]:
 
 def group_figures(groups: Mapping[str, Sequence[str]], systems: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
     """Each measure's mean over a group's models, and its sample standard deviation. The best mean ROUGE is first."""
-    figures = {}
+    figures: dict[str, dict[str, Any]] = {}
     for name, models in groups.items():
         # A model whose folder has a baseline's name is listed as ./NAME.
         own = [systems[model if systems[model]["kind"] == "model" else f"./{model}"] for model in models]

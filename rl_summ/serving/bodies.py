@@ -1,7 +1,7 @@
 """From the body of an HTTP request to a job, or to the cause of its refusal."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from typing import Any, TypeVar
 
 from fastapi import HTTPException, Request
@@ -53,7 +53,7 @@ async def job_of(body: bytes, request: Request) -> Job:
 
 
 async def _from_form(body: bytes, headers: Headers) -> Job:
-    async def stream() -> AsyncIterator[bytes]:
+    async def stream() -> AsyncGenerator[bytes, None]:
         yield body
 
     parser = MultiPartParser(headers, stream(), max_files=1, max_part_size=MAX_REQUEST_BYTES)

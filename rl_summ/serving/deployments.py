@@ -39,9 +39,9 @@ def application(arguments: Mapping[str, Any]) -> serve.Application:
         raise InputError(f"There is no argument {min(unknown)!r}. The service takes model, replicas and token.")
     count, token = int(arguments.get("replicas", 1)), chosen_token(arguments.get("token"))
     room = REQUESTS_A_REPLICA * count
-    replicas = Replica.options(num_replicas=count).bind(arguments.get("model"))
+    replicas = Replica.options(num_replicas=count).bind(arguments.get("model"))  # type: ignore[attr-defined]
     # Past these, Serve's proxy gives the 503 itself, in case the front is too busy even for that.
-    return Front.options(max_ongoing_requests=2 * room, max_queued_requests=room).bind(replicas, count, token)
+    return Front.options(max_ongoing_requests=2 * room, max_queued_requests=room).bind(replicas, count, token)  # type: ignore[attr-defined]
 
 
 def chosen_token(given: object) -> str | None:
