@@ -1,6 +1,6 @@
-# Adapts the model inside the package to documents that have no summaries. The manager first imitates the summaries
-# that the rewards like best, and RL then tunes its choices.
+# Adapts the model inside the package to documents that have no summaries.
 #   rl-summ train adapt --data DOCUMENTS --out runs/adapted
+# The manager first imitates the summaries that the rewards like best, and RL then tunes its choices.
 base: hysum
 init_from: builtin
 data: {summaries: false}

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -52,11 +53,12 @@ def rewriter(tiny_run, tmp_path, monkeypatch):
     folder = shutil.copytree(tiny_run / "model", tmp_path / "rewriter")
     config = json.loads((folder / "config.json").read_text())
     config["settings"]["manager"]["actions"] = "rewrite"
-    (folder / "config.json").write_text(json.dumps(config))
     weights = load_file(folder / "weights.safetensors")  # With one action there is nothing for a gate to choose.
     save_file(
         {name: each.clone() for name, each in weights.items() if ".gate." not in name}, folder / "weights.safetensors"
     )
+    config["sha256"] = {"weights.safetensors": sha256((folder / "weights.safetensors").read_bytes()).hexdigest()}
+    (folder / "config.json").write_text(json.dumps(config))
     return folder
 
 
@@ -82,7 +84,7 @@ def test_other_scripts_are_not_scored_zero(table, evaluated):
 
 
 def test_models_are_scored_on_what_users_get(table, evaluated, tiny_run, rewriter, tmp_path):
-    pairs = [(row.text, row.summary) for row in open_source(None, limit=5).rows(None)]
+    pairs = [(f"{row.text} That is all.", row.summary) for row in open_source(None, limit=5).rows(None)]
     pairs.append((" ".join(f"Ship number {number} sailed at dawn." for number in range(120)), "Ships sailed."))
     result = evaluated(table(*pairs), tiny_run, rewriter, predictions=tmp_path / "out.jsonl")
     lines = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]

@@ -20,6 +20,11 @@ def test_groups_are_named_listed_and_matched(save, tmp_path, monkeypatch):
 
 def test_groups_rank_by_their_mean():
     scores = {"a": 10.0, "b": 40.0, "c": 28.0, "./oracle": 30.0}
-    systems = {name: {"kind": "model", "rouge1": score, "coherence": None} for name, score in scores.items()}
+    systems = {
+        name: {"kind": "model", "rouge1": score, "words": 9.0, "coherence": None} for name, score in scores.items()
+    }
     groups = group_figures({"lucky": ["a", "b"], "steady": ["c", "oracle"]}, systems | {"oracle": {"kind": "oracle"}})
-    assert _groups(groups).rows == [["steady", "2", "29.00 ± 1.41"], ["lucky", "2", "25.00 ± 21.21"]]
+    assert [row[:3] for row in _groups(groups).rows] == [
+        ["steady", "2", "29.00 ± 1.41"],
+        ["lucky", "2", "25.00 ± 21.21"],
+    ]

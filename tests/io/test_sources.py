@@ -427,7 +427,7 @@ def test_a_table_without_summaries_is_read_only_when_none_are_needed(save):
 def test_summaries_can_be_withheld(save, tmp_path):
     path = save("table/a.csv", as_csv([*ROWS, Row("c", "Not yet summarized.", "")]))
     assert all_rows(path, summaries=None) == ROWS
-    assert [row[::2] for row in all_rows(path, summaries=False)] == [("a", ""), ("b", ""), ("c", "")]
+    assert [(row.id, row.summary) for row in all_rows(path, summaries=False)] == [("a", ""), ("b", ""), ("c", "")]
     assert open_source(path, summaries=None).fingerprint == open_source(path).fingerprint
     assert open_source(path, summaries=False).fingerprint != open_source(path).fingerprint
     save("stories/a.story", "One.\n\n@highlight\n\nFirst")

@@ -76,8 +76,8 @@ def test_a_gain_leaves_out_what_the_summary_has_already():
     board = set_out(Clairvoyant(), briefs([example])).rows
     plans, order = Plans(board, 1), board["sentence"][0].argsort()
     # Four words and three bigrams; then four words and two bigrams, of which only "slept" is new after the first.
-    np.testing.assert_allclose(plans.view().hits[0, 0, 2 * order], [4 + 1.5 * 3, 4 + 1.5 * 2], atol=1e-4)
-    plans.add(np.array([[2 * order[0]]]), np.array([[8.5]]))
+    np.testing.assert_allclose(plans.view().hits[0, 0, 2 * order], [4 + 0.8 * 3, 4 + 0.8 * 2], atol=1e-4)
+    plans.add(np.array([[2 * order[0]]]), np.array([[6.4]]))
     assert plans.view().hits[0, 0, 2 * order[1]] == pytest.approx(1, abs=1e-4)
 
 
@@ -89,7 +89,7 @@ def test_the_search_comes_near_the_best_of_all_summaries(row):
 
     def score(texts):
         words, bigrams = (sum(each, Counter()) for each in zip(*map(grams, texts)))
-        return (len(words & wanted[0]) + 1.5 * len(bigrams & wanted[1])) / (words.total() + wanted[0].total())
+        return (len(words & wanted[0]) + 0.8 * len(bigrams & wanted[1])) / (words.total() + wanted[0].total())
 
     wanted, sentences = grams(row["summary"]), prepared(row["article"], "x").sentence_texts
     best = max(score(some) for count in (1, 2, 3) for some in combinations(sentences, count))

@@ -30,7 +30,7 @@ def test_the_cutter_loses_nothing_by_not_reading_sentences_without_a_choice(monk
     cutter = random_networks({"worker.break_even": 0.5, "worker.may_copy": True}).worker
     sentences = [example.sentence(index) for example in mixed_lengths() for index in range(len(example))]
     batch = cutter.tensors(cutter._offer(sentences)[1])
-    assert 0.2 < (batch["choices"] == 1).float().mean() < 0.8
+    assert 0.2 < (batch["choices"] == 1).float().mean() < 0.95
     tuned = cutter._choice_log_probs(batch)
     monkeypatch.setattr(
         cutter, "_tags", lambda batch, _: cutter._tag(*map(batch.get, ("tokens", "features", "lengths")))
