@@ -127,7 +127,8 @@ def test_self_critic_by_hand():
 
 @pytest.mark.parametrize("preset, overrides", VARIANTS)
 def test_the_learner_reproduces_the_samplers_log_probabilities(preset, overrides):
-    networks, examples = random_networks(overrides, preset), mixed_lengths()
+    many_cuts = {"worker.cut_rules_version": 1} if preset == "hysum-pointer" else {}
+    networks, examples = random_networks(overrides | many_cuts, preset), mixed_lengths()
     for tensor in networks.worker.parameters() if networks.worker else ():
         tensor.data *= 0.3  # A worker that is sure of itself would draw one rewrite every time.
     parts = [sampled(networks, examples[:3]), sampled(networks, examples[3:])]

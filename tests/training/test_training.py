@@ -96,7 +96,7 @@ def test_the_manager_learns_when_to_copy_and_when_to_rewrite(run, tmp_path, vari
         {
             **NO_COHERENCE,
             **untrained,
-            "worker.break_even": 1,
+            "worker": {"break_even": 1, "cut_rules_version": 1},  # Version 2 would refuse the toy's cuts.
             "data.source": str(tmp_path / "toy.jsonl"),
             "manager.hidden_size": 16,
             "manager_pretraining": {"epochs": 3, "learning_rate": 0.01},
@@ -239,7 +239,7 @@ def test_every_preset_trains_and_its_model_stands_alone(reinforced, tmp_path, pr
     shutil.rmtree(folder)
     shutil.rmtree(tmp_path / "encoder")
     assert Summarizer.load(moved).summarize_many(ARTICLES) == expected
-    assert {path.suffix for path in moved.rglob("*.*")} == {".json", ".safetensors"}
+    assert {path.suffix for path in moved.rglob("*.*")} - {".onnx"} == {".json", ".safetensors"}
 
 
 def test_fine_tuning_starts_from_the_model_and_keeps_its_vocabulary(run, tiny_run, tmp_path):
