@@ -80,8 +80,10 @@ def make_api(replicas: Replicas, metrics: Metrics, token: str | None = None) -> 
 
     @api.post(
         "/summarize",
-        responses={"200": {"model": Answer}}
-        | {str(status): {"model": Refusal, "description": why} for status, why in _REFUSALS.items()},
+        responses={
+            200: {"model": Answer},
+            **{status: {"model": Refusal, "description": why} for status, why in _REFUSALS.items()},
+        },
         openapi_extra=_request_body() | security,
     )
     async def summarize(request: Request) -> Response:
