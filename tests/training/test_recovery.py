@@ -30,11 +30,12 @@ PATIENCE_SECONDS = 600
 # Five updates an epoch, and checkpoints after updates 3, 5, 8 and 10.
 TWO_EPOCHS = in_every_stage(epochs=2, batch_size=16, validations=4)
 STALLING_REWARD = """
-import pathlib, time
+import pathlib, time, traceback
 
 def reward(*_):
     folder = pathlib.Path({folder!r})
-    if (folder / "stall").exists():
+    is_sampling = any(frame.name == "sample" for frame in traceback.extract_stack())  # Validation calls it too.
+    if is_sampling and (folder / "stall").exists():
         (folder / "stalled").touch()
         time.sleep(3600)
     return 0
