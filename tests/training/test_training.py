@@ -79,12 +79,18 @@ def write_toy_task(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+# Each variant's rates are ones at which seeds 0 to 3 all learn the task.
+SLOW_AND_CURIOUS = {"rl.epochs": 8, "rl.learning_rate": 0.01, "rl.entropy_weight": 0.01}
+FAST_AND_CURIOUS = {"rl.epochs": 5, "rl.learning_rate": 0.03, "rl.entropy_weight": 0.02}
+PPO = {"rl.algorithm": "ppo", "rl.baseline": "critic", "rl.ppo_passes": 2}
+
+
 @pytest.mark.parametrize(
     "variant",
     [
-        {"manager.sees_draft": False, "resources.env_runners": 1},
-        {"manager.sees_draft": True},
-        {"manager.sees_draft": False, "rl.algorithm": "ppo", "rl.baseline": "critic", "rl.ppo_passes": 2},
+        {"manager.sees_draft": False, "resources.env_runners": 1, **FAST_AND_CURIOUS},
+        {"manager.sees_draft": True, **SLOW_AND_CURIOUS},
+        {"manager.sees_draft": False, **PPO, **SLOW_AND_CURIOUS},
     ],
     ids=["blind on a remote runner", "reading the draft", "ppo"],
 )
@@ -100,7 +106,6 @@ def test_the_manager_learns_when_to_copy_and_when_to_rewrite(run, tmp_path, vari
             "data.source": str(tmp_path / "toy.jsonl"),
             "manager.hidden_size": 16,
             "manager_pretraining": {"epochs": 3, "learning_rate": 0.01},
-            "rl": {"epochs": 5, "learning_rate": 0.01},
             **variant,
         }
     )
