@@ -2,7 +2,7 @@
 
 python -m benchmarks.blind sentences PREDICTIONS.jsonl DIR        200 rewrites beside their sources
 python -m benchmarks.blind summaries PREDICTIONS.jsonl DIR DATA   two models' summaries of 50 articles
-python -m benchmarks.blind figures PREDICTIONS.jsonl DIR DATA     100 rewrites with their source and its context
+python -m benchmarks.blind figures PREDICTIONS.jsonl DIR DATA [SPLIT]   100 rewrites with their source and its context
 
 Give the reader everything in DIR but key.json.
 """
@@ -52,10 +52,12 @@ def _differ_at_one_length(first: Prediction, second: Prediction) -> bool:
     return is_as_long and first["prediction"] != second["prediction"]
 
 
-def figure_sheets(rows: list[Prediction], rng: random.Random, data: str) -> tuple[dict[str, list[str]], list[str]]:
+def figure_sheets(
+    rows: list[Prediction], rng: random.Random, data: str, split: str = "validation"
+) -> tuple[dict[str, list[str]], list[str]]:
     """To judge whether each number keeps its quantity and period. The key names each rewrite's document."""
     drawn = rng.sample([(id, each) for id, each in _rewrites(rows) if any(map(str.isdigit, each["text"]))], 100)
-    texts = {row.id: row.text for row in open_source(data).rows("validation")}
+    texts = {row.id: row.text for row in open_source(data).rows(split)}
     items = []
     for id, each in drawn:
         before = " ".join(texts[id][: each["start"]].split()[-_CONTEXT_WORDS:])

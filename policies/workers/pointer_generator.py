@@ -187,11 +187,8 @@ class PointerGenerator(GeneratingWorker):
         return outputs, hidden[0], cell[0]
 
     def _context_ids(self, sentence: Sentence) -> list[int]:
-        """What the encoder reads after the sentence: the context's parts, with a token before each."""
-        if not self.stylist:
-            return []
-        leading, nearby, own = (self.vocabulary.encode(words).tolist() for words in self.stylist.context(sentence))
-        return [START, *leading, END, *nearby, START, *own]
+        """What the encoder reads after the sentence."""
+        return [START, *self.vocabulary.encode(self.stylist.context(sentence)).tolist()] if self.stylist else []
 
     def _copy_tokens(self, sentence: Sentence) -> dict[str, int]:
         tokens: dict[str, int] = {}

@@ -129,9 +129,8 @@ class Seq2Seq(GeneratingWorker):
 
     def _read_text(self, sentence: Sentence) -> str:
         """The sentence up to `data.max_tokens`, behind any context."""
-        context = self.stylist.context(sentence) if self.stylist else ()
         text = sentence.text[: sentence.spans[len(sentence.tokens) - 1][1]]
-        return "".join(f"{' '.join(words)}: " for words in context) + text
+        return f"{' '.join(self.stylist.context(sentence))}: {text}" if self.stylist else text
 
 
 class _Writer:

@@ -13,7 +13,8 @@ from rl_summ.data.example import Example, Sentence
 from rl_summ.data.pairs import faithful_pairs, house_style_of
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.text.guards import is_free, keeps_sense
-from rl_summ.text.house_style import Context, HouseStyle
+from rl_summ.text.house_style import HouseStyle
+from rl_summ.text.periods import Context, contexts
 from rl_summ.text.restore import restore
 from rl_summ.text.support import Support, support_key
 
@@ -44,14 +45,17 @@ class Stylist:
     def __init__(self, blueprint: Blueprint) -> None:
         self._style = HouseStyle.from_json(blueprint.files[FILE])
         self._vocabulary = blueprint.vocabulary
+        self._reach = 2 * blueprint.config.data.max_tokens
+        """Far past what the worker reads, an endless sentence would only cost time."""
         self._readings: dict[int, _Reading] = {}
         self._free = np.array([is_free(word) for word in self._vocabulary.words])
         self._forms = defaultdict(list)
         for id, word in enumerate(self._vocabulary.words):
             self._forms[support_key(word)].append(id)
 
-    def context(self, sentence: Sentence) -> Context:
-        return self._reading(sentence.document).contexts[sentence.index]
+    def context(self, sentence: Sentence) -> list[str]:
+        """The house words for the sentence's periods, and for its being a forecast."""
+        return self._support(sentence).frame_words
 
     def pairs(self, example: Example) -> list[tuple[int, str]]:
         """In place of eq. 19's."""
@@ -73,8 +77,8 @@ class Stylist:
         return restore(words, sentence.text, sentence.document.text) if is_safe else sentence.text
 
     def _support(self, sentence: Sentence) -> Support:
-        # Far past what the worker read, an endless sentence would only cost time.
-        return Support(sentence.words[: 2 * len(sentence.tokens)], self._style, self.context(sentence))
+        context = self._reading(sentence.document).contexts[sentence.index]
+        return Support(sentence.words[: self._reach], self._style, context)
 
     def _reading(self, example: Example) -> _Reading:
         """Remembered, because training meets each document again and reading it costs more than the update does."""
@@ -82,5 +86,6 @@ class Stylist:
         if (reading := self._readings.get(key)) is None:
             if len(self._readings) >= _REMEMBERED_DOCUMENTS:
                 self._readings.clear()
-            reading = self._readings[key] = _Reading(self._style.contexts(example.sentence_words))
+            plain = [self._style.spelt_out(words[: self._reach]) for words in example.sentence_words]
+            reading = self._readings[key] = _Reading(contexts(plain))
         return reading

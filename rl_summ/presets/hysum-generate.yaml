@@ -5,7 +5,7 @@ manager: {sees_draft: true}
 worker:
   kind: pointer_generator
   house_style: true
-  min_confidence: 0.75
+  min_confidence: 0.65
   omit_refused: true
   hidden_size: 64
   decoder_size: 128
@@ -15,6 +15,6 @@ fluency_training: {epochs: 0}
 worker_pretraining: {epochs: 8, batch_size: 8, learning_rate: 0.005}
 # The greedy oracle prefers sentences that are short already. A rewriter wants those that hold the facts.
 manager_pretraining: {labels: aligned, epochs: 3, batch_size: 8, learning_rate: 0.003}
-rl: {epochs: 1, min_updates: 100, batch_size: 16, train_worker: false}
+rl: {epochs: 2, min_updates: 100, batch_size: 16, train_worker: false}
 # RL samples its picks and its drafts. Decoding makes better ones, so more of them pay.
-decoding: {stop_rule: going_on, stop_bias: -1.5}
+decoding: {stop_rule: going_on, stop_bias: -0.5}

@@ -8,6 +8,7 @@ import regex
 UNITS = {"%": "%", "percent": "%", **{word: word for word in ("thousand", "million", "billion", "trillion")}}
 _RANGE_WORDS = frozenset(["to", "and", "-", "--"])
 _CLAUSE_OPENERS = frozenset([".", ";", "and", "but", "while", "whereas", "with", "including", "included", "includes"])
+CLAUSE_BREAKS = _CLAUSE_OPENERS | {","}
 _NUMBER = regex.compile(r"\d[\d.,]*")
 _CURRENCY = regex.compile(r"\p{Sc}")
 
@@ -69,4 +70,4 @@ def scope(amount: Amount, amounts: Sequence[Amount], words: Sequence[str], repea
         start = next((place for place in between if words[place] in _CLAUSE_OPENERS), start)
     limit = min((other.start for other in amounts if other.start >= amount.end), default=len(words))
     after = range(amount.end, limit)
-    return slice(start, next((place for place in after if words[place] in {",", *_CLAUSE_OPENERS}), limit))
+    return slice(start, next((place for place in after if words[place] in CLAUSE_BREAKS), limit))

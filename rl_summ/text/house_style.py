@@ -8,23 +8,20 @@ from __future__ import annotations
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, pairwise
-from typing import Literal, NamedTuple
-
-import regex
+from itertools import pairwise
+from typing import NamedTuple
 
 from rl_summ.text.amounts import find_amounts, scope
 from rl_summ.text.guards import is_free, is_number, uninflected
+from rl_summ.text.lexicon import FORECAST_WORDS
+from rl_summ.text.periods import Words, find_periods
 
-Words = Sequence[str]
-Reach = Literal["sentence", "nearby", "document"]
-
-NEARBY = 3
-"""The sentences before one that are part of its context."""
-_MIN_ADDITIONS = 6
+FORECAST = "forecast"
+"""The meaning of a word that marks one."""
+_MIN_ADDITIONS = 10
 _MIN_EXPLAINED = 0.05
 """Of a word's additions, those that a cue must account for."""
-_MIN_SHARE = 0.1
+_MIN_SHARE = 0.15
 """Of the pairs that show a cue, those whose summary adds the word."""
 _MIN_OF_BEST = 1 / 3
 """That share, against the share of the word's best cue."""
@@ -32,26 +29,14 @@ _MIN_LIFT = 2.5
 """How many times likelier a cue must make the word."""
 _DOUBT = 40
 """Pairs counted against every cue, so that one that is seen often ranks over one that is right by luck."""
-_CLEAR_LEAD = 1.5
 _MIN_DROPPED = 0.5
 
 
 class Habit(NamedTuple):
     cues: list[str]
     """Words and pairs of words, any one of which supports the added word."""
-    reach: Reach = "sentence"
-    """Where a cue may stand. Each reach includes the shorter ones."""
-
-
-class Context(NamedTuple):
-    """The house words of wide reach that a document supports, for one of its sentences."""
-
-    leading: list[str]
-    """What the document as a whole is about, such as its quarter."""
-    nearby: list[str]
-    """Cued in the sentences just before, the nearest first."""
-    own: list[str]
-    """Cued in the sentence itself."""
+    means: str = ""
+    """In plain words, if it names a period or marks a forecast. The context may then support it too."""
 
 
 class Pair(NamedTuple):
@@ -66,6 +51,7 @@ class HouseStyle:
         self.habits = dict(habits)
         self.optional = frozenset(optional)
         """Words that the summaries mostly leave out of what an amount measures, such as "total" in "total sales"."""
+        self.meanings = {word: habit.means for word, habit in habits.items() if habit.means}
         self._by_cue = defaultdict(list)
         for word, habit in habits.items():
             for cue in (word, *habit.cues):
@@ -83,17 +69,8 @@ class HouseStyle:
     def cued(self, sentence: Words) -> set[str]:
         return {word for cue in _phrases(sentence) & self._by_cue.keys() for word in self._by_cue[cue]}
 
-    def contexts(self, document: Sequence[Words]) -> list[Context]:
-        """One for each sentence."""
-        cued = [sorted(word for word in self.cued(sentence) if self.reach(word) != "sentence") for sentence in document]
-        leading = [word for word in _leading(cued) if self.reach(word) == "document"]
-        return [
-            Context(leading, list(dict.fromkeys(chain(*reversed(cued[max(index - NEARBY, 0) : index])))), own)
-            for index, own in enumerate(cued)
-        ]
-
-    def reach(self, word: str) -> Reach:
-        return self.habits[word].reach if word in self.habits else "sentence"
+    def spelt_out(self, sentence: Words) -> list[str]:
+        return [self.meanings.get(word, word) for word in sentence]
 
 
 def learn_house_style(pairs: Sequence[Pair]) -> HouseStyle:
@@ -106,15 +83,15 @@ def learn_house_style(pairs: Sequence[Pair]) -> HouseStyle:
         for phrase in phrases[row]:
             holders[phrase].add(row)
         for word in set(pair.target) - phrases[row]:
-            if not is_free(word) and any(
-                map(str.isalpha, word)
-            ):  # Plain numbers and signs are never a matter of style.
+            if not is_free(word) and any(map(str.isalpha, word)):  # Numbers and signs are no matter of style.
                 additions[word][row] = replaced
     adders = {word: set(rows) for word, rows in sorted(additions.items()) if len(rows) >= _MIN_ADDITIONS}
     cues = {word: _find_cues(word, additions[word], holders, len(pairs)) for word in adders}
 
-    reaches = _find_reaches(pairs, adders, cues)
-    habits = {word: Habit(own, reaches.get(word, "sentence")) for word, own in cues.items() if own}
+    # A word that summaries mostly copy is one of the documents' own, and has to be found in the sentence.
+    uses = Counter(word for pair in pairs for word in set(pair.target))
+    coined = {word: [pairs[row] for row in sorted(rows)] for word, rows in adders.items() if 2 * len(rows) > uses[word]}
+    habits = {word: Habit(own, _meaning(own, coined.get(word, ()))) for word, own in cues.items() if own}
     return HouseStyle(habits, _find_optional(pairs))
 
 
@@ -132,28 +109,13 @@ def _find_optional(pairs: Sequence[Pair]) -> list[str]:
     return [word for word, count in dropped.items() if count >= max(_MIN_ADDITIONS, _MIN_DROPPED * seen[word])]
 
 
-def _find_reaches(
-    pairs: Sequence[Pair], adders: Mapping[str, set[int]], cues: Mapping[str, list[str]]
-) -> dict[str, Reach]:
-    """Which words the summaries also add when only the context cues them.
-
-    A word that summaries mostly copy is one of the documents' own, and has to be found in the sentence.
-    """
-    uses = Counter(word for pair in pairs for word in set(pair.target))
-    coined = [word for word, rows in adders.items() if cues[word] and 2 * len(rows) > uses[word]]
-    widest = HouseStyle({word: Habit(cues[word], "document") for word in coined})
-    documents = {id(pair.document): pair.document for pair in pairs}
-    contexts = {key: widest.contexts(document) for key, document in documents.items()}
-    around = [contexts[id(pair.document)][pair.source] for pair in pairs]
-    reaches: dict[str, Reach] = {}
-    for word in coined:
-        uncued = {row for row, context in enumerate(around) if word not in context.own}
-        adding = adders[word] & uncued
-        if _predicts({row for row in uncued if word in around[row].leading}, adding, uncued):
-            reaches[word] = "document"
-        elif _predicts({row for row in uncued if word in around[row].nearby}, adding, uncued, _MIN_SHARE / 2):
-            reaches[word] = "nearby"
-    return reaches
+def _meaning(cues: Sequence[str], adding: Sequence[Pair]) -> str:
+    """The period that those pairs' sentences name most, if the surest cue is part of its name. Or else a forecast."""
+    periods = Counter(period for document, index, _ in adding for period in find_periods(document[index]).values())
+    for period, _ in periods.most_common():
+        if (period.name or period.span) in cues[0].split():
+            return f"{period.name} {period.span}".strip()
+    return FORECAST if adding and not FORECAST_WORDS.isdisjoint(cues) else ""
 
 
 def _find_cues(word: str, replaced: Mapping[int, set[str]], holders: Mapping[str, set[int]], pairs: int) -> list[str]:
@@ -182,31 +144,10 @@ def _find_cues(word: str, replaced: Mapping[int, set[str]], holders: Mapping[str
         left -= holders[cue]
 
 
-def _predicts(showing: set[int], adding: set[int], pairs: set[int], least: float = _MIN_SHARE) -> bool:
+def _predicts(showing: set[int], adding: set[int], pairs: set[int], least: float) -> bool:
     hits = len(showing & adding)
     elsewhere = (len(adding) - hits) / max(len(pairs) - len(showing), 1)
     return hits >= _MIN_ADDITIONS and hits / len(showing) >= max(least, _MIN_LIFT * elsewhere)
-
-
-def _leading(cued: Iterable[Words]) -> list[str]:
-    """Of each set of rivals, the one that is clearly cued most. Early cues count more."""
-    votes: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    mentions: Counter[str] = Counter()
-    for word in (word for words in cued for word in words):
-        if (shape := shape_of(word)) != word:
-            mentions[shape] += 1
-            votes[shape][word] += 1 / (mentions[shape] + 1)
-    return sorted(
-        word
-        for rivals in votes.values()
-        for word, own in rivals.items()
-        if all(own >= _CLEAR_LEAD * other for rival, other in rivals.items() if rival != word)
-    )
-
-
-def shape_of(word: str) -> str:
-    """The same for rivals: words that differ only in a figure, such as "q3" and "q4"."""
-    return regex.sub(r"\d", "#", word)
 
 
 def _phrases(sentence: Words) -> set[str]:

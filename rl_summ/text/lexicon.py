@@ -15,9 +15,12 @@ _NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven 
     seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion
     trillion dozen tens dozens hundreds thousands millions billions half quarter twice double triple
     first second third fourth fifth sixth seventh eighth ninth tenth"""
+_FORECAST_WORDS = """expect expects expected expecting anticipate anticipates anticipated anticipating estimate
+    estimates estimated forecast forecasts forecasting projected projecting expectation guidance outlook target will"""
 _DIRECTIONS = {
     "up": "up rise rises rose rising increase increases increased increasing grow grows grew growing growth higher",
     "down": "down fall falls fell falling decrease decreases decreased decline declines declined declining lower",
+    "better": "improve improves improved improving improvement",
     "loss": "loss losses lost negative",
 }
 
@@ -26,7 +29,7 @@ REPORTING_VERBS = frozenset(_REPORTING_VERBS.split())
 NUMBER_WORDS = frozenset(_NUMBER_WORDS.split())
 DIRECTIONS = {word: direction for direction, words in _DIRECTIONS.items() for word in words.split()}
 """The words that give an amount its sign."""
-SPANS_OF_TIME = frozenset(["year", "years", "annual", "months", "half"])
+FORECAST_WORDS = frozenset(_FORECAST_WORDS.split())
 COMPARING_WORDS = frozenset(["last", "prior", "previous", "ago", "versus", "compared", "above", "below"])
 """Before an amount, they make it the one that something is compared with."""
 DIFFERENCE_WORDS = frozenset(["increase", "decrease", "decline", "above", "below", "higher", "lower"])

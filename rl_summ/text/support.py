@@ -1,17 +1,18 @@
 """The guards of a rewrite in a house style. It may draw on its own sentence and context, not on the whole document."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby, pairwise, takewhile
 
-from rl_summ.text.amounts import UNITS, Amount, find_amounts, is_year, scope
+from rl_summ.text.amounts import UNITS, Amount, find_amounts, scope
+from rl_summ.text.framing import Framing
 from rl_summ.text.guards import is_free, is_number, uninflected
-from rl_summ.text.house_style import Context, HouseStyle, shape_of
-from rl_summ.text.lexicon import COMPARING_WORDS, DIFFERENCE_WORDS, DIRECTIONS, SPANS_OF_TIME
+from rl_summ.text.house_style import HouseStyle
+from rl_summ.text.lexicon import COMPARING_WORDS, DIFFERENCE_WORDS, DIRECTIONS
+from rl_summ.text.periods import Context
 
 _PAUSES = frozenset([",", ":", "to"])
-_CHANGE_WORDS = 2
-"""A word of direction this close before an amount makes it a change or a loss."""
 _TAIL_WORDS = 3
 """After an amount. There is room for a "per share" before the word that makes it a difference."""
 
@@ -26,10 +27,14 @@ class Support:
     """What one source sentence entitles a rewrite to say."""
 
     def __init__(self, source: Sequence[str], style: HouseStyle, context: Context) -> None:
-        self._source, self._style, self._context = source, style, context
+        self._source, self._style, self._framing = source, style, Framing(source, style, context)
         self._amounts = find_amounts(source)
         self.keys = set(map(support_key, source))
-        self.house_words = style.cued(source).union(*context)
+        self._end = Amount("", "", "", len(source), len(source))
+        """Stands in for the amount of a statement that has none."""
+        self.frame_words = sorted(set().union(*map(self._framing.house_words, self._amounts or [self._end])))
+        """The house words for its periods, and for its being a forecast."""
+        self.house_words = style.cued(source).union(self.frame_words)
 
     def allows(self, word: str) -> bool:
         """Somewhere in a rewrite."""
@@ -42,8 +47,12 @@ class Support:
 
     def _attaches_rightly(self, words: Sequence[str]) -> bool:
         amounts = find_amounts(words)
+        if self._is_tangled(amounts) if amounts else not self._keeps_statement(words):
+            return False
+        if _has_a_measure(self._amounts) and not _has_a_measure(amounts):
+            return False
         numbers = {amount.number for amount in amounts}
-        before: list[slice] = []
+        before = [] if amounts else [slice(0, len(self._source))]
         done = 0
         for amount in amounts:
             label = words[done : amount.start]
@@ -54,30 +63,45 @@ class Support:
                 own
                 for source, own in scopes.items()
                 # Words between two amounts may belong to either.
-                if all(any(self._describes(word, at, words) for at in (own, *before)) for word in label)
+                if all(any(self._describes(word, at) for at in (own, *before)) for word in label)
                 and self._keeps_role(words, label, source, own)
+                and self._framing.is_kept(words, source)
             ]
-            if not before:
+            if not before or _stutters(label) or not (label or done):
                 return False
             done = amount.end
-        whole = slice(0, len(self._source))
-        return self._keeps_ranges(amounts) and all(self._describes(word, whole, words) for word in words[done:])
+        return self._keeps_ranges(amounts) and all(
+            any(self._describes(word, at) for at in before) for word in words[done:]
+        )
 
     def _keeps_role(self, words: Sequence[str], label: Sequence[str], amount: Amount, at: slice) -> bool:
         """What the source says around one of its amounts, and the rewrite may not change or leave out."""
         lead, tail = self._source[at.start : amount.start], self._source[amount.end : at.stop]
         is_difference = not DIFFERENCE_WORDS.isdisjoint(tail[:_TAIL_WORDS])
         recent = takewhile(lambda word: word not in _PAUSES, reversed(lead))
-        # A word such as "sees" speaks of what follows its cue.
-        named = {*self._style.cued(self._source[: amount.start]), *self._context.nearby}
         return (
             self._keeps_qualifiers(words, lead)
             and all(self._may_go(word, words) or word in words or is_free(word) for word in self._opening()[:1])
-            and _keeps_direction(label, self._source[at], lead)
+            and _directions(label) <= _directions(self._source[at])
+            and _keeps_change(words, lead)
             and (not is_difference or bool(_directions(words)) or not DIFFERENCE_WORDS.isdisjoint(words))
             and COMPARING_WORDS.intersection(recent).issubset(words)
-            and all(word in named for word in label if self._style.reach(word) == "nearby")
+            and _stays_relative(label, self._source[: amount.start])
+            and all(each.number in words for each in self._amounts if each.start == amount.start)
         )
+
+    def _keeps_statement(self, words: Sequence[str]) -> bool:
+        """One without amounts keeps the source's order, and all up to its last word counts as the quantity."""
+        own = [word for word in words if word in self._source and not is_free(word)]
+        rest = iter(enumerate(self._source, 1))
+        ends = [next((end for end, each in rest if each == word), 0) for word in own]
+        lead = self._source[: max(ends, default=0)]
+        return all(ends) and self._framing.is_kept(words, self._end) and self._keeps_qualifiers(words, lead)
+
+    def _is_tangled(self, amounts: Sequence[Amount]) -> bool:
+        """The rewrite gives a number more often than the source, or the source pairs two lists."""
+        numbers = Counter(amount.number for amount in amounts)
+        return "respectively" in self._source or bool(numbers - Counter(amount.number for amount in self._amounts))
 
     def _keeps_ranges(self, amounts: Sequence[Amount]) -> bool:
         """The two ends of a range are those of one range in the source."""
@@ -94,39 +118,28 @@ class Support:
             if (source.number, source.unit) == (amount.number, amount.unit) and amount.currency in ("", source.currency)
         ]
 
-    def _describes(self, word: str, at: slice, rewrite: Sequence[str]) -> bool:
-        if is_free(word):
+    def _describes(self, word: str, at: slice) -> bool:
+        if is_free(word) or word in self._style.meanings:
             return True
-        if self._style.reach(word) == "sentence":
-            words = [*self._opening(), *self._source[at]]
-            return support_key(word) in map(support_key, words) or word in self._style.cued(words)
-        # A period or a forecast holds from where it is named, until a rival is.
-        for named in (self._source[at], self._source[: at.stop]):
-            if rivals := {other for other in self._style.cued(named) if shape_of(other) == shape_of(word)}:
-                return word in rivals
-        if shape_of(word) == word:
-            return word in self._context.nearby
-        # The context's period gives way to any that the sentence names, in whatever words.
-        if any(other in SPANS_OF_TIME or is_year(other) for other in self._source[: at.stop]):
-            return False
-        # Another period than the document's is mentioned in passing, unless the rewrite is a forecast or the like.
-        is_marked = any(self._style.reach(other) == "nearby" for other in rewrite)
-        return word in self._context.leading or (is_marked and word in self._context.nearby)
+        words = [*self._opening(), *self._source[at]]
+        return support_key(word) in map(support_key, words) or word in self._style.cued(words)
 
     def _keeps_qualifiers(self, words: Sequence[str], lead: Sequence[str]) -> bool:
         """`lead` comes before an amount in the source. "Net interest income" may not become "net income".
 
         Its phrases are the runs of words between small words and verbs. One that the rewrite draws on names the
-        quantity, and from there to the next pause only optional words may be left out.
+        quantity, and from there to the next pause only optional words may be left out. The last phrase that is not
+        optional must be such a one.
         """
         keys = set(map(support_key, words))
-        added = {word for word in words if self._style.reach(word) == "sentence"}
+        added = {word for word in words if word not in self._style.meanings}
 
         def is_in_a_phrase(word: str) -> bool:
             is_verb = word.endswith("ed") and (word in self._style.optional or word == lead[-1])
+            is_verb &= ("-", word) not in pairwise(lead)
             return word == "-" or (word[0].isalpha() and not is_free(word) and not is_verb)
 
-        is_named = False
+        is_named = is_left_hanging = False
         for is_phrase, run in groupby(lead, is_in_a_phrase):
             phrase = [word for word in run if word != "-"]
             if not is_phrase:
@@ -134,14 +147,16 @@ class Support:
                 continue
             left_out = [word for word in phrase if support_key(word) not in keys]
             is_named = is_named or len(left_out) < len(phrase) or not added.isdisjoint(self._style.cued(phrase))
-            if is_named and not all(self._may_go(word, words) for word in left_out):
+            is_lost = not all(self._may_go(word, words) for word in left_out)
+            if is_named and is_lost:
                 return False
-        return True
+            is_left_hanging = is_lost or (is_left_hanging and all(word in self._style.optional for word in phrase))
+        return not is_left_hanging
 
     def _may_go(self, word: str, rewrite: Sequence[str]) -> bool:
         """Numbers and directions have guards of their own."""
         is_replaced = not self._style.cued([word]).isdisjoint(rewrite)
-        return word in self._style.optional or is_replaced or is_number(word) or support_key(word) in ("up", "down")
+        return word in self._style.optional or is_replaced or is_number(word) or DIRECTIONS.get(word, "loss") != "loss"
 
     def _opening(self) -> Sequence[str]:
         """What introduces all the sentence's amounts, as "On an adjusted basis," does."""
@@ -149,11 +164,28 @@ class Support:
         return self._source[: max((place for place in range(first) if self._source[place] == ","), default=0)]
 
 
-def _keeps_direction(label: Sequence[str], stretch: Sequence[str], lead: Sequence[str]) -> bool:
-    """A rise stays a rise, a loss a loss, and a change does not become a level: "fell by $5" is not "$5"."""
-    said, given = _directions(label), _directions(stretch)
-    last = list(takewhile(lambda word: word != "to", reversed(lead[-_CHANGE_WORDS:])))
-    return said <= given and (bool(said) or not _directions(last))
+def _keeps_change(words: Sequence[str], lead: Sequence[str]) -> bool:
+    """A loss stays a loss, and a change does not become a level: "fell $5" is not "$5", though "fell to $5" is."""
+    said, last = _directions(words), list(takewhile(lambda word: word != "to", reversed(lead)))
+    return (bool(said) or not _directions(last)) and ("loss" in said or "loss" not in _directions(lead))
+
+
+def _stays_relative(label: Sequence[str], lead: Sequence[str]) -> bool:
+    """A change ("by $5"), a part ("includes $5") or a start ("from $5") is no level, unless it starts a range."""
+    *_, before, last = "", "", *lead
+    if last == "by":
+        return last in label or bool(_directions(label))
+    is_relative = support_key(last) in ("from", support_key("include")) and support_key(before) != support_key("range")
+    return last in label or not is_relative
+
+
+def _has_a_measure(amounts: Sequence[Amount]) -> bool:
+    return any(amount.unit or amount.currency for amount in amounts)
+
+
+def _stutters(label: Sequence[str]) -> bool:
+    words = [word for word in label if not is_free(word)]
+    return len(set(words)) < len(words)
 
 
 def _directions(words: Sequence[str]) -> set[str]:

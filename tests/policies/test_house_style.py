@@ -17,7 +17,6 @@ from rl_summ.policies.workers.pointer_generator import PointerGenerator
 from rl_summ.policies.workers.seq2seq import Seq2Seq
 from rl_summ.policies.workers.stylist import FILE
 from rl_summ.text.house_style import HouseStyle
-from rl_summ.text.tokens import tokenize
 from rl_summ.training.pipeline import train
 
 VOCABULARY = vocabulary_of(REPORT_WORDS)
@@ -39,21 +38,12 @@ def report(opening, summary=""):
     return example_of(f"{opening} {'It rained. ' * 4}We sold total pears of 4.3 tons.", VOCABULARY, summary)
 
 
-def test_added_words_their_cues_and_their_reach_are_learnt_and_stored():
+def test_added_words_their_cues_and_their_meanings_are_learnt_and_stored():
     style = HouseStyle.from_json(STYLE.to_json())
     assert set(style.habits) == {"s1", "s2", "s3", "sales", "crop"}
-    assert style.habits["s2"] == (["second"], "document")
-    assert style.habits["crop"] == (["picked"], "sentence")
+    assert style.habits["s2"] == (["second"], "second season")
+    assert style.habits["crop"] == (["picked"], "")
     assert "total" in style.optional and "pears" not in style.optional
-
-
-def test_a_documents_period_is_the_one_that_it_clearly_names_most():
-    def leading(*seasons):
-        return STYLE.contexts([tokenize(f"The {season} season.") for season in seasons])[0].leading
-
-    assert leading("second", "second", "third") == ["s2"]
-    assert leading("second", "third", "third") == []
-    assert leading("next") == []
 
 
 @pytest.mark.parametrize(
@@ -107,10 +97,10 @@ def test_an_unsupported_word_is_never_sampled_and_the_learner_agrees():
 def test_the_seq2seq_worker_reads_the_context_skips_blanks_and_has_the_same_guards(tmp_path):
     worker = build(Seq2Seq, kind="seq2seq", transformer=tiny_seq2seq(tmp_path), max_tokens=30)
     text = "The {} season. It rained. The council will open a library."
-    first, third = (example_of(text.format(season), VOCABULARY).sentence(2) for season in ("first", "third"))
-    assert (
-        worker.source_rows([first])["source_pieces"].tolist() != worker.source_rows([third])["source_pieces"].tolist()
-    )
+    reports = [example_of(text.format(season), VOCABULARY) for season in ("first", "third")]
+    one, other = (worker.source_rows([each.sentence(1)])["source_pieces"].tolist() for each in reports)
+    assert one != other
+    first = reports[0].sentence(2)
     tokens = np.array(worker.target_tokens(first, f"The {BLANK} will open"))
     assert tokens[worker.can_write(tokens)].tolist() == worker.target_tokens(first, "The will open")
     opens, rains = worker.pieces.encode(["The council will open", "The council rained"])

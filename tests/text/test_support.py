@@ -1,26 +1,33 @@
 import pytest
 
 from rl_summ.text.amounts import find_amounts
-from rl_summ.text.house_style import Context, Habit, HouseStyle
+from rl_summ.text.house_style import Habit, HouseStyle
+from rl_summ.text.periods import contexts
 from rl_summ.text.support import Support
 from rl_summ.text.tokens import tokenize
 
 STYLE = HouseStyle(
     {
-        "q2": Habit(["second quarter"], "document"),
-        "q3": Habit(["third quarter"], "document"),
-        "sees": Habit(["expect"], "nearby"),
+        "q2": Habit(["second quarter"], "second quarter"),
+        "q3": Habit(["third quarter"], "third quarter"),
+        "fy": Habit(["full year", "guidance"], "year"),
+        "sees": Habit(["expect", "range"], "forecast"),
         **{word: Habit(["eps"]) for word in ("earnings", "per", "share")},
     },
-    optional=["total", "diluted", "reported"],
+    optional=["total", "diluted", "reported", "related", "quarter", "third", "full", "year", "guidance", "range"],
 )
 BOTH = "EBITDA was $880 million and EPS was $1.20."
 ADJUSTED = "Diluted EPS of $1.74 rose 20%, and adjusted EPS was $2.12."
 FELL = "Total sales fell $78 million or 6% to $1.25 billion."
 
 
-def passes(source, rewrite, leading=("q3",), nearby=()):
-    return Support(tokenize(source), STYLE, Context(leading, nearby, [])).bears_out(tokenize(rewrite))
+OPENING = "Welcome to our call on the third quarter."
+
+
+def passes(source, rewrite, before=(OPENING,)):
+    document = [tokenize(sentence) for sentence in (*before, source)]
+    context = contexts([STYLE.spelt_out(sentence) for sentence in document])[-1]
+    return Support(document[-1], STYLE, context).bears_out(tokenize(rewrite))
 
 
 @pytest.mark.parametrize(
@@ -44,9 +51,34 @@ def passes(source, rewrite, leading=("q3",), nearby=()):
         ("EPS was $1.56, up from the second quarter.", "Q3 EPS $1.56.", "Q2 EPS $1.56."),
         ("For the second quarter we expect EPS of $1 to $2.", "Sees Q2 EPS $1 to $2.", "Sees Q3 EPS $1 to $2."),
         ("We expect orders of 900 in the second quarter.", "Sees orders of 900 in Q2.", "Sees orders of 900 in Q3."),
-        ("For the first nine months, EPS was $6.", "EPS $6.", "Q3 EPS $6."),
+        ("For the first nine months, EPS was $6.", "Nine months EPS $6.", "Q3 EPS $6."),
+        ("For the first nine months, EPS was $6.", "Nine months EPS $6.", "EPS $6."),
+        ("Third quarter EPS was $2, which led to full year EPS of $9.", "FY EPS $9.", "Q3 EPS $9."),
+        ("EPS was $2 in the third quarter of fiscal 2021.", "Q3 EPS $2.", "FY EPS $2."),
+        ("EPS was $2, up from Q2.", "Q3 EPS $2.", "Q2 EPS $2."),
+        ("We estimate third quarter EPS of $1 to $2.", "Estimate Q3 EPS $1 to $2.", "Q3 EPS $1 to $2."),
+        ("Our guidance was a range of $1 to $2.", "Guidance was $1 to $2.", "Sees $1 to $2."),
+        ("Our EPS guidance is $1.", "EPS guidance $1.", "FY EPS guidance $1."),
+        ("We increased EPS by $0.10.", "Increased EPS by $0.10.", "EPS $0.10."),
+        ("EPS rose 25% from $0.72.", "EPS rose 25% from $0.72.", "EPS $0.72."),
+        ("The loss was $6 million, or $0.13 per share.", "Loss per share $0.13.", "Per share $0.13."),
+        ("A gain of $1.09 came with the sale.", "Gain of $1.09.", "Sale $1.09."),
+        ("Testing-related sales were $2.", "Testing-related sales $2.", "Sales $2."),
+        ("EPS over the first six months was $2.", "EPS over six months $2.", "Q3 EPS over $2."),
+        ("This compares to EPS of $2.", "Compares to EPS $2.", "EPS $2."),
+        ("EPS was $1.77, or $1.93 excluding costs.", "EPS $1.77.", "EPS $1.77 excluding costs."),
+        ("EPS includes $0.18 of costs.", "EPS includes $0.18.", "EPS $0.18."),
+        ("Growth in EPS was 15%.", "EPS growth 15%.", "EPS 15%."),
+        ("We expect EPS of $1 to $2.", "Sees EPS $1 to $2.", "Sees EPS $1."),
+        ("EPS of $2 was cut by second quarter costs.", "Q3 EPS $2.", "Q2 EPS $2."),
+        ("An improvement in our EPS of $0.08.", "Improvement in EPS of $0.08.", "EPS $0.08."),
+        ("EPS was $0.89, and $0.97 a year ago.", "EPS $0.89.", "$0.89."),
+        ("Income at December 31 was $257 million.", "Income at December 31 $257 million.", "Income at December 31."),
+        ("Rail income and EPS set records.", "Rail income and EPS set records.", "EPS from rail income set records."),
+        ("Sales grew 8%.", "Sales rose 8%.", "Sales rose 8% to 8%."),
+        ("Operating EPS was $1.", "Operating earnings $1.", "Operating earnings earnings $1."),
         ("Excluding items, EPS was $2.", "EPS $2 excluding items.", "EPS $2."),
-        ("EPS was down from last year's $0.71.", "Last year's EPS $0.71.", "EPS $0.71."),
+        ("EPS was down from last year's $0.71.", "EPS down from last year's $0.71.", "EPS $0.71."),
         ("It is a $0.05 decrease in EPS.", "A $0.05 decrease.", "It is $0.05."),
         ("Sales were $4 as we expect.", "Sales $4.", "Sees sales $4."),
         ("Sales grew 10%, and costs 12% to 14%.", "Sales grew 10%.", "Sales grew 10% to 14%."),
@@ -58,11 +90,35 @@ def test_a_rewrite_keeps_each_amount_with_its_unit_quantity_direction_and_period
     assert not passes(source, wrong)
 
 
-def test_the_context_supports_a_period_or_a_forecast():
-    assert not passes(BOTH, "Sees Q2 EPS $1.20.")
-    assert passes(BOTH, "Sees Q2 EPS $1.20.", nearby=["q2", "sees"])
-    assert not passes(BOTH, "Q2 EPS $1.20.", nearby=["q2", "sees"])
-    assert not passes(BOTH, "Q3 EPS $1.20.", leading=[])
+def test_two_lists_that_are_paired_get_no_rewrite():
+    assert not passes("GAAP and adjusted EPS were $1.12 and $1.09 respectively.", "Adjusted EPS $1.12.")
+
+
+def test_results_get_the_documents_period_only_while_no_other_is_being_talked_about():
+    the_year = [OPENING, "Now to the full year."]
+    assert passes(BOTH, "Q3 EPS $1.20.")
+    assert not passes(BOTH, "Q3 EPS $1.20.", before=[])
+    assert passes(BOTH, "EPS $1.20.", before=[])
+    assert not any(passes(BOTH, f"{period}EPS $1.20.", the_year) for period in ("Q3 ", "FY ", ""))
+    assert passes(BOTH, "Q3 EPS $1.20.", [*the_year, "Back to the quarter."])
+    assert passes(BOTH, "Q3 EPS $1.20.", [OPENING, "Sales were $5, up 3% from last year."])
+
+
+def test_a_forecast_gets_the_period_of_the_forecast_before_it():
+    source, before = "We expect EPS of $1.", [OPENING, "For the second quarter we expect sales of $5."]
+    assert passes(source, "Sees Q2 EPS $1.", before)
+    assert not passes(source, "Sees Q3 EPS $1.", before)
+    assert not passes(source, "Sees Q2 EPS $1.", [*before, *["It rained."] * 8])
+    assert not passes(source, "Sees Q3 EPS $1.") and passes(source, "Sees EPS $1.")
+
+
+@pytest.mark.parametrize(
+    ("ordinals", "main"),
+    [("second second third", ("quarter", "second")), ("second third third", None), ("", None)],
+)
+def test_a_documents_period_is_the_one_that_it_clearly_names_most(ordinals, main):
+    document = [tokenize(f"The {ordinal} quarter.") for ordinal in ordinals.split()]
+    assert contexts([*document, tokenize("We expect more in the third quarter.")])[0].main == main
 
 
 @pytest.mark.parametrize(
