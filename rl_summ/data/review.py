@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rl_summ.data.example import Example
+from rl_summ.text.amounts import is_amount
 from rl_summ.text.versions import Tokenizer
 
 
@@ -28,5 +29,13 @@ def words_of(text: str, tokenizer: Tokenizer) -> tuple[str, ...]:
 
 
 def repeats(draft: str, earlier: Sequence[str], tokenizer: Tokenizer) -> bool:
-    """Two sentences can be rewritten to the same words, which a summary should have once."""
-    return any(words_of(draft, tokenizer) == words_of(text, tokenizer) for text in earlier)
+    """Two sentences can be rewritten to the same words, which a summary should have once.
+
+    If only their amounts differ they contradict each other, as what told them apart is lost.
+    """
+    wording = _wording(draft, tokenizer)
+    return any(wording == _wording(text, tokenizer) for text in earlier)
+
+
+def _wording(text: str, tokenizer: Tokenizer) -> list[str]:
+    return ["" if is_amount(word) else word for word in words_of(text, tokenizer)]

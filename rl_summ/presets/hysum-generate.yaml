@@ -16,5 +16,5 @@ worker_pretraining: {epochs: 8, batch_size: 8, learning_rate: 0.005}
 # The greedy oracle prefers sentences that are short already. A rewriter wants those that hold the facts.
 manager_pretraining: {labels: aligned, epochs: 3, batch_size: 8, learning_rate: 0.003}
 rl: {epochs: 2, min_updates: 100, batch_size: 16, train_worker: false}
-# RL samples its picks and its drafts. Decoding makes better ones, so more of them pay.
-decoding: {stop_rule: going_on, stop_bias: -0.5}
+# The guards refuse most drafts, so a wide beam pays.
+decoding: {stop_rule: going_on, stop_bias: 1, beam_size: 12}

@@ -164,6 +164,13 @@ def test_keeping_an_empty_draft_leaves_the_sentence_out_and_is_no_rewrite():
     assert last.infos["manager"]["summary"] == "Red fox runs." and env.episode.rewrites == [True, False]
 
 
+@pytest.mark.parametrize(("second", "is_kept"), [("Q3 sales rose 9%.", False), ("Q4 sales rose 9%.", True)])
+def test_a_rewrite_that_contradicts_another_is_dropped(second, is_kept):
+    env = start({"manager.sees_draft": True, "manager.actions": "rewrite"})
+    *_, last = play(env, N, N + 1, STOP, ("Q3 sales rose 4.5%.",) * 2, (second,) * 2)
+    assert last.infos["manager"]["summary"].split("\n") == ["Q3 sales rose 4.5%.", second][: 1 + is_kept]
+
+
 def test_a_rewrite_that_repeats_another_is_dropped():
     env = start({"manager.sees_draft": True, "manager.actions": "rewrite"})
     *_, last = play(env, N, N + 1, STOP, ("Birds sing.",) * 2, ("birds sing",) * 2)
