@@ -83,7 +83,7 @@ class Support:
             self._keeps_qualifiers(words, lead)
             and all(self._may_go(word, words) or word in words or is_free(word) for word in self._opening()[:1])
             and _directions(label) <= _directions(self._source[at])
-            and _keeps_change(words, lead)
+            and _keeps_change(words, label, lead)
             and (not is_difference or bool(_directions(words)) or not DIFFERENCE_WORDS.isdisjoint(words))
             and COMPARING_WORDS.intersection(recent).issubset(words)
             and _stays_relative(label, self._source[: amount.start])
@@ -135,8 +135,8 @@ class Support:
         added = {word for word in words if word not in self._style.meanings}
 
         def is_in_a_phrase(word: str) -> bool:
-            is_verb = word.endswith("ed") and (word in self._style.optional or word == lead[-1])
-            is_verb &= ("-", word) not in pairwise(lead)
+            # Elsewhere such a word may be an adjective, as in "adjusted diluted earnings".
+            is_verb = word.endswith("ed") and word == lead[-1] and ("-", word) not in pairwise(lead)
             return word == "-" or (word[0].isalpha() and not is_free(word) and not is_verb)
 
         is_named = is_left_hanging = False
@@ -164,10 +164,11 @@ class Support:
         return self._source[: max((place for place in range(first) if self._source[place] == ","), default=0)]
 
 
-def _keeps_change(words: Sequence[str], lead: Sequence[str]) -> bool:
+def _keeps_change(words: Sequence[str], label: Sequence[str], lead: Sequence[str]) -> bool:
     """A loss stays a loss, and a change does not become a level: "fell $5" is not "$5", though "fell to $5" is."""
     said, last = _directions(words), list(takewhile(lambda word: word != "to", reversed(lead)))
-    return (bool(said) or not _directions(last)) and ("loss" in said or "loss" not in _directions(lead))
+    is_a_change = bool(said) and list(label[-1:]) != ["to"]
+    return (is_a_change or not _directions(last)) and ("loss" in said or "loss" not in _directions(lead))
 
 
 def _stays_relative(label: Sequence[str], lead: Sequence[str]) -> bool:
