@@ -153,7 +153,7 @@ def _parts(
             _read,
             fn_args=(text_column, out),
             batch_format="pyarrow",
-            compute=ray.data.TaskPoolStrategy(size=min(workers, _MOST_READERS)),
+            compute=ray.data.TaskPoolStrategy(size=min(workers, len(groups), _MOST_READERS)),
             num_cpus=0,  # A head has none, and on a laptop the workers take them all.
             label_selector={"ray.io/node-id": ray.get_runtime_context().get_node_id()},
         )
