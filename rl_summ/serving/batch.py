@@ -153,7 +153,7 @@ def _parts(
             _read,
             fn_args=(text_column, out),
             batch_format="pyarrow",
-            compute=ray.data.TaskPoolStrategy(size=min(workers, len(groups), _MOST_READERS)),
+            compute=ray.data.TaskPoolStrategy(size=min(workers, _MOST_READERS)),
             num_cpus=0,  # A head has none, and on a laptop the workers take them all.
             label_selector={"ray.io/node-id": ray.get_runtime_context().get_node_id()},
         )
@@ -186,6 +186,7 @@ def _configure(workers: int) -> None:
     logging.getLogger("ray.data").setLevel(logging.CRITICAL + 1)
     # `max_task_retries` has no named parameter yet. Without it, a document that kills its worker is tried for ever.
     warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
+    warnings.filterwarnings("ignore", ".*the operator only received")  # A small job leaves some workers idle.
     context.enable_progress_bars = context.print_on_execution_start = False
     context.target_max_block_size = context.target_min_block_size = 1  # Each shard travels alone, and at once.
     context.execution_no_progress_timeout_s = -1

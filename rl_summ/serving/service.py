@@ -1,5 +1,6 @@
 """Running the service until it is told to stop."""
 
+import io
 import ipaddress
 import logging
 import signal
@@ -48,6 +49,7 @@ def run_service(model: str | None, host: str, port: int, replicas: int, token: s
             while True:
                 signal.pause()
         finally:
+            sys.stdout = io.StringIO()  # Serve's controller ends by killing itself, which Ray reports as a failure.
             serve.shutdown()  # It lets the requests in progress finish.
 
 

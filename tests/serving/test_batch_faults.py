@@ -86,3 +86,10 @@ def test_source_and_output_may_be_on_s3():
         table = pq.read_table(out.path, filesystem=out.filesystem)
     assert_each_once(table.slice(0, 3), 3)
     assert (table["id"][3].as_py(), table["document"][3].as_py()) == ("s3://bucket/in/b.txt", "It snowed.")
+
+
+def test_more_workers_than_files_is_no_cause_for_a_warning(tmp_path):
+    (tmp_path / "a.txt").write_text("It snowed.")
+    with started("batch", tmp_path / "a.txt", "--out", tmp_path / "out", "--workers", 2) as job:
+        said = job.communicate(timeout=PATIENCE)[1]
+    assert job.returncode == 0 and "Warning" not in said, said

@@ -76,5 +76,5 @@ def test_it_stops_quietly_when_told_to(service):
     family = psutil.Process(service.pid).children(recursive=True)
     service.terminate()
     printed, said = service.communicate(timeout=PATIENCE)
-    assert (service.returncode, printed) == (0, "") and not re.search(r"INFO|pid=|Traceback", said), said
+    assert (service.returncode, printed) == (0, "") and not re.search(r"INFO|pid=|Traceback|shutdown", said), said
     assert not [each for each in psutil.wait_procs(family, 60)[1] if each.status() != psutil.STATUS_ZOMBIE]
