@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EXTRAS ?= dev
+# Two files at a time. The tests of one file share fixtures that are slow to make.
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .PHONY: install demo test test-slow test-cluster lint bench screenshot
 
@@ -23,10 +25,10 @@ demo: install
 	@$(BIN)/rl-summ summarize --marks --model runs/demo examples/article.txt
 
 test: install
-	$(BIN)/pytest
+	$(PYTEST)
 
 test-slow: install
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow
 
 test-cluster: install
 	$(BIN)/pytest -m cluster -rs

@@ -228,6 +228,7 @@ def test_a_stored_job_is_still_known(stored_job):
     assert [Part.stored(folder, shard.name).documents for shard in shards("data.jsonl")] == [12]
 
 
+@pytest.mark.slow
 def test_a_job_on_ray_keeps_what_is_done_and_replaces_what_changed(embedded_ray, worker, save, capsys):
     rows = [{"id": f"row {row}", "text": f"It rained for {row} days."} for row in range(1_100)]
     save("t.jsonl", lines(rows))

@@ -84,6 +84,7 @@ def assert_same(watched, unbroken):
     assert_same_log(watched.log, unbroken.log)
 
 
+@pytest.mark.slow
 def test_two_learners_give_the_weights_of_one(embedded_ray, tmp_path, monkeypatch):
     shortened = []
 

@@ -38,6 +38,7 @@ def test_a_learner_is_sent_only_the_parcels_that_it_needs():
     assert [list(share.parts) for share in deal(parcels, 2)] == [[0, 1], [2, 3]]
 
 
+@pytest.mark.slow
 def test_on_a_cluster_the_main_process_holds_no_documents_rows_or_new_weights(tiny_run, tmp_path, monkeypatch):
     settings = {"init_from": str(tiny_run), "rl": {"epochs": 0.6, "validations": 3, "overlap": True}}
     alone = watch(tiny_config("demo", settings), tmp_path / "alone")

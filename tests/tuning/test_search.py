@@ -307,6 +307,7 @@ def test_a_search_from_the_command_line(tiny_run, tmp_path, monkeypatch):
     assert tune(*words).stdout == result.stdout
 
 
+@pytest.mark.slow
 def test_failed_trials_are_survived_explained_and_tried_again(embedded_ray, plan_of, tmp_path):
     reward = tmp_path / "reward.py"
     reward.write_text("def first(*_): return None\ndef second(*_): return None")
@@ -334,6 +335,7 @@ def test_a_reward_can_be_the_metric(tiny_run, tmp_path):
     assert f"{trial['score']:.3f}" in printed and trial["settings"] == {"coherence_weight": 0.01}
 
 
+@pytest.mark.slow
 def test_a_trial_is_stopped_early_and_a_stopped_leader_is_finished(tiny_run, plan_of, tmp_path):
     words = [*TINY_WORDS, f"init_from={tiny_run}", "rl.validations=3", "trials=2"]
     plan, out = plan_of("search: {discount: [0.9, 1]}", *words), Folder.at(tmp_path / "out")
@@ -415,6 +417,7 @@ def test_optuna_learns_from_the_mean_and_resumes_between_two_seeds(plan_of, tmp_
     assert drive("broken", 17) == unbroken
 
 
+@pytest.mark.slow
 def test_a_search_with_seeds_is_trained_logged_and_evaluated_as_a_group(embedded_ray, plan_of, tmp_path):
     logger = "loggers=ray.tune.logger:JsonLoggerCallback"
     (tmp_path / "mine.py").write_text("def one(*_): return 1\ndef two(*_): return 2")
