@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 from contextlib import contextmanager
@@ -92,6 +93,11 @@ def assert_same_log(actual, expected, tolerance=1e-6):
 
 def kill(pid=None):
     os.kill(pid or os.getpid(), signal.SIGKILL)
+
+
+def assert_quiet(said):
+    """Nothing of Ray's own reached the user."""
+    assert not re.search(r"Warning|WARNING|Tip|INFO|pid=|Traceback|shutdown|\.cc:\d", said), said
 
 
 def heed_ctrl_c():

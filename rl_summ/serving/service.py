@@ -49,7 +49,8 @@ def run_service(model: str | None, host: str, port: int, replicas: int, token: s
             while True:
                 signal.pause()
         finally:
-            sys.stdout = io.StringIO()  # Serve's controller ends by killing itself, which Ray reports as a failure.
+            # Serve's controller ends by killing itself, which Ray reports as a failure before it disconnects.
+            sys.stdout = io.StringIO()  # `redirect_stdout` puts the real one back.
             serve.shutdown()  # It lets the requests in progress finish.
 
 

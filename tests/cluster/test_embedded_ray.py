@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from watching import heed_ctrl_c
+from watching import assert_quiet, heed_ctrl_c
 
 pytestmark = pytest.mark.slow
 
@@ -75,7 +75,7 @@ def test_training_stays_on_loopback_and_is_quiet(user, tmp_path):
 
     assert re.search(r"^Runners: the main process\. Learners: 2 on \S+\.$", result.stderr, re.MULTILINE)
     assert re.search(r"^Runners: 2 on \S+\. Learners: the main process\.$", result.stderr, re.MULTILINE)
-    assert not re.search(r"Warning|WARNING|Tip|INFO|pid=|\.cc:\d", result.stderr), result.stderr
+    assert_quiet(result.stderr)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])

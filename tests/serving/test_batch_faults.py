@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from commands import PATIENCE, actors_of, listening, started, until
 from s3_server import s3_bucket
+from watching import assert_quiet
 
 from rl_summ.io.storage import Folder
 
@@ -52,7 +53,8 @@ def test_after_a_kill_and_a_lost_worker_each_document_is_there_once(tmp_path):
     assert json.loads(printed)["found_done"] == 500 * len(kept)
     assert kept.items() <= parts().items()
     assert_each_once(pq.read_table(out), count)
-    assert "Documents 10000/10000" in said and not re.search(r"Warning|WARNING|INFO|pid=|Traceback", said), said
+    assert "Documents 10000/10000" in said, said
+    assert_quiet(said)
 
 
 def test_a_full_disk_gets_a_message_and_the_same_command_finishes(tmp_path):
@@ -92,4 +94,5 @@ def test_more_workers_than_files_is_no_cause_for_a_warning(tmp_path):
     (tmp_path / "a.txt").write_text("It snowed.")
     with started("batch", tmp_path / "a.txt", "--out", tmp_path / "out", "--workers", 2) as job:
         said = job.communicate(timeout=PATIENCE)[1]
-    assert job.returncode == 0 and "Warning" not in said, said
+    assert job.returncode == 0, said
+    assert_quiet(said)

@@ -8,6 +8,7 @@ import pytest
 import requests
 from commands import PATIENCE, actors_of, listening, started, until
 from documents import SAMPLE
+from watching import assert_quiet
 
 from rl_summ import Summarizer
 from rl_summ.cluster.ray_compat import psutil
@@ -76,5 +77,6 @@ def test_it_stops_quietly_when_told_to(service):
     family = psutil.Process(service.pid).children(recursive=True)
     service.terminate()
     printed, said = service.communicate(timeout=PATIENCE)
-    assert (service.returncode, printed) == (0, "") and not re.search(r"INFO|pid=|Traceback|shutdown", said), said
+    assert (service.returncode, printed) == (0, ""), said
+    assert_quiet(said)
     assert not [each for each in psutil.wait_procs(family, 60)[1] if each.status() != psutil.STATUS_ZOMBIE]
