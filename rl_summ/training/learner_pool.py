@@ -32,16 +32,22 @@ class LearnerPool:
 
     def any_lost(self) -> bool:
         """A dead learner's call fails at once. One that gives no answer is waiting for another's gradients."""
-        pings = [actor.apply.remote(_nothing) for actor in self.actors]
         try:
-            ray.get(ray.wait(pings, num_returns=len(pings), timeout=_PING_SECONDS)[0] if pings else [])
+            ray.get(self._ping())
         except RayActorError:
             return True
         return False
 
     def stop(self) -> None:
-        for actor in self.actors:
-            ray.kill(actor)
+        """Idle learners are left to RLlib's shutdown: a kill that overlaps it can make one abort, which Ray prints."""
+        if len(self._ping()) < len(self.actors):
+            for actor in self.actors:
+                ray.kill(actor)
+
+    def _ping(self) -> list[ray.ObjectRef]:
+        """The replies, or errors, that come in time."""
+        pings = [actor.apply.remote(_nothing) for actor in self.actors]
+        return ray.wait(pings, num_returns=len(pings), timeout=_PING_SECONDS)[0] if pings else []
 
 
 def _gather(replies: list[ray.ObjectRef]) -> list[Any]:
