@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 from rouge_score_rs import RougeScorer
 
 from rl_summ.io.sources import open_source
-from rl_summ.text.cuts import apply_cuts, combine
-from rl_summ.text.sentences import split_sentences
+from rl_summ.rewriting.cuts import apply_cuts, combine
+from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.tokens import token_spans, tokenize
 from rl_summ.text.versions import CUT_RULES
 

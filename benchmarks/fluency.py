@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rl_summ.formats.model_folder import BUILTIN_POINTER, load_model
+from rl_summ.store.model_folder import BUILTIN_POINTER, load_model
 from rl_summ.text.tokens import tokenize
 
 

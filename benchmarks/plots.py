@@ -6,8 +6,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from rl_summ.formats.run_files import read_log
 from rl_summ.io.storage import Folder
+from rl_summ.store.run_files import read_log
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 

@@ -26,15 +26,15 @@ from rl_summ.data.example import Example
 from rl_summ.envs.episode import Rules
 from rl_summ.envs.multi_agent import TurnTakingEnv
 from rl_summ.envs.problem import Problem
-from rl_summ.formats.model_folder import load_model
 from rl_summ.io.sources import Source
 from rl_summ.policies.rl_modules import multi_module_spec, networks_of
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
+from rl_summ.store.model_folder import load_model
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.order import Order
-from rl_summ.training.parcels import Parcel
 from rl_summ.training.rollout import Rollout
 from rl_summ.training.runner import Job, LockstepRunner
+from rl_summ.training.sample_batches import Parcel
 from rl_summ.training.stages import plan
 from rl_summ.training.start import find_start
 

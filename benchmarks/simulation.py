@@ -34,8 +34,8 @@ from rl_summ.config.loading import changed
 from rl_summ.io.sources import open_source
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.learner_pool import LearnerPool
-from rl_summ.training.parcels import Parcel, deal
 from rl_summ.training.rollout import Rollout
+from rl_summ.training.sample_batches import Parcel, deal
 
 _GPU_SHARE = 0.1
 """Assumed, not measured: a GPU does torch's part of an update in this share of one CPU core's time."""

@@ -7,8 +7,8 @@ import time
 import pyarrow.parquet as pq
 
 from rl_summ import Summarizer
-from rl_summ.text.document import Document
-from rl_summ.text.sentences import split_sentences
+from rl_summ.text.layout.document import Document
+from rl_summ.text.layout.splitting import split_sentences
 
 _INLINE_CODE = re.compile(r"``.+?``|`[^`\n]+`")
 _MARKUP = re.compile(

@@ -16,9 +16,9 @@ import pyarrow.parquet as pq
 from benchmarks.timing import REPEATS, Row, in_turns, rate, seconds
 from rl_summ import Summarizer
 from rl_summ.common.iterables import chunks
-from rl_summ.formats.model_folder import load_model
 from rl_summ.io.sources import Source
-from rl_summ.text.sentences import split_sentences
+from rl_summ.store.model_folder import load_model
+from rl_summ.text.layout.splitting import split_sentences
 
 _WARM_UP, _A_TURN = 256, 512
 _ROUGE_SCORE = """

@@ -15,7 +15,7 @@ from rl_summ.envs.deferred_rewards import pay_deferred
 from rl_summ.envs.observations import Observation
 from rl_summ.envs.problem import Problem, start_episode
 from rl_summ.rewards.coherence import Pair
-from rl_summ.text.cuts import apply_cuts, find_cuts
+from rl_summ.rewriting.cuts import apply_cuts, find_cuts
 from rl_summ.text.sentences import one_line
 from rl_summ.text.tokens import token_spans, tokenize
 

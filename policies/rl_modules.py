@@ -24,7 +24,7 @@ from rl_summ.policies.head import DecoderState, masked_log_softmax
 from rl_summ.policies.layers import MASKED, Network, mixed_precision
 from rl_summ.policies.manager import Manager
 from rl_summ.policies.networks import Networks, build_network, network_names
-from rl_summ.policies.reading import Reader, Situation
+from rl_summ.policies.observations import Reader, Situation
 from rl_summ.policies.workers.base import Worker
 
 

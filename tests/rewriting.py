@@ -7,7 +7,7 @@ import torch
 
 from rl_summ.config.schema import Data
 from rl_summ.data.example import encode_document
-from rl_summ.text.sentences import split_sentences
+from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import Vocabulary
 

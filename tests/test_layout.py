@@ -12,7 +12,8 @@ import rl_summ
 
 PACKAGE = Path(rl_summ.__file__).parent
 LAYERS = [
-    *(["common"], ["config"], ["text"], ["io"], ["rewards"], ["data"], ["envs", "planning"], ["policies"], ["formats"]),
+    *(["common"], ["config"], ["text"], ["io"], ["rewriting"], ["rewards"], ["data"], ["envs", "planning"]),
+    *(["policies"], ["store"]),
     *(["inference"], ["evaluation", "cluster"], ["training", "serving"], ["tuning", "rllib"], ["cli"]),
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}

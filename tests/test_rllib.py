@@ -12,9 +12,9 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 
 from rl_summ import InputError, Summarizer
-from rl_summ.formats.model_folder import save_model
 from rl_summ.io.storage import Folder
 from rl_summ.rllib import ManagerWorkerEnv, module_spec
+from rl_summ.store.model_folder import save_model
 
 AGENTS = ("manager", "worker")
 

@@ -19,8 +19,8 @@ from rl_summ.data.example import Sentence
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import MASKED, BiRNN, WordEmbedding, length_mask, recur
 from rl_summ.policies.workers.generating import GeneratingWorker, longest
+from rl_summ.rewriting.guards import publish_words
 from rl_summ.text.features import TOKEN_FEATURES
-from rl_summ.text.guards import publish_words
 from rl_summ.text.vocabulary import END, FIRST_WORD, PAD, START
 
 _FEATURE_SIZE = 32

@@ -18,7 +18,7 @@ from rl_summ.policies import pretrained
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import MASKED, length_mask
 from rl_summ.policies.workers.generating import GeneratingWorker, longest
-from rl_summ.text.guards import publish_text
+from rl_summ.rewriting.guards import publish_text
 
 _PIECES_PER_TOKEN = 2
 """Turns `worker.max_tokens` into pieces, with room for rare names."""

@@ -39,7 +39,7 @@ def batch(
     request = Request(max_sentences, max_words, sentences, words, ratio, query, copy_only)
     reading, folder = Reading(format, encoding), Folder.at(out)
 
-    from rl_summ.serving.batch import run_batch
+    from rl_summ.serving.batch.job import run_batch
 
     totals = run_batch(
         sources,

@@ -26,8 +26,8 @@ def train(
 ) -> None:
     """Run every stage that the settings need, and leave the model in DIR/model."""
     from rl_summ.config.loading import load_config
-    from rl_summ.formats.run_folder import presets_of
     from rl_summ.io.storage import Folder
+    from rl_summ.store.run_folder import presets_of
 
     folder = Folder.at(out)
     overrides = overrides_from(data, settings, format, encoding)

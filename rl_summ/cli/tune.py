@@ -25,8 +25,8 @@ def tune(
     data: DataOption = None,
 ) -> None:
     """Search settings with Ray Tune, print the best, and leave their model in DIR/model."""
-    from rl_summ.formats.run_folder import presets_of
     from rl_summ.io.storage import Folder
+    from rl_summ.store.run_folder import presets_of
     from rl_summ.tuning.plan import load_plan
 
     folder = Folder.at(out)

@@ -11,9 +11,9 @@ from decimal import ROUND_HALF_UP, Decimal
 import regex
 
 from rl_summ.data.example import Example
-from rl_summ.text.amounts import UNITS, is_amount
-from rl_summ.text.house_style import HouseStyle, Pair, learn_house_style
-from rl_summ.text.support import Support
+from rl_summ.rewriting.amounts import UNITS, is_amount
+from rl_summ.rewriting.house_style import HouseStyle, Pair, learn_house_style
+from rl_summ.rewriting.support import Support
 from rl_summ.text.vocabulary import Vocabulary
 
 BLANK = "\N{OBJECT REPLACEMENT CHARACTER}"

@@ -25,9 +25,10 @@ from rl_summ.data.request import Request
 from rl_summ.data.teacher import TaughtSource, Teacher
 from rl_summ.io.cache import cached, key_of
 from rl_summ.io.sources import READING_SETTINGS, Row, Source, open_source
-from rl_summ.text.document import Document
 from rl_summ.text.features import MATCH_WEIGHTS
-from rl_summ.text.sentences import one_line, summary_sentences
+from rl_summ.text.layout.document import Document
+from rl_summ.text.layout.splitting import summary_sentences
+from rl_summ.text.sentences import one_line
 from rl_summ.text.stems import RougeTokenizer, choose_tokenizer
 from rl_summ.text.versions import WORD_TOKENIZERS, Tokenizer
 from rl_summ.text.vocabulary import Vocabulary

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rl_summ.data.example import Example
-from rl_summ.text.amounts import is_amount
+from rl_summ.rewriting.amounts import is_amount
 from rl_summ.text.versions import Tokenizer
 
 

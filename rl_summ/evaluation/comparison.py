@@ -22,7 +22,7 @@ from rl_summ.io.sources import Row, Source
 from rl_summ.policies.coherence import CoherenceModel
 from rl_summ.policies.networks import Networks
 from rl_summ.rewards.terms import for_collection
-from rl_summ.text.sentences import summary_sentences
+from rl_summ.text.layout.splitting import summary_sentences
 from rl_summ.text.stems import choose_tokenizer
 
 _MEASURED_ROWS = 2_000

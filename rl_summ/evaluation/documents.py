@@ -12,7 +12,8 @@ from rl_summ.inference.presenting import present
 from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.io.sources import Row
 from rl_summ.text import document
-from rl_summ.text.sentences import one_line, summary_sentences
+from rl_summ.text.layout.splitting import summary_sentences
+from rl_summ.text.sentences import one_line
 from rl_summ.text.tokens import tokenize
 
 NGRAM_SIZES = (1, 2, 3, 4)

@@ -7,8 +7,8 @@ from typing import Any
 
 from rl_summ.common.errors import InputError
 from rl_summ.evaluation.metrics import ROUGE_TYPES
-from rl_summ.formats.run_files import best_repeats
 from rl_summ.io.storage import Folder, absolute, is_uri
+from rl_summ.store.run_files import best_repeats
 
 
 def parse_groups(words: Sequence[str]) -> dict[str, list[str]]:

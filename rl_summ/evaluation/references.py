@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from rl_summ.data.teacher import RememberedSource
-from rl_summ.formats.run_files import read_references, run_folder_of
 from rl_summ.io.sources import Source
+from rl_summ.store.run_files import read_references, run_folder_of
 
 
 def with_teachers_references(source: Source, split: str | None, models: Iterable[str]) -> Source:

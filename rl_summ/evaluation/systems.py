@@ -8,7 +8,7 @@ from rl_summ.evaluation.documents import Document
 from rl_summ.inference.summarizer import Summarizer, Summary
 from rl_summ.policies.networks import Networks
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
-from rl_summ.text.document import Document as Content
+from rl_summ.text.layout.document import Document as Content
 from rl_summ.text.stems import RougeTokenizer
 
 

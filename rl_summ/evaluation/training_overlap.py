@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from rl_summ.common.errors import InputError
-from rl_summ.formats.run_files import read_run, read_trained_hashes, run_folder_of, write_trained_hashes
 from rl_summ.io.cache import cached
 from rl_summ.io.sources import READING_SETTINGS, Source, is_hub_id, open_source
 from rl_summ.io.splits import TRAIN, VALIDATION, text_hash
 from rl_summ.io.storage import Folder, absolute, is_uri
+from rl_summ.store.run_files import read_run, read_trained_hashes, run_folder_of, write_trained_hashes
 
 
 def record_training_documents(out: Folder, source: Source, init_from: str | None) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rl_summ.common.errors import InputError
 from rl_summ.data.request import Request
 from rl_summ.inference.summary import Summary, sentence_fields
-from rl_summ.text.document import Document
+from rl_summ.text.layout.document import Document
 
 if TYPE_CHECKING:
     from rl_summ.inference.summarizer import Summarizer

@@ -6,13 +6,13 @@ import numpy as np
 
 from rl_summ.common.iterables import chunks
 from rl_summ.data.example import Example, Sentence
-from rl_summ.formats.graphs import ENCODER, FLUENCY, FORECASTER, POLICY, Graph
-from rl_summ.formats.model_folder import StoredModel
 from rl_summ.planning.brief import Brief, Reading
 from rl_summ.planning.offers import fluency_rows, offers, unpack, without
 from rl_summ.planning.plans import View
 from rl_summ.planning.reading import reading_rows, readings, steered, stems_of
 from rl_summ.planning.shortlist import shortlist
+from rl_summ.store.graphs import ENCODER, FLUENCY, FORECASTER, POLICY, Graph
+from rl_summ.store.model_folder import StoredModel
 
 _READ_TOGETHER = 6
 """More documents' token vectors do not fit a core's cache."""

@@ -16,7 +16,7 @@ from rl_summ.planning.brief import Brief
 from rl_summ.planning.outline import Outline
 from rl_summ.planning.search import Choice, PlanningModel, plan
 from rl_summ.planning.stemmed import Stemmed
-from rl_summ.text.document import Document
+from rl_summ.text.layout.document import Document
 from rl_summ.text.sentences import Span
 from rl_summ.text.versions import WORD_TOKENIZERS
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from rl_summ.inference.summary import Summary, SummarySentence
-from rl_summ.text.document import Document, Passage
+from rl_summ.text.layout.document import Document, Passage
 from rl_summ.text.markup import VERBATIM, keeps_verbatim
 from rl_summ.text.sentences import Span, one_line
 

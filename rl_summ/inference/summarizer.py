@@ -14,7 +14,6 @@ from rl_summ.common.installs import require_full_install
 from rl_summ.common.iterables import chunks
 from rl_summ.data.example import Example
 from rl_summ.data.request import Request
-from rl_summ.formats.model_folder import StoredModel, read_model
 from rl_summ.inference.onnx_planner import OnnxPlanner
 from rl_summ.inference.planned import plan_documents
 from rl_summ.inference.presenting import present, spans_to_pick
@@ -22,7 +21,8 @@ from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.inference.windows import encode, most_salient
 from rl_summ.io.formats import string_reader
 from rl_summ.planning.search import PlanningModel
-from rl_summ.text.document import Document
+from rl_summ.store.model_folder import StoredModel, read_model
+from rl_summ.text.layout.document import Document
 
 if TYPE_CHECKING:
     from rl_summ.policies.networks import Networks

@@ -7,8 +7,8 @@ import numpy as np
 from rl_summ.config.workers import Worker
 from rl_summ.data.batch import Rows
 from rl_summ.data.example import Sentence
-from rl_summ.text.clauses import Cut
-from rl_summ.text.cuts import apply_cuts, combine
+from rl_summ.rewriting.clauses import Cut
+from rl_summ.rewriting.cuts import apply_cuts, combine
 from rl_summ.text.versions import CUT_RULES
 from rl_summ.text.vocabulary import END
 

@@ -68,3 +68,8 @@ FILLERS = _words("also currently")
 def is_scoped(word: str) -> bool:
     """What follows such a word limits its claim: the tallest tower *in the town*."""
     return word in _SCOPED or (word.endswith("est") and word not in _NOT_SUPERLATIVES)
+
+
+NEGATIONS: frozenset[str] = frozenset(
+    {"not", "n't", "no", "never", "neither", "nor", "none", "nobody", "nothing", "nowhere", "cannot", "without"}
+)

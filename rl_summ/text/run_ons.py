@@ -2,8 +2,7 @@
 
 import re
 
-from rl_summ.text.english import SUBORDINATORS
-from rl_summ.text.guards import NEGATIONS
+from rl_summ.text.english import NEGATIONS, SUBORDINATORS
 from rl_summ.text.lexicon import REPORTING_VERBS
 from rl_summ.text.signals import SUBJECTS, UNFINISHED
 

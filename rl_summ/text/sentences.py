@@ -3,20 +3,5 @@
 Span = tuple[int, int]
 
 
-def split_sentences(text: str) -> list[Span]:
-    """Each sentence's (start, end), headings and the like included. `Document` has those that a summary may use."""
-    from rl_summ.text.document import Document  # It needs the tokenizer, which needs this module.
-
-    return Document(text).all_spans()
-
-
-def summary_sentences(summary: str) -> list[str]:
-    """A reference's sentences: its lines or, when it is one line, what the splitter finds."""
-    lines = [line.strip() for line in summary.split("\n") if line.strip()]
-    if len(lines) != 1:
-        return lines
-    return [summary[start:end] for start, end in split_sentences(summary)] or lines
-
-
 def one_line(text: str) -> str:
     return " ".join(text.split())

@@ -6,10 +6,10 @@ A model names its versions in its settings. A released version never changes: ad
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from rl_summ.text.clauses import Cut
-from rl_summ.text.cuts import find_cuts
+from rl_summ.rewriting.clauses import Cut
+from rl_summ.rewriting.cuts import find_cuts
+from rl_summ.rewriting.safe_cuts import find_safe_cuts
 from rl_summ.text.features import document_features
-from rl_summ.text.safe_cuts import find_safe_cuts
 from rl_summ.text.sentences import Span
 from rl_summ.text.tokens import token_spans, tokenize
 

@@ -37,9 +37,9 @@ from rl_summ.policies.rl_modules import NetworkModule, multi_module_spec
 from rl_summ.training.learner import SummaryLearner
 from rl_summ.training.learner_pool import LearnerPool
 from rl_summ.training.order import Order
-from rl_summ.training.parcels import Parcel, deal
 from rl_summ.training.runner import Job, LockstepRunner, Snapshot
 from rl_summ.training.runner_pool import RUNNER_LOST, Background, RunnerPool
+from rl_summ.training.sample_batches import Parcel, deal
 from rl_summ.training.stages import Stage
 
 _VALIDATED_TOGETHER = 64

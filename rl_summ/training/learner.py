@@ -20,7 +20,7 @@ from rl_summ.policies.layers import mixed_precision
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
 from rl_summ.training.memory import avoid_memory_stalls
-from rl_summ.training.parcels import Share
+from rl_summ.training.sample_batches import Share
 from rl_summ.training.stages import Stage
 
 _ENCODED_TOGETHER = 32

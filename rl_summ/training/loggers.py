@@ -19,9 +19,9 @@ from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import flatten
 from rl_summ.config.schema import Config
-from rl_summ.formats.checkpoints import Record
 from rl_summ.io.cache import key_of
 from rl_summ.io.storage import Folder, cache_dir
+from rl_summ.store.checkpoints import Record
 
 _SHORT_NAMES = {
     "mlflow": "ray.air.integrations.mlflow:MLflowLoggerCallback",

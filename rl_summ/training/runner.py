@@ -13,7 +13,7 @@ from rl_summ.data.example import Example
 from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
 from rl_summ.training.memory import avoid_memory_stalls
-from rl_summ.training.parcels import Parcel
+from rl_summ.training.sample_batches import Parcel
 from rl_summ.training.stages import Stage
 from rl_summ.training.validation import Sums
 

@@ -15,17 +15,17 @@ from rl_summ.common.console import say
 from rl_summ.config.schema import ROUGE_MEASURES, Config, Schedule
 from rl_summ.data.example import Example
 from rl_summ.envs.episode import Rules
-from rl_summ.formats.checkpoints import Progress
-from rl_summ.formats.stage_keys import stage_keys
 from rl_summ.policies.networks import Networks, Weights
+from rl_summ.store.checkpoints import Progress
+from rl_summ.store.stage_keys import stage_keys
 from rl_summ.training.objectives.a2c import A2C
 from rl_summ.training.objectives.objective import Objective
 from rl_summ.training.objectives.ppo import PPO
 from rl_summ.training.objectives.supervised import Supervised
+from rl_summ.training.pseudo_references import with_stand_ins
+from rl_summ.training.random_requests import steer
 from rl_summ.training.rollout import Rollout, roll_out
-from rl_summ.training.stand_ins import with_stand_ins
 from rl_summ.training.starting_policy import StartingPolicy
-from rl_summ.training.steering import steer
 from rl_summ.training.validation import Sums, summary_sums, supervised_sums
 
 ALGORITHMS = {"a2c": A2C, "ppo": PPO}

@@ -15,8 +15,6 @@ from rl_summ.data.example import Example
 from rl_summ.data.prepare import Mapper, prepare
 from rl_summ.data.review import Review
 from rl_summ.data.word_vectors import word_vectors
-from rl_summ.formats.model_folder import BUILTIN_POINTER, load_model
-from rl_summ.formats.run_files import read_run
 from rl_summ.io.cache import key_of
 from rl_summ.io.sources import Source
 from rl_summ.io.storage import Folder
@@ -24,6 +22,8 @@ from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Networks, Weights, digest
 from rl_summ.policies.pretrained import fetch_files
 from rl_summ.policies.workers.stylist import house_style_files
+from rl_summ.store.model_folder import BUILTIN_POINTER, load_model
+from rl_summ.store.run_files import read_run
 from rl_summ.training.stages import Stage
 
 _CALIBRATION_DOCUMENTS = 500

@@ -20,8 +20,8 @@ from torch.nn import functional as F
 
 from rl_summ.io.sources import open_source
 from rl_summ.io.splits import TRAIN
-from rl_summ.text.sentences import split_sentences
-from rl_summ.text.syntax import DISTANCE_KIND, DISTANCE_KINDS, MATCH_SIZE, MAX_TOKENS, Names, ending, form
+from rl_summ.rewriting.syntax import DISTANCE_KIND, DISTANCE_KINDS, MATCH_SIZE, MAX_TOKENS, Names, ending, form
+from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.tokens import tokenize
 
 _WORDS, _ENDINGS = 14_000, 2_000

@@ -13,11 +13,11 @@ from rl_summ.common.console import progress, say
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Resources
 from rl_summ.data.teacher import TaughtSource, Teacher
-from rl_summ.formats.run_files import read_references, write_references
 from rl_summ.io.answers import digest_of
 from rl_summ.io.cache import cache_lock
 from rl_summ.io.sources import Row, Source
 from rl_summ.io.storage import Folder
+from rl_summ.store.run_files import read_references, write_references
 
 
 @ray.remote(max_restarts=1, max_task_retries=1)

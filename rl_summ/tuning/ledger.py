@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import chunks
-from rl_summ.formats.run_files import FORMAT_VERSION, RUN_FILE, SEARCH_FILE, read_search
-from rl_summ.formats.run_folder import changed_settings, presets_of
 from rl_summ.io.storage import Folder
+from rl_summ.store.run_files import FORMAT_VERSION, RUN_FILE, SEARCH_FILE, read_search
+from rl_summ.store.run_folder import changed_settings, presets_of
 from rl_summ.tuning.plan import SEED_KEYS, Plan, Point
 
 TABLE_FILE = "trials.csv"

@@ -21,10 +21,10 @@ from rl_summ.common.errors import InputError
 from rl_summ.config.loading import changed
 from rl_summ.data.prepare import source_of
 from rl_summ.data.teacher import model_written
-from rl_summ.formats.run_files import read_run, read_search
-from rl_summ.formats.run_folder import sole_writer
 from rl_summ.io.storage import Folder, cache_dir
 from rl_summ.rewards.terms import check_selectable, summary_terms
+from rl_summ.store.run_files import read_run, read_search
+from rl_summ.store.run_folder import sole_writer
 from rl_summ.training.loggers import LoggedRun, Loggers, open_loggers
 from rl_summ.training.teaching import write_missing_references
 from rl_summ.tuning.effects import check_searchable_when_fine_tuning

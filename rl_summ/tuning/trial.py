@@ -11,8 +11,8 @@ from ray import tune
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import changed
-from rl_summ.formats.run_files import read_search
 from rl_summ.io.storage import Folder
+from rl_summ.store.run_files import read_search
 from rl_summ.tuning.plan import Plan
 
 _PREFIX = "validation/"

@@ -12,8 +12,8 @@ from rl_summ.cluster.placement import describe_hosts, place, trials_that_fit
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import load_config
 from rl_summ.config.schema import Resources
-from rl_summ.formats.run_folder import sole_writer
 from rl_summ.io.storage import Folder
+from rl_summ.store.run_folder import sole_writer
 
 HEAD = {"memory": 11 * 2**30}
 ROLLOUT_NODE, LEARNER_NODE = {"CPU": 4, "rollout": 1}, {"CPU": 4, "GPU": 1, "learner": 1}

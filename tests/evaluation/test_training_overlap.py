@@ -6,10 +6,10 @@ import pytest
 from documents import SAMPLE
 
 from rl_summ.evaluation.training_overlap import part_to_score, record_training_documents
-from rl_summ.formats.run_files import read_trained_hashes
 from rl_summ.io.sources import open_source
 from rl_summ.io.splits import text_hash
 from rl_summ.io.storage import Folder
+from rl_summ.store.run_files import read_trained_hashes
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "v1"
 OWN = [row.text for row in open_source(None).rows("train")]

@@ -10,7 +10,7 @@ from rl_summ import InputError, Summarizer
 from rl_summ.data.request import Request
 from rl_summ.inference.inputs import summarize_inputs
 from rl_summ.io.documents import read_documents
-from rl_summ.text.sentences import split_sentences
+from rl_summ.text.layout.splitting import split_sentences
 
 ARTICLES = [row["article"] for row in SAMPLE]
 BOOK = "\n\n".join(f"# Part {number}\n\n" + "\n\n".join(ARTICLES[number::6]) for number in range(6))

@@ -13,7 +13,7 @@ from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_DOCX_XML_BYTES
 from rl_summ.io.documents import read_documents
 from rl_summ.io.formats import string_reader
 from rl_summ.io.sources import open_source
-from rl_summ.text.document import Document
+from rl_summ.text.layout.document import Document
 from rl_summ.text.sentences import one_line
 
 REPORTS = {

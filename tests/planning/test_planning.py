@@ -18,7 +18,7 @@ from rl_summ.planning.plans import Plans
 from rl_summ.planning.search import GAIN_SHARPNESS, plan
 from rl_summ.planning.stemmed import Stemmed
 from rl_summ.text.stems import TOKENIZERS
-from rl_summ.training.steering import steer
+from rl_summ.training.random_requests import steer
 
 
 class Clairvoyant:

@@ -16,7 +16,7 @@ from rl_summ.policies.pretrained import fetch_files
 from rl_summ.policies.workers.pointer_generator import PointerGenerator
 from rl_summ.policies.workers.seq2seq import Seq2Seq
 from rl_summ.policies.workers.stylist import FILE
-from rl_summ.text.house_style import HouseStyle
+from rl_summ.rewriting.house_style import HouseStyle
 from rl_summ.training.pipeline import train
 
 VOCABULARY = vocabulary_of(REPORT_WORDS)

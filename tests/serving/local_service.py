@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from rl_summ.serving.answering import answer
-from rl_summ.serving.api import make_api
-from rl_summ.serving.metrics import Metrics
+from rl_summ.serving.http.answering import answer
+from rl_summ.serving.http.api import make_api
+from rl_summ.serving.http.metrics import Metrics
 
 
 class LocalReplica:

@@ -14,10 +14,10 @@ from rl_summ import InputError, Summarizer
 from rl_summ.cli.serve import serve
 from rl_summ.cli.summarize import summarize
 from rl_summ.common.limits import MAX_REQUEST_BYTES
-from rl_summ.serving import api
-from rl_summ.serving.answering import answer
-from rl_summ.serving.messages import Answer, Job, Sentence, Text
-from rl_summ.text.diff import cut_spans
+from rl_summ.rewriting.diff import cut_spans
+from rl_summ.serving.http import api
+from rl_summ.serving.http.answering import answer
+from rl_summ.serving.http.messages import Answer, Job, Sentence, Text
 
 ARTICLE = SAMPLE[0]["article"]
 

@@ -19,15 +19,15 @@ from rl_summ.cli.app import app
 from rl_summ.cli.batch import batch
 from rl_summ.cli.summarize import summarize
 from rl_summ.data.request import Request
-from rl_summ.formats.model_folder import model_files
 from rl_summ.io.files import list_files
 from rl_summ.io.reading import Reading
 from rl_summ.io.storage import Folder
-from rl_summ.serving import output
-from rl_summ.serving.batch import _job
-from rl_summ.serving.output import Part
-from rl_summ.serving.shards import read_shards
-from rl_summ.serving.worker import Worker
+from rl_summ.serving.batch import output
+from rl_summ.serving.batch.job import _job
+from rl_summ.serving.batch.output import Part
+from rl_summ.serving.batch.shards import read_shards
+from rl_summ.serving.batch.worker import Worker
+from rl_summ.store.model_folder import model_files
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAMPLE_ROWS = [{"id": row["id"], "text": row["article"]} for row in SAMPLE[:3]]

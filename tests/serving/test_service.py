@@ -12,7 +12,7 @@ from watching import assert_quiet
 
 from rl_summ import Summarizer
 from rl_summ.cluster.ray_compat import psutil
-from rl_summ.serving.api import REQUESTS_A_REPLICA
+from rl_summ.serving.http.api import REQUESTS_A_REPLICA
 
 pytestmark = pytest.mark.slow
 

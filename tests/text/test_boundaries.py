@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from rl_summ.text.document import Document
+from rl_summ.text.layout.document import Document
 from rl_summ.text.sentences import one_line
 
 WHOLE = {

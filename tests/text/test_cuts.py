@@ -1,9 +1,9 @@
 import pytest
 from documents import SAMPLE
 
-from rl_summ.text.cuts import apply_cuts, combine, find_cuts
-from rl_summ.text.guards import NEGATIONS
-from rl_summ.text.sentences import split_sentences
+from rl_summ.rewriting.cuts import apply_cuts, combine, find_cuts
+from rl_summ.text.english import NEGATIONS
+from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.tokens import token_spans, tokenize
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rl_summ.text.document import Document
+from rl_summ.text.layout.document import Document
 from rl_summ.text.sentences import one_line
 
 FIRST, LAST = "The upload fails for large files.", "We will fix it on Monday."

@@ -1,7 +1,8 @@
 import pytest
 
-from rl_summ.text.guards import NEGATIONS, publish_text, publish_words
-from rl_summ.text.restore import restore
+from rl_summ.rewriting.guards import publish_text, publish_words
+from rl_summ.rewriting.restore import restore
+from rl_summ.text.english import NEGATIONS
 from rl_summ.text.tokens import tokenize
 
 SOURCE = "On Monday, the council voted to open 3 libraries, its leader said."

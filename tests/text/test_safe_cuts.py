@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from documents import SAMPLE
 
-from rl_summ.text.cuts import apply_cuts, combine
-from rl_summ.text.guards import NEGATIONS
-from rl_summ.text.sentences import split_sentences
-from rl_summ.text.syntax import WEIGHTS, parse
+from rl_summ.rewriting.cuts import apply_cuts, combine
+from rl_summ.rewriting.syntax import WEIGHTS, parse
+from rl_summ.text.english import NEGATIONS
+from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.tokens import token_spans, tokenize
 from rl_summ.text.versions import CUT_RULES
 

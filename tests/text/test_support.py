@@ -1,9 +1,9 @@
 import pytest
 
-from rl_summ.text.amounts import find_amounts
-from rl_summ.text.house_style import Habit, HouseStyle
-from rl_summ.text.periods import contexts
-from rl_summ.text.support import Support
+from rl_summ.rewriting.amounts import find_amounts
+from rl_summ.rewriting.house_style import Habit, HouseStyle
+from rl_summ.rewriting.periods import contexts
+from rl_summ.rewriting.support import Support
 from rl_summ.text.tokens import tokenize
 
 STYLE = HouseStyle(

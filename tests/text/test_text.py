@@ -10,8 +10,9 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SENTENCE_CHARS
 from rl_summ.config.schema import Data
 from rl_summ.data.example import encode_document
+from rl_summ.text.layout.splitting import split_sentences, summary_sentences
 from rl_summ.text.readability import is_page_furniture, points_back
-from rl_summ.text.sentences import one_line, split_sentences, summary_sentences
+from rl_summ.text.sentences import one_line
 from rl_summ.text.tokens import _PLAIN_FORMS, token_spans, tokenize
 from rl_summ.text.vocabulary import END
 

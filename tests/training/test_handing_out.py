@@ -10,7 +10,7 @@ from watching import assert_same_log, watch
 
 from rl_summ.data.corpus import Split
 from rl_summ.training import algorithm
-from rl_summ.training.parcels import Parcel, deal
+from rl_summ.training.sample_batches import Parcel, deal
 
 
 def numbered(first, size, width):

@@ -10,7 +10,7 @@ from rl_summ.training import drafting
 from rl_summ.training.objectives.a2c import A2C
 from rl_summ.training.objectives.advantages import discounted_returns, group_baseline, review_advantages
 from rl_summ.training.objectives.ppo import PPO
-from rl_summ.training.parcels import Parcel, deal
+from rl_summ.training.sample_batches import Parcel, deal
 
 BLIND = {"manager.sees_draft": False, "worker.may_copy": True}
 REVIEWING = {"manager.sees_draft": True, "worker.may_copy": False}

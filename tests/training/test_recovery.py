@@ -18,11 +18,11 @@ from watching import COMPARABLE, assert_same_log, heed_ctrl_c, in_every_stage, k
 
 from rl_summ import Summarizer
 from rl_summ.common.errors import InputError
-from rl_summ.formats.run_files import read_log, read_search
 from rl_summ.io.storage import Folder
+from rl_summ.store.run_files import read_log, read_search
 from rl_summ.training import algorithm
-from rl_summ.training.parcels import deal
 from rl_summ.training.runner_pool import RunnerPool
+from rl_summ.training.sample_batches import deal
 
 pytestmark = pytest.mark.slow
 

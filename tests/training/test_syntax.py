@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from rl_summ.text.syntax import Parser, ending, form
+from rl_summ.rewriting.syntax import Parser, ending, form
 from rl_summ.training.syntax import Parsed, train
 
 

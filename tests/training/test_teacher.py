@@ -16,8 +16,8 @@ from rl_summ.cli.app import app
 from rl_summ.cluster.placement import place
 from rl_summ.config.loading import flatten
 from rl_summ.data.prepare import source_of
-from rl_summ.formats.run_files import read_references
 from rl_summ.io.storage import Folder
+from rl_summ.store.run_files import read_references
 from rl_summ.training.pipeline import train
 from rl_summ.training.teaching import write_missing_references
 

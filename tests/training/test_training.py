@@ -49,7 +49,7 @@ def differing(first, second):
 @pytest.fixture
 def reinforced(run, tiny_run, monkeypatch):
     """The names of the weights that RL's last update left changed, and the run."""
-    from rl_summ.formats.checkpoints import Checkpoints
+    from rl_summ.store.checkpoints import Checkpoints
 
     last = {}
     save = Checkpoints.save

@@ -13,13 +13,13 @@ from rl_summ import InputError, Summarizer
 from rl_summ.cli.evaluate import evaluate
 from rl_summ.cli.report import report
 from rl_summ.config.loading import load_config
-from rl_summ.formats.model_folder import load_model
-from rl_summ.formats.stage_keys import stage_keys
 from rl_summ.io.storage import Folder
 from rl_summ.rewards.terms import summary_terms
+from rl_summ.store.model_folder import load_model
+from rl_summ.store.stage_keys import stage_keys
 from rl_summ.training.objectives.a2c import A2C
 from rl_summ.training.pipeline import train
-from rl_summ.training.stand_ins import with_stand_ins
+from rl_summ.training.pseudo_references import with_stand_ins
 from rl_summ.training.starting_policy import StartingPolicy
 
 SHORT = {

@@ -19,11 +19,11 @@ from rl_summ.common.errors import InputError
 from rl_summ.config import loading
 from rl_summ.config.loading import flatten, parse_overrides
 from rl_summ.data.prepare import source_of
-from rl_summ.formats import run_folder
-from rl_summ.formats.run_files import read_log, read_run
-from rl_summ.formats.run_folder import check_resumable, sole_writer
 from rl_summ.io.sources import SAMPLE
 from rl_summ.io.storage import Folder
+from rl_summ.store import run_folder
+from rl_summ.store.run_files import read_log, read_run
+from rl_summ.store.run_folder import check_resumable, sole_writer
 from rl_summ.tuning import search as searching
 from rl_summ.tuning.ledger import Ledger
 from rl_summ.tuning.plan import load_plan

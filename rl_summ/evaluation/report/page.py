@@ -13,8 +13,8 @@ from rl_summ.config.loading import flatten
 from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES, decimals_of
 from rl_summ.evaluation.report.charts import curve_chart, setting_chart
 from rl_summ.evaluation.report.curves import curves_by_stage
-from rl_summ.formats.run_files import RUN_FILE, SEARCH_FILE, best_trial, read_log, read_run, read_search
 from rl_summ.io.storage import Folder
+from rl_summ.store.run_files import RUN_FILE, SEARCH_FILE, best_trial, read_log, read_run, read_search
 
 REPORT_FILE = "report.html"
 

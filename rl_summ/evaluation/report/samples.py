@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rl_summ.evaluation.measures import Output
 from rl_summ.inference.summary import SummarySentence
-from rl_summ.text.diff import aligned
+from rl_summ.rewriting.diff import aligned
 
 _FIRST, _WITH_REWRITES = 3, 3
 _CONTEXT_CHARS = 500

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from rl_summ.common.errors import InputError
-from rl_summ.text.blocks import Kind
+from rl_summ.text.layout.blocks import Kind
 from rl_summ.text.markup import as_code, escaped
 from rl_summ.text.sentences import one_line
 

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from rl_summ.text.blocks import PAGE_END, Kind
-from rl_summ.text.lines import LIST_MARKER, opens_item
+from rl_summ.text.layout.blocks import PAGE_END, Kind
+from rl_summ.text.layout.lines import LIST_MARKER, opens_item
+from rl_summ.text.layout.wrapping import ends_sentence, is_unfinished
 from rl_summ.text.markup import Markup, escaped
 from rl_summ.text.signals import OPENERS
-from rl_summ.text.wrapping import ends_sentence, is_unfinished
 
 _PAGE_NUMBER = re.compile(r"(?i:page|p\.)? ?[-–]? ?(?:\d{1,4}|[ivx]{1,5}) ?(?:(?:of|/) ?\d+)? ?[-–]?")
 _CAPTION = re.compile(r"(?:Fig\.|Figure|Table) \d[\d.]*[:.] ")

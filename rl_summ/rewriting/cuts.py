@@ -1,0 +1,72 @@
+"""Phrases that an English sentence may lose, and the text that remains.
+
+The rules only propose: they never cut into a quotation or drop a negation or a hedge, but they do not parse.
+A set of tokens is an integer with one bit for each.
+"""
+
+from collections.abc import Sequence
+
+from rl_summ.rewriting.clauses import Clauses, Cut, bits
+from rl_summ.text import english
+from rl_summ.text.english import NEGATIONS
+from rl_summ.text.sentences import Span
+
+MIN_WORDS = 6
+_MAX_CUTS = 12
+_MAX_TOGETHER = 3
+_MAX_COMBINATIONS = 80
+_NEVER_DROPPED = NEGATIONS | english.HEDGES
+
+
+def find_cuts(words: list[str]) -> list[Cut]:
+    sentence = Clauses(words)
+    proposals = (*sentence.openings(), *sentence.asides(), *sentence.endings(), *sentence.adverbs(), *sentence.places())
+    protected = sum(1 << index for index, word in enumerate(words) if word in _NEVER_DROPPED)
+    content = _content(words)
+    allowed = [cut for cut in proposals if not cut.deleted & protected and _leaves_enough(content, cut.deleted)]
+    return list(dict.fromkeys(allowed))[:_MAX_CUTS]
+
+
+def combine(words: list[str], cuts: Sequence[Cut]) -> list[int]:
+    """The tokens deleted by each set of cuts that go together: first none, then single cuts, then pairs."""
+    if not cuts:
+        return [0]
+    content = _content(words)
+    level = [(-1, Cut(0, 0))]
+    found = [0]
+    for _ in range(_MAX_TOGETHER):
+        level = [
+            (index, Cut(together.deleted | cut.deleted, together.claimed | cut.claimed))
+            for last, together in level
+            for index, cut in enumerate(cuts)
+            if index > last and not cut.claimed & together.claimed
+        ]
+        found += [cut.deleted for _, cut in level if _leaves_enough(content, cut.deleted)]
+    return list(dict.fromkeys(found))[:_MAX_COMBINATIONS]
+
+
+def apply_cuts(text: str, spans: list[Span], deleted: int) -> str:
+    """The source's own characters without the deleted tokens, starting with a capital if the source has any."""
+    result = ""
+    kept = ~deleted & bits(0, len(spans))
+    while kept:
+        first = (kept & -kept).bit_length() - 1
+        following = kept + (1 << first)  # The carry clears this run of kept tokens.
+        stop = (following & -following).bit_length() - 1
+        piece = text[spans[first][0] : spans[stop - 1][1]]
+        if result and (spans[first - 1][1] < spans[first][0] or piece[0].isalnum()):
+            result += " "
+        if piece != "." or not result.endswith("."):
+            result += piece
+        kept &= following
+    if deleted & 1 and not text.islower() and result.split(maxsplit=1)[0].islower():
+        result = result[0].upper() + result[1:]
+    return result
+
+
+def _content(words: list[str]) -> int:
+    return sum(1 << index for index, word in enumerate(words) if word[0].isalnum())
+
+
+def _leaves_enough(content: int, deleted: int) -> bool:
+    return (content & ~deleted).bit_count() >= MIN_WORDS

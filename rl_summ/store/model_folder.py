@@ -1,0 +1,194 @@
+"""An exported model: a JSON config, a vocabulary, safetensors weights and, for a planner, ONNX graphs.
+
+Format 2 added the graphs and the checksums. Reading a folder needs no torch; building its networks does.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from rl_summ.common.console import say
+from rl_summ.common.errors import InputError
+from rl_summ.common.installs import explaining_missing_readers
+from rl_summ.config.schema import Config
+from rl_summ.io.storage import Folder, is_uri
+from rl_summ.policies.blueprint import Blueprint
+from rl_summ.store.graphs import WEIGHTS, graph_names
+from rl_summ.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from rl_summ.policies.networks import Networks, Weights
+
+FORMAT_VERSION = 2
+BUILTIN = Path(__file__).parents[1] / "model"
+BUILTIN_POINTER = BUILTIN.with_name("pointer_model")
+"""What `init_from=builtin` gives to settings without a planner. Stored runs began from these very weights."""
+
+_CONFIG, _VOCABULARY = "config.json", "vocabulary.json"
+_ABOUT_THE_RUN = {
+    "init_from": True,
+    "resources": True,
+    "rewards": True,
+    "data": {"source", "teacher", "teacher_options"},
+}
+_PRETRAINED = ("manager.encoder.words.encoder.", "worker.model.")
+_TELLING_ZEROS = 8
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    location: str
+    blueprint: Blueprint
+    weights: bytes
+    graphs: dict[str, bytes]
+    """All that summarizing needs, or none."""
+    has_checksum: bool
+
+    def arrays(self) -> Weights:
+        with _explained(self.location), _naming(WEIGHTS):
+            arrays = load(self.weights)
+            if broken := [name for name, array in arrays.items() if not np.isfinite(array).all()]:
+                raise ValueError(f"{min(broken)} holds NaN or infinity")
+        return arrays
+
+    def networks(self) -> Networks:
+        from rl_summ.policies.networks import Networks
+        from rl_summ.policies.threads import on_own_thread
+
+        def build() -> Networks:
+            networks, arrays = Networks(self.blueprint), self.arrays()
+            with _naming(WEIGHTS):
+                if missing := networks.tensors.keys() - arrays.keys():
+                    raise ValueError(f"it lacks {min(missing)}")
+                untrained = {} if self.has_checksum else networks.weights()
+                networks.load(arrays)
+                if zeroed := [name for name, start in untrained.items() if _is_zeroed(name, arrays[name], start)]:
+                    raise ValueError(f"{zeroed[0]} holds zeros that training cannot have left")
+            return networks
+
+        with _explained(self.location):
+            return on_own_thread(build)
+
+
+def save_model(blueprint: Blueprint, weights: Weights, folder: Folder) -> None:
+    binaries = {WEIGHTS: save(weights)}
+    binaries |= _graphs(blueprint, weights, binaries[WEIGHTS])
+    config = {
+        "format_version": FORMAT_VERSION,
+        "files": sorted(blueprint.files),
+        "sha256": {name: hashlib.sha256(content).hexdigest() for name, content in binaries.items()},
+        "settings": blueprint.config.model_dump(exclude=_ABOUT_THE_RUN),  # type: ignore[arg-type]
+    }
+    for name, content in {**blueprint.files, _VOCABULARY: blueprint.vocabulary.to_json(), **binaries}.items():
+        folder.write(name, content)
+    folder.write(_CONFIG, json.dumps(config, indent=1).encode())  # Last, as it marks a model.
+
+
+def read_model(location: str | None) -> StoredModel:
+    """From a model folder, a run folder, or a URI of either. None or "builtin": the model inside the package."""
+    place, prefix = _find(location)
+
+    def read(name: str) -> bytes:
+        if ".." in name or (content := _read(place, prefix + name)) is None:
+            raise ValueError(f"{name} is missing")
+        return content
+
+    with _explained(place):
+        content = read(_CONFIG)
+        with _naming(_CONFIG):
+            stored = json.loads(content)
+        if stored["format_version"] > FORMAT_VERSION:
+            raise ValueError(f"it has format {stored['format_version']}, from a newer rl-summ; upgrade to read it")
+        config, checksums = Config(**stored["settings"]), dict(stored.get("sha256", {}))
+        content = read(_VOCABULARY)
+        with _naming(_VOCABULARY):
+            vocabulary = Vocabulary.from_json(content)
+        blueprint = Blueprint(config, vocabulary, {name: read(name) for name in stored["files"]})
+
+        # Torch can stand in for a graph that is missing.
+        graphs = {name: name in checksums and _read(place, prefix + name) for name in graph_names(config)}
+        weights = read(WEIGHTS)
+        present = {name: graph for name, graph in graphs.items() if isinstance(graph, bytes)}
+        for name, content in {WEIGHTS: weights, **present}.items():
+            if name in checksums and hashlib.sha256(content).hexdigest() != checksums[name]:
+                raise ValueError(f"{name} is damaged: its checksum is not the one in {_CONFIG}")
+    return StoredModel(place, blueprint, weights, present if present == graphs else {}, WEIGHTS in checksums)
+
+
+def load_model(location: str | None) -> Networks:
+    return read_model(location).networks()
+
+
+def model_files(location: str | None) -> dict[str, bytes]:
+    """What another machine needs to load the same model."""
+    location, prefix = _find(location)
+    folder = Folder.at(location) / prefix.rstrip("/") if prefix else Folder.at(location)
+    return {name: folder.read(name) for name in folder.names() if not name.startswith(".") and name != "README.md"}
+
+
+def _graphs(blueprint: Blueprint, weights: Weights, content: bytes) -> dict[str, bytes]:
+    if not graph_names(blueprint.config):
+        return {}
+    from rl_summ.policies.networks import Networks
+    from rl_summ.store.exporting import export_graphs
+
+    networks = Networks(blueprint)
+    networks.load(weights)
+    try:
+        return export_graphs(networks, content)
+    except Exception as error:  # Whatever this torch cannot export, the training's result must not be lost.
+        say(f"warning: The model runs only in the full install, as its export to ONNX failed: {error}")
+        return {}
+
+
+def _is_zeroed(name: str, stored: np.ndarray, untrained: np.ndarray) -> bool:
+    """Training does not bring a random weight to exactly zero. A pretrained transformer may have rows of zeros."""
+    if name.startswith(_PRETRAINED):
+        return stored.ndim > 1 and len(stored) > 2 and not stored.any()
+    return int(np.count_nonzero((stored == 0) & (untrained != 0))) >= max(min(_TELLING_ZEROS, stored.size), 1)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, SafetensorError) as error:
+        raise ValueError(f"{name} is damaged: {error}") from error
+
+
+@contextmanager
+def _explained(location: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        cause = f"{_CONFIG} lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"Cannot load the model in {location}: {cause}.") from error
+
+
+def _find(location: str | None) -> tuple[str, str]:
+    location = str(BUILTIN) if location in (None, "builtin") else str(location)
+    prefix = next((prefix for prefix in ("", "model/") if _read(location, prefix + _CONFIG) is not None), None)
+    if prefix is None:
+        raise InputError(f"{location} holds no model: expected {_CONFIG} there or in its `model` folder.")
+    return location, prefix
+
+
+def _read(location: str, name: str) -> bytes | None:
+    if is_uri(location):
+        with explaining_missing_readers(location):
+            folder = Folder.at(location)
+        return folder.read(name) if folder.has(name) else None
+    path = Path(location).expanduser() / name  # Without pyarrow, whose import would delay the first summary.
+    return path.read_bytes() if path.is_file() else None
