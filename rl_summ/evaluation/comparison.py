@@ -51,7 +51,7 @@ def compare(
     scored = wordless = 0
     with progress("evaluate", source.size(split)) as advance:
         for rows in document_batches(source.rows(split), lambda row: row.text):
-            documents = [document for row in rows if (document := Document.of(row, request)).content.passages]
+            documents = [document for row in rows if (document := Document.of(row, request)).content.sentences]
             for name, output in comparison.add(documents) if documents else []:
                 if on_output:
                     on_output(name, output)

@@ -44,7 +44,7 @@ class Document:
 
     @property
     def sentences(self) -> list[str]:
-        return [passage.text for passage in self.content.passages]
+        return [passage.text for passage in self.content.sentences]
 
     def extract(self, indices: Iterable[int]) -> Summary:
         text, spans = self.content.reading

@@ -51,7 +51,7 @@ class _SharingSummarizer(Summarizer):
         return self._summarize((document.content, document.request) for document in documents)
 
     def _read(self, document: Content, max_words: int | None = None) -> Example:
-        if len(document.passages) > self._networks.config.data.max_sentences:  # Each model makes its own shortlist.
+        if len(document.sentences) > self._networks.config.data.max_sentences:  # Each model makes its own shortlist.
             return super()._read(document)
         if document not in self._examples:
             self._examples[document] = super()._read(document)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from rl_summ.inference.summary import Summary, SummarySentence
-from rl_summ.text.layout.document import Document, Passage
+from rl_summ.text.layout.document import Document, SourceSentence
 from rl_summ.text.markup import VERBATIM, keeps_verbatim
 from rl_summ.text.sentences import Span, one_line
 
@@ -19,14 +19,14 @@ def spans_to_pick(document: Document, max_words: int | None) -> list[Span]:
     if max_words is None:
         return spans
     fits = (
-        not (extra := each.lead_in.words) or extra + len(each.text.split()) <= max_words for each in document.passages
+        not (extra := each.lead_in.words) or extra + len(each.text.split()) <= max_words for each in document.sentences
     )
     return [span for span, fit in zip(spans, fits) if fit] or spans
 
 
-def passage_at(document: Document, start: int) -> Passage:
+def passage_at(document: Document, start: int) -> SourceSentence:
     """By where it starts in `document.reading`."""
-    return document.passages[bisect_left(document.reading[1], (start, 0))]
+    return document.sentences[bisect_left(document.reading[1], (start, 0))]
 
 
 def present(document: Document, picked: Iterable[SummarySentence], max_words: int | None = None) -> Summary:
@@ -53,12 +53,12 @@ def present(document: Document, picked: Iterable[SummarySentence], max_words: in
     return Summary(tuple(sentences), document.text, tuple(lines))
 
 
-def _may_stand(rewrite: str, passage: Passage) -> bool:
+def _may_stand(rewrite: str, passage: SourceSentence) -> bool:
     """A worker sees one sentence, so it cannot know that it is cutting into a quotation."""
     return not passage.quotes[0] and keeps_verbatim(rewrite.removesuffix(_ELLIPSIS), passage.text)
 
 
-def _line(sentence: SummarySentence, passage: Passage, previous: Passage | None) -> str:
+def _line(sentence: SummarySentence, passage: SourceSentence, previous: SourceSentence | None) -> str:
     text = sentence.text
     if sentence.action == "copy" and len(text) < len(passage.text):  # Stopped short, for a word limit.
         text = _stopped(passage.text, len(text))

@@ -114,7 +114,7 @@ class Summarizer:
     def _summarize(self, asked: Iterable[tuple[Document, Request]]) -> list[Summary]:
         summaries: list[Summary] = []
         for chunk in chunks(asked, _SORTED_TOGETHER):
-            readable = {index: each for index, each in enumerate(chunk) if each[0].passages}
+            readable = {index: each for index, each in enumerate(chunk) if each[0].sentences}
             planned = {index: each for index, each in readable.items() if self._model.config.plans or each[1].steers}
             picked: dict[int, Sequence[SummarySentence]] = {}
             with nullcontext() if isinstance(self._model, OnnxPlanner) else _running_torch():

@@ -65,12 +65,12 @@ def read(path, **options):
 
 
 def texts(document):
-    return [one_line(each.text) for each in document.passages]
+    return [one_line(each.text) for each in document.sentences]
 
 
 @pytest.mark.parametrize("name", REPORTS)
 def test_every_format_gives_the_prose_with_its_sections_and_lead_ins(save, name):
-    passages = read(save(name, REPORTS[name]())).passages
+    passages = read(save(name, REPORTS[name]())).sentences
     assert [(one_line(each.text), each.section, each.lead_in.parts) for each in passages] == [
         (CAUSE, "Root cause", ()),
         (REMEDY, "Remedy", ()),
@@ -131,7 +131,7 @@ def test_a_pdf_sentence_runs_over_lines_and_pages(save, capsys):
         "The county has agreed to pay for the department's plan, which was written by Stone Creek engineers.",
         "Work starts in June.",
     ]
-    assert [document.page_at(each.start) for each in document.passages] == [1, 4]
+    assert [document.page_at(each.start) for each in document.sentences] == [1, 4]
     assert "scanned or only pictures, which are not read: 3." in capsys.readouterr().err
 
 
@@ -197,7 +197,7 @@ def test_a_pdf_list_takes_in_its_indented_paragraphs_and_no_centred_text(save):
     ]
     for index, (left, line) in enumerate([(72, CAUSE), *lines]):
         canvas.drawString(left, 740 - 14 * index, line)
-    passages = read(save("a.pdf", canvas.getpdfdata())).passages
+    passages = read(save("a.pdf", canvas.getpdfdata())).sentences
     assert [" ".join([*each.lead_in.parts, each.text]) for each in passages[-3:]] == [
         "If it is full: Then wait.",
         "If it is full: Drain the tank.",

@@ -33,7 +33,7 @@ WHOLE = {
 
 
 def sentences(text):
-    return [one_line(each.text) for each in Document(text).passages]
+    return [one_line(each.text) for each in Document(text).sentences]
 
 
 @pytest.mark.parametrize("kind", WHOLE)

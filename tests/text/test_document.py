@@ -56,11 +56,11 @@ UNDER = [
 
 
 def sentences(text, is_markdown=False):
-    return [one_line(each.text) for each in Document(text, is_markdown).passages]
+    return [one_line(each.text) for each in Document(text, is_markdown).sentences]
 
 
 def with_lead_ins(text, is_markdown=False):
-    return [" ".join([*each.lead_in.parts, each.text]) for each in Document(text, is_markdown).passages]
+    return [" ".join([*each.lead_in.parts, each.text]) for each in Document(text, is_markdown).sentences]
 
 
 @pytest.mark.parametrize("is_markdown", [False, True])
@@ -136,7 +136,7 @@ def test_a_number_stays_with_the_abbreviation_before_it():
 
 def test_a_span_takes_in_its_markup():
     text = "**Stop. Go [home](a.md).** *Now* rest."
-    assert [text[each.start : each.end] for each in Document(text).passages] == [
+    assert [text[each.start : each.end] for each in Document(text).sentences] == [
         "**Stop.",
         "Go [home](a.md).**",
         "*Now* rest.",
@@ -187,7 +187,7 @@ def test_an_item_keeps_the_lead_in_that_governs_it(text, expected, is_markdown):
 def test_each_sentence_of_a_quotation_gets_the_marks_that_it_lacks(marks):
     opener, closer = marks
     text = f"It ended. {opener}We lost. He cheated. That is all,{closer} she said. The 12\" disc is the players' own."
-    assert [each.quotes for each in Document(text).passages] == [
+    assert [each.quotes for each in Document(text).sentences] == [
         *[("", ""), ("", closer), (opener, closer)],
         *[(opener, ""), ("", "")],
     ]
@@ -221,10 +221,10 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.booleans())
 def test_passages_are_in_order_and_hold_only_their_source(text, is_markdown):
     document = Document(text, is_markdown)
-    offsets = [offset for each in document.passages for offset in (each.start, each.end)]
+    offsets = [offset for each in document.sentences for offset in (each.start, each.end)]
     assert offsets == sorted(offsets)
     reading, spans = document.reading
-    for passage, (start, end) in zip(document.passages, spans, strict=True):
+    for passage, (start, end) in zip(document.sentences, spans, strict=True):
         source = iter(text[passage.start : passage.end])
         assert reading[start:end] == passage.text == passage.text.strip()
         assert all(letter in source for letter in passage.text if letter.isalnum())

@@ -33,7 +33,7 @@ _FEWEST_OWN_WORDS = 3
 
 
 @dataclass(slots=True)
-class Passage:
+class SourceSentence:
     """A sentence, with what a reader needs to take it as the document meant it."""
 
     start: int
@@ -67,12 +67,12 @@ class Document:
             text = text.replace(separator, " ")
         self._markup = Markup(text, is_markdown)
         self._is_english = is_english(text)
-        self.passages = self._find_passages()
+        self.sentences = self._find_sentences()
 
     def all_spans(self) -> list[Span]:
         return [(each.start, each.end) for block in self._blocks for each in self._split(block)]
 
-    def _find_passages(self) -> list[Passage]:
+    def _find_sentences(self) -> list[SourceSentence]:
         """Its own prose. Failing that, the messages that it quotes, or the lines that look like headings."""
         found = list(self._prose())
         own = [each for each in found if each.block.voice != "earlier message"]
@@ -82,9 +82,9 @@ class Document:
 
     @cached_property
     def reading(self) -> tuple[str, list[Span]]:
-        """What the networks read: the text with each passage tidied, and where the passages then are."""
+        """What the networks read: the text with each sentence tidied, and where the sentences then are."""
         pieces, spans, done, length = [], [], 0, 0
-        for each in self.passages:
+        for each in self.sentences:
             pieces += [self.text[done : each.start], each.text]
             length += each.start - done + len(each.text)
             spans.append((length - len(each.text), length))
@@ -98,7 +98,7 @@ class Document:
     def _page_ends(self) -> list[int]:
         return [match.start() for match in re.finditer(PAGE_END, self.text)]
 
-    def _prose(self) -> Iterator[Passage]:
+    def _prose(self) -> Iterator[SourceSentence]:
         section, lead_ins, has_prose = None, LeadIns(self.text), False
         for index, block in enumerate(self._blocks):
             if block.kind == "heading":
@@ -108,32 +108,32 @@ class Document:
                 lead_ins.after_heading(title)
             elif block.kind in ("code", "table"):
                 lead_ins.after_exhibit(block)
-            passages = self._split(block) if block.has_sentences else []
+            sentences = self._split(block) if block.has_sentences else []
             if has_prose:
-                passages = _without_footer(passages)
-            if not passages:
+                sentences = _without_footer(sentences)
+            if not sentences:
                 continue
             has_prose = True
             above = self._blocks[index - 1] if index else None
             lead_in = lead_ins.of(block, above)
             if lead_in is None:
                 continue
-            last, is_before_list = one_line(passages[-1].text), self._is_before_list(index)
-            earlier = [one_line(each.text) for each in passages[:-1]] if is_before_list else []
+            last, is_before_list = one_line(sentences[-1].text), self._is_before_list(index)
+            earlier = [one_line(each.text) for each in sentences[:-1]] if is_before_list else []
             lead_ins.after_paragraph(block, lead_in, earlier, last)
             if is_before_list and not ends_sentence(last) and (last.endswith(":") or not block.depth):
-                passages.pop()  # Its items carry it.
+                sentences.pop()  # Its items carry it.
             if lead_in.reverses:  # What follows an item's first sentence may be the reason, or what to do instead.
-                passages = passages[: int(block.kind == "item" or not block.depth)]
+                sentences = sentences[: int(block.kind == "item" or not block.depth)]
             if block.kind == "item" and self.text.startswith("[ ]", block.start):
                 lead_in = lead_in.then("To do:")
             speaker = self._speaker(above, block) if above and not lead_in.parts else None
-            for passage in passages:
-                passage.section = section
-                passage.lead_in = lead_in.then(speaker) if speaker and _FIRST_PERSON.search(passage.text) else lead_in
-            for at, words in inline_lead_ins([each.text for each in passages]) if len(passages) > 1 else ():
-                passages[at].lead_in = passages[at].lead_in.then(words)
-            yield from passages
+            for sentence in sentences:
+                sentence.section = section
+                sentence.lead_in = lead_in.then(speaker) if speaker and _FIRST_PERSON.search(sentence.text) else lead_in
+            for at, words in inline_lead_ins([each.text for each in sentences]) if len(sentences) > 1 else ():
+                sentences[at].lead_in = sentences[at].lead_in.then(words)
+            yield from sentences
 
     def _speaker(self, above: Block, block: Block) -> str | None:
         """A name on a line of its own, as in a transcript."""
@@ -151,7 +151,7 @@ class Document:
         block, following = self._blocks[index], self._blocks[min(index + 1, len(self._blocks) - 1)]
         return following.kind == "item" and following.depth > block.depth
 
-    def _split(self, block: Block) -> list[Passage]:
+    def _split(self, block: Block) -> list[SourceSentence]:
         checkbox = _CHECKBOX.match(self.text, block.start, block.end) if block.kind == "item" else None
         tidied = self._markup.tidy(checkbox.end() if checkbox else block.start, block.end)
         text, spans = tidied.text, []
@@ -164,15 +164,15 @@ class Document:
             if _CONTENT.search(sentence):
                 spans.append((end - len(sentence.lstrip()), start + len(sentence.rstrip())))
         quotes = [("“", "”")] * len(spans) if block.voice != "own" else missing_quotes(text, spans)
-        passages, done = [], block.start
+        sentences, done = [], block.start
         for (start, end), marks in zip(spans, quotes):
             first, last = tidied.source_span(start, end)
-            passages.append(Passage(max(first, done), last, text[start:end], block, tidied, start, marks))
+            sentences.append(SourceSentence(max(first, done), last, text[start:end], block, tidied, start, marks))
             done = last
-        return passages
+        return sentences
 
 
-def _without_footer(passages: list[Passage]) -> list[Passage]:
+def _without_footer(sentences: list[SourceSentence]) -> list[SourceSentence]:
     """A short paragraph that opens as a footer is one to its end."""
-    kept = [each for each in passages if not is_footer(each.text)]
-    return [] if kept and kept[0] is not passages[0] and len(passages) <= _LONGEST_FOOTER else kept
+    kept = [each for each in sentences if not is_footer(each.text)]
+    return [] if kept and kept[0] is not sentences[0] and len(sentences) <= _LONGEST_FOOTER else kept
