@@ -7,7 +7,7 @@ logging_config:
   enable_access_log: false
 applications:
   - name: rl-summ
-    import_path: rl_summ.serving.http.deployments:application
+    import_path: rl_summ.serving.deployments:application
     args:
       replicas: 2
       # model: s3://my-bucket/runs/hysum

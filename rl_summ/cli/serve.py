@@ -18,6 +18,6 @@ def serve(
     ] = None,
 ) -> None:
     """Answer POST /summarize over HTTP, with a page at / and the API's docs at /docs."""
-    from rl_summ.serving.http.service import run_service
+    from rl_summ.serving.service import run_service
 
     run_service(model, host, port, replicas, token)

@@ -17,7 +17,7 @@ from rl_summ.common.limits import MAX_REQUEST_BYTES
 from rl_summ.rewriting.diff import cut_spans
 from rl_summ.serving.http import api
 from rl_summ.serving.http.answering import answer
-from rl_summ.serving.http.messages import Answer, Job, Sentence, Text
+from rl_summ.serving.http.messages import Answer, HttpRequest, Sentence, Text
 
 ARTICLE = SAMPLE[0]["article"]
 
@@ -87,7 +87,7 @@ def test_requests_in_one_batch_keep_their_own_options_and_faults(replica):
         Text(text=ARTICLE, format="pdf"),
         Text(text=ARTICLE, max_sentences=2),
     ]
-    replies = answer(replica.summarizer, [Job("a", each) for each in asked])
+    replies = answer(replica.summarizer, [HttpRequest("a", each) for each in asked])
     assert [reply.status for reply in replies] == [200, 422, 422, 200]
     assert [len(json.loads(replies[at].body)["sentences"]) for at in (0, 3)] == [1, 2]
 

@@ -19,7 +19,7 @@ from rl_summ.io.formats import string_reader
 from rl_summ.io.reading import Reading
 from rl_summ.io.tables import is_table
 from rl_summ.rewriting.diff import cut_spans
-from rl_summ.serving.http.messages import Job, Options, Reply, Text, Upload
+from rl_summ.serving.http.messages import HttpRequest, Options, Reply, Text, Upload
 from rl_summ.serving.outcomes import describe, outcomes
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class _TooLargeError(InputError):
     pass
 
 
-def answer(summarizer: Summarizer, jobs: Sequence[Job]) -> list[Reply]:
+def answer(summarizer: Summarizer, jobs: Sequence[HttpRequest]) -> list[Reply]:
     read = [_read(job) for job in jobs]
     asked = [(each, job.asked.request()) for job, own in zip(jobs, read) if isinstance(own, list) for each in own]
     results = iter(outcomes(summarizer, asked))
@@ -40,7 +40,7 @@ def answer(summarizer: Summarizer, jobs: Sequence[Job]) -> list[Reply]:
     ]
 
 
-def _read(job: Job) -> list[Input] | Exception:
+def _read(job: HttpRequest) -> list[Input] | Exception:
     try:
         if isinstance(job.asked, Text):
             return _within_limits([Input(job.name, *string_reader(job.asked.format)(job.asked.text))])
@@ -67,7 +67,7 @@ def _within_limits(inputs: Iterable[Input]) -> list[Input]:
     return kept
 
 
-def _reply(job: Job, inputs: Sequence[Input], results: Sequence[Summary | Exception]) -> Reply:
+def _reply(job: HttpRequest, inputs: Sequence[Input], results: Sequence[Summary | Exception]) -> Reply:
     lines = []
     for each, result in zip(inputs, results):
         if isinstance(result, Exception):

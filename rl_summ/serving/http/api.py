@@ -16,7 +16,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from rl_summ.common.limits import MAX_REQUEST_BYTES
 from rl_summ.serving.http.bodies import job_of, read_body
-from rl_summ.serving.http.messages import Answer, Job, Refusal, Reply, Text, Upload
+from rl_summ.serving.http.messages import Answer, HttpRequest, Refusal, Reply, Text, Upload
 from rl_summ.serving.http.metrics import Metrics
 
 REQUESTS_A_REPLICA = 128
@@ -24,7 +24,7 @@ REQUESTS_A_REPLICA = 128
 _BYTES_A_REPLICA = MAX_REQUEST_BYTES
 
 _PAGE = Path(__file__).with_name("page")
-_REPORT_STYLE = Path(__file__).parents[1] / "evaluation" / "report" / "style.css.jinja"
+_REPORT_STYLE = Path(__file__).parents[2] / "evaluation" / "report" / "style.css.jinja"
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -41,7 +41,7 @@ _REFUSALS = {
 class Replicas(Protocol):
     wanted: int
 
-    async def reply_to(self, job: Job, size: int) -> Reply: ...
+    async def reply_to(self, job: HttpRequest, size: int) -> Reply: ...
 
     def running(self) -> int: ...
 

@@ -11,7 +11,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_REQUEST_BYTES
-from rl_summ.serving.http.messages import Job, Options, Text, Upload
+from rl_summ.serving.http.messages import HttpRequest, Options, Text, Upload
 
 Asked = TypeVar("Asked", bound=Options)
 
@@ -37,7 +37,7 @@ async def read_body(request: Request) -> bytes:
     return b"".join(pieces)
 
 
-async def job_of(body: bytes, request: Request) -> Job:
+async def job_of(body: bytes, request: Request) -> HttpRequest:
     if request.query_params:
         raise HTTPException(422, "Options go in the body, not in the URL.")
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
@@ -49,10 +49,10 @@ async def job_of(body: bytes, request: Request) -> Job:
     if not isinstance(fields, dict):
         raise HTTPException(422, f"The body is not a JSON object. {_USAGE}")
     text = _checked(Text, fields, strict=True)
-    return Job(text.id, text)
+    return HttpRequest(text.id, text)
 
 
-async def _from_form(body: bytes, headers: Headers) -> Job:
+async def _from_form(body: bytes, headers: Headers) -> HttpRequest:
     async def stream() -> AsyncGenerator[bytes, None]:
         yield body
 
@@ -66,10 +66,10 @@ async def _from_form(body: bytes, headers: Headers) -> Job:
     fields: dict[str, Any] = {name: value for name, value in form.items() if value != ""}
     if "text" in fields and "file" not in fields:
         text = _checked(Text, fields)
-        return Job(text.id, text)
+        return HttpRequest(text.id, text)
     if not isinstance(file := fields.get("file"), UploadFile):
         raise HTTPException(422, "The form has no file in a field named `file`.")
-    return Job(file.filename or "file", _checked(Upload, fields | {"file": await file.read()}))
+    return HttpRequest(file.filename or "file", _checked(Upload, fields | {"file": await file.read()}))
 
 
 def _checked(kind: type[Asked], fields: dict[str, Any], strict: bool = False) -> Asked:

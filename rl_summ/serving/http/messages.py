@@ -56,7 +56,7 @@ class Refusal(BaseModel):
     detail: str = Field(description="The cause.")
 
 
-class Job(NamedTuple):
+class HttpRequest(NamedTuple):
     """One request, on its way to a replica."""
 
     name: str

@@ -17,7 +17,7 @@ from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.io.storage import absolute
 from rl_summ.serving.cpus import claim_cpus
-from rl_summ.serving.http.deployments import application, chosen_token
+from rl_summ.serving.deployments import application, chosen_token
 
 _NAME = "rl-summ"
 

@@ -22,7 +22,7 @@ from ray.serve.handle import DeploymentHandle
 from rl_summ.cluster.ray_compat import confine_serve_replica
 from rl_summ.common.errors import InputError
 from rl_summ.serving.http.api import REQUESTS_A_REPLICA, make_api
-from rl_summ.serving.http.messages import Job, Reply
+from rl_summ.serving.http.messages import HttpRequest, Reply
 from rl_summ.serving.http.metrics import Metrics
 
 TOKEN_VARIABLE = "RL_SUMM_TOKEN"
@@ -63,7 +63,7 @@ class Replica:
         self._answer = partial(answer, summarizer)
         self._thread = ThreadPoolExecutor(1)
 
-    async def __call__(self, jobs: list[Job]) -> list[Reply]:
+    async def __call__(self, jobs: list[HttpRequest]) -> list[Reply]:
         return await asyncio.get_running_loop().run_in_executor(self._thread, self._answer, jobs)
 
 
@@ -77,7 +77,7 @@ class Front:
 
         # No request waits for company: a batch is whatever came while the replicas were busy.
         @serve.batch(max_batch_size=_BATCH, batch_wait_timeout_s=0, max_concurrent_batches=_BATCHES_A_REPLICA * count)
-        async def in_a_batch(jobs: list[Job]) -> list[Reply]:
+        async def in_a_batch(jobs: list[HttpRequest]) -> list[Reply]:
             return await self._send(jobs)
 
         self._in_a_batch = in_a_batch
@@ -85,14 +85,14 @@ class Front:
     def __serve_build_asgi_app__(self) -> FastAPI:
         return make_api(self, self._metrics, self._token)
 
-    async def reply_to(self, job: Job, size: int) -> Reply:
+    async def reply_to(self, job: HttpRequest, size: int) -> Reply:
         return await self._in_a_batch(job) if size <= _LARGEST_IN_A_BATCH else (await self._send([job]))[0]
 
     def running(self) -> int:
         status = serve.status().applications[self._application].deployments["Replica"]
         return int(status.replica_states.get("RUNNING", 0))
 
-    async def _send(self, jobs: list[Job]) -> list[Reply]:
+    async def _send(self, jobs: list[HttpRequest]) -> list[Reply]:
         self._metrics.batch_size.observe(len(jobs))
         for _ in range(2):  # No more, in case it is a document that kills the replica.
             with suppress(RayActorError):
