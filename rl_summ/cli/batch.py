@@ -33,11 +33,11 @@ def batch(
 ) -> None:
     """Summarize many documents on Ray, into DIR/*.parquet with the columns id, summary, sentences and error."""
     from rl_summ.data.request import Request
-    from rl_summ.io.reading import Reading
+    from rl_summ.io.reading import ReadOptions
     from rl_summ.io.storage import Folder
 
     request = Request(max_sentences, max_words, sentences, words, ratio, query, copy_only)
-    reading, folder = Reading(format, encoding), Folder.at(out)
+    reading, folder = ReadOptions(format, encoding), Folder.at(out)
 
     from rl_summ.serving.batch.job import run_batch
 

@@ -18,7 +18,7 @@ from rl_summ.io.files import STANDARD_INPUT, File, check_length, list_files, rea
 from rl_summ.io.formats import read_document, string_reader
 from rl_summ.io.lookalikes import check_plain_text
 from rl_summ.io.readers.json import is_json_object, parse_json_lines
-from rl_summ.io.reading import Reading
+from rl_summ.io.reading import ReadOptions
 from rl_summ.io.tables import cell_text, is_table, read_table
 
 _HTML_IN_A_CELL = re.compile(r"</(?:p|div|li|html|table)>", re.IGNORECASE)
@@ -41,7 +41,7 @@ def read_documents(
     paths: Sequence[str], text_column: str | None = None, format: str | None = None, encoding: str | None = None
 ) -> Iterator[Input]:
     """Texts are as stored, line ends included, since offsets refer to them. A problem does not stop other files."""
-    reading, columns = Reading(format, encoding), _columns(text_column)
+    reading, columns = ReadOptions(format, encoding), _columns(text_column)
     for path in paths or ["-"]:
         try:
             listing = None if path == "-" else list_files(path)

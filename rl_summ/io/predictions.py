@@ -8,7 +8,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_SUMMARY_CHARS
 from rl_summ.io.columns import Column, Record, is_empty, plain_name
 from rl_summ.io.files import list_files, with_unix_line_ends
-from rl_summ.io.reading import Reading
+from rl_summ.io.reading import ReadOptions
 from rl_summ.io.tables import read_table
 
 _ADVICE = "Scoring needs the columns prediction and reference."
@@ -23,7 +23,7 @@ def read_predictions(
 ) -> tuple[list[str], list[list[str]]]:
     """Each output and its references. An empty prediction is kept: it scores zero."""
     predictions, references = [], []
-    for file in Reading(format, encoding).files_of(list_files(path)):
+    for file in ReadOptions(format, encoding).files_of(list_files(path)):
         for record in read_table(file, _COLUMNS):
             prediction, reference = record.cells
             if is_empty(reference):

@@ -11,7 +11,7 @@ from rl_summ.io.formats import DOCUMENT_FORMATS, suffix_of
 from rl_summ.io.tables import READERS, is_bookkeeping, is_table
 
 
-class Reading:
+class ReadOptions:
     def __init__(self, format: str | None = None, encoding: str | None = None) -> None:
         self.format = suffix_of(format) if format else None
         if self.format and self.format not in READERS and self.format not in DOCUMENT_FORMATS:

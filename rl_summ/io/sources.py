@@ -19,7 +19,7 @@ from rl_summ.io.files import File, list_files, with_unix_line_ends
 from rl_summ.io.formats import DOCUMENT_FORMATS
 from rl_summ.io.hub import download, is_hub_id
 from rl_summ.io.parts import Part, find_parts, has_summaries
-from rl_summ.io.reading import Reading
+from rl_summ.io.reading import ReadOptions
 from rl_summ.io.splits import TRAIN, VALIDATION, Holdout, group_by_split, in_usual_order, split_in_name, standard_name
 from rl_summ.io.tables import is_table
 
@@ -62,7 +62,7 @@ def open_source(
     if limit is not None and limit < 1:
         raise InputError(f"data.limit must be at least 1, not {limit}.")
     name = "the bundled sample" if source is None else source
-    reading = Reading(format, encoding)
+    reading = ReadOptions(format, encoding)
 
     def columns_of(files: list[File]) -> list[Column]:
         both = [Column.text(text_column), Column.summary(summary_column)]
@@ -113,7 +113,7 @@ class Source:
         parts: dict[str, list[Part]],
         columns: Sequence[Column],
         limit: int | None,
-        reading: Reading,
+        reading: ReadOptions,
         *,
         has_own_splits: bool,
         unread: Sequence[File] = (),

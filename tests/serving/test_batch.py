@@ -20,7 +20,7 @@ from rl_summ.cli.batch import batch
 from rl_summ.cli.summarize import summarize
 from rl_summ.data.request import Request
 from rl_summ.io.files import list_files
-from rl_summ.io.reading import Reading
+from rl_summ.io.reading import ReadOptions
 from rl_summ.io.storage import Folder
 from rl_summ.serving.batch import output
 from rl_summ.serving.batch.job import _job
@@ -48,7 +48,7 @@ def lines(rows):
 
 
 def shards(source, **reading):
-    return list(read_shards(0, Reading(**reading).files_of(list_files(source)), None))
+    return list(read_shards(0, ReadOptions(**reading).files_of(list_files(source)), None))
 
 
 def rows_of(worker, source, **reading):

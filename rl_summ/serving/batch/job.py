@@ -30,7 +30,7 @@ from rl_summ.data.request import Request
 from rl_summ.io.documents import read_past_bad_rows
 from rl_summ.io.files import File, list_files
 from rl_summ.io.readers.arrow import count_parquet_rows
-from rl_summ.io.reading import Reading
+from rl_summ.io.reading import ReadOptions
 from rl_summ.io.storage import Folder, is_uri, locate
 from rl_summ.io.tables import is_table
 from rl_summ.serving.batch import output
@@ -58,7 +58,7 @@ def run_batch(
     sources: Sequence[str],
     out: Folder,
     request: Request,
-    reading: Reading,
+    reading: ReadOptions,
     *,
     model: str | None = None,
     text_column: str | None = None,
@@ -98,7 +98,7 @@ def _with(totals: Totals, part: Part) -> Totals:
     )
 
 
-def _files_of(sources: Sequence[str], reading: Reading, text_column: str | None, out: Folder) -> list[File]:
+def _files_of(sources: Sequence[str], reading: ReadOptions, text_column: str | None, out: Folder) -> list[File]:
     files: dict[str, File] = {}
     for source in sources:
         if source == "-":

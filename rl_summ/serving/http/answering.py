@@ -16,7 +16,7 @@ from rl_summ.inference.summary import Summary
 from rl_summ.io.documents import Input, read_file
 from rl_summ.io.files import File
 from rl_summ.io.formats import string_reader
-from rl_summ.io.reading import Reading
+from rl_summ.io.reading import ReadOptions
 from rl_summ.io.tables import is_table
 from rl_summ.rewriting.diff import cut_spans
 from rl_summ.serving.http.messages import HttpRequest, Options, Reply, Text, Upload
@@ -51,7 +51,7 @@ def _read(job: HttpRequest) -> list[Input] | Exception:
 
 
 def _file(name: str, upload: Upload) -> File:
-    return Reading(upload.format, upload.encoding).applied_to(File(name, name, f"/{name}", content=upload.file))
+    return ReadOptions(upload.format, upload.encoding).applied_to(File(name, name, f"/{name}", content=upload.file))
 
 
 def _within_limits(inputs: Iterable[Input]) -> list[Input]:
