@@ -22,6 +22,7 @@ from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_FILE_BYTES
 from rl_summ.io import storage
 from rl_summ.io.not_text import HEAD_BYTES, refuse_unless_text, what_it_is
+from rl_summ.io.not_text import wrong_format as wrong_format
 
 if TYPE_CHECKING:
     from pyarrow.fs import FileSystem
