@@ -16,13 +16,15 @@ PAD, START, END = 0, 1, 2
 _ENDINGS = ("ing", "ed", "ly", "ion", "er", "al", "ic", "ous", "s")
 _UNKNOWN = ("<unknown>", "<number>", "<mark>", *(f"<-{ending}>" for ending in _ENDINGS))
 # The tokenizer splits at angle brackets, so no text can produce these.
-_RESERVED = ("<pad>", "<start>", "<end>", *_UNKNOWN)
-FIRST_WORD = len(_RESERVED)
+RESERVED = ("<pad>", "<start>", "<end>", *_UNKNOWN)
+FIRST_WORD = len(RESERVED)
 """Ids from END + 1 up to here stand for kinds of unknown words. The rest are in order of frequency."""
+_FEWEST_DOCUMENTS = 20
+"""A word that fewer have may be a name, a password or an account's number, and models get shared."""
 
 
 class Vocabulary:
-    def __init__(self, words: list[str], idf: list[float]) -> None:
+    def __init__(self, words: list[str], idf: list[float] | np.ndarray) -> None:
         self.words = words
         self.idf = np.array(idf, np.float32)
         """From 0, for a word in every document, to 1, for an unknown one."""
@@ -30,11 +32,11 @@ class Vocabulary:
 
     @classmethod
     def from_counts(cls, document_counts: Counter[str], documents: int, size: int) -> Vocabulary:
-        """Keeps the words that occur in the most documents, and in at least two."""
+        """Keeps the words that occur in the most documents."""
         ranked = sorted(document_counts.items(), key=lambda item: (-item[1], item[0]))
-        kept = [(word, count) for word, count in ranked[: size - FIRST_WORD] if count > 1]
+        kept = [(word, count) for word, count in ranked[: size - FIRST_WORD] if count >= _FEWEST_DOCUMENTS]
         idf = [round(math.log(documents / count) / math.log(documents), 4) for _, count in kept]
-        return cls([*_RESERVED, *(word for word, _ in kept)], [1.0] * FIRST_WORD + idf)
+        return cls([*RESERVED, *(word for word, _ in kept)], [1.0] * FIRST_WORD + idf)
 
     @classmethod
     def from_json(cls, content: bytes) -> Vocabulary:
@@ -48,11 +50,11 @@ class Vocabulary:
 
     def encode(self, words: Iterable[str]) -> np.ndarray:
         ids = self._ids
-        return np.array([ids.get(word) or ids[_unknown_kind(word)] for word in words], np.int32)
+        return np.array([ids.get(word) or ids[unknown_kind(word)] for word in words], np.int32)
 
 
 @remembered
-def _unknown_kind(word: str) -> str:
+def unknown_kind(word: str) -> str:
     if word[0].isdigit():
         return "<number>"
     if not word[0].isalpha():

@@ -1,0 +1,69 @@
+"""A fixed set of English words and word pieces, with frozen vectors. A model that reads it holds no user's word.
+
+The vectors are distilled from sentence-transformers/all-MiniLM-L6-v2 (Apache-2.0) by scripts/public_vocabulary.py.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from rl_summ.common.memo import remembered
+from rl_summ.text.vocabulary import Vocabulary
+
+FILE = Path(__file__).with_suffix(".safetensors")
+WIDTH = 128
+"""Columns are principal components, so the first few are the best narrower vectors."""
+STORED_AS = b'{"public": 1}'
+_LONGEST_PIECE = 18
+_MOST_PIECES = 8
+
+
+class PublicVocabulary(Vocabulary):
+    """Words are in order of frequency. The pieces that continue a word, such as "##ing", come last."""
+
+    def __init__(self) -> None:
+        arrays = load_file(FILE)
+        super().__init__(arrays["words"].tobytes().decode().split("\n"), arrays["idf"])
+        self.vectors = arrays["vectors"]
+        """[words, WIDTH] signed bytes, with a standard deviation of 20."""
+        self._vector_of = remembered(self._summed)
+
+    def __reduce__(self) -> tuple[object, tuple[()]]:
+        return public_vocabulary, ()
+
+    def to_json(self) -> bytes:
+        return STORED_AS
+
+    def embed(self, words: Iterable[str]) -> np.ndarray:
+        """[words, WIDTH] unit vectors, also of unknown words."""
+        return np.array(list(map(self._vector_of, words)), np.float32).reshape(-1, WIDTH)
+
+    def _summed(self, word: str) -> np.ndarray:
+        pieces = self._pieces(word)
+        vector = (self.idf[pieces] + np.float32(0.01)) @ self.vectors[pieces]
+        return (vector / max(np.linalg.norm(vector), 1e-6)).astype(np.float16)
+
+    def _pieces(self, word: str) -> list[int]:
+        """The longest known beginning, then the longest known piece of the rest, and so on."""
+        if word in self._ids:
+            return [self._ids[word]]
+        pieces: list[int] = []
+        while word and len(pieces) < _MOST_PIECES:
+            mark = "##" * bool(pieces)
+            size = next((n for n in range(min(len(word), _LONGEST_PIECE), 0, -1) if mark + word[:n] in self._ids), 0)
+            pieces += [self._ids[mark + word[:size]]] if size else []
+            word = word[size or 1 :]
+        return pieces
+
+
+@cache
+def public_vocabulary() -> PublicVocabulary:
+    return PublicVocabulary()
+
+
+def read_vocabulary(content: bytes) -> Vocabulary:
+    """What either kind's `to_json` gave."""
+    return public_vocabulary() if content == STORED_AS else Vocabulary.from_json(content)
