@@ -88,13 +88,11 @@ class Choice:
     names: list[str]
     passed_over: str | None = None
     """A column that has the text's usual name, but no prose."""
-    unread_sheets: Sequence[str] = ()
 
     def describe(self) -> str:
         chosen = (f"the {column.role} from the column {name!r}" for column, name in zip(self.columns, self.names))
         why = f" ({self.passed_over!r} holds only labels or links)" if self.passed_over else ""
-        unread = f". Sheets that lack the columns are not read: {_show(self.unread_sheets)}" * bool(self.unread_sheets)
-        return f"reading {' and '.join(chosen)}{why}{unread}"
+        return f"reading {' and '.join(chosen)}{why}"
 
     def record(self, row: int, cells: Sequence[object]) -> Record:
         """From all the cells of a row."""
@@ -177,16 +175,18 @@ def find_columns(names: Sequence[str], columns: Sequence[Column], file_name: str
             matches = [position for position, name in free if name == best]
         if not matches:
             missing = f"{column.role} column" if column.given_name is None else f"column {column.given_name!r}"
-            raise MissingColumnError(f"{file_name} has no {missing}. Its columns are: {_show(names)}. {column.advice}")
+            raise MissingColumnError(
+                f"{file_name} has no {missing}. Its columns are: {shown_names(names)}. {column.advice}"
+            )
         if len(matches) > 1:
-            rivals = _show([names[position] for position in matches])
+            rivals = shown_names([names[position] for position in matches])
             raise InputError(f"{file_name} has more than one {column.role} column: {rivals}. Rename all but one.")
         positions[column] = matches[0]
     row_id, query = (plain_names.index(name) if name in plain_names else None for name in OPTIONAL_NAMES)
     return [row_id, *(positions[column] for column in columns), None if query in positions.values() else query]
 
 
-def _show(names: Sequence[str]) -> str:
+def shown_names(names: Sequence[str]) -> str:
     # repr keeps terminal escapes harmless; the cut is for files whose first row is data.
     shown = [repr(name if len(name) <= 40 else f"{name[:40]}...") for name in names[:_MAX_NAMES_SHOWN]]
     return ", ".join(shown + ["..."] * (len(names) > _MAX_NAMES_SHOWN)) or "none"

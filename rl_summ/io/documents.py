@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_HTML_CHARS
@@ -20,6 +19,7 @@ from rl_summ.io.lookalikes import check_plain_text
 from rl_summ.io.readers.json import is_json_object, parse_json_lines
 from rl_summ.io.reading import ReadOptions
 from rl_summ.io.tables import cell_text, is_table, read_table
+from rl_summ.io.watch import tell, warn
 
 _HTML_IN_A_CELL = re.compile(r"</(?:p|div|li|html|table)>", re.IGNORECASE)
 _BAD_ROWS_AT_THE_TOP = 1_000
@@ -121,12 +121,12 @@ def _rows(file: File, records: Iterable[Record]) -> Iterator[Input]:
     for record in records:
         if record.choice is not choice:
             choice = record.choice
-            say(f"{choice.place}: {choice.describe()}.")
+            tell(f"{choice.place}: {choice.describe()}.")
         if not has_warned and (has_warned := bool(_HTML_IN_A_CELL.search(record.cells[0]))):
-            say(f"warning: {file.name}, row {record.row} holds HTML. Give --format html to read the cells as HTML.")
+            warn(f"{file.name}, row {record.row} holds HTML. Give --format html to read the cells as HTML.")
         problem = InputError(f"{choice.place}, row {record.row}: {record.problem}") if record.problem else None
         if record.query and not has_queries:
-            say(f"{choice.place}: the column 'query' steers the summaries.")
+            tell(f"{choice.place}: the column 'query' steers the summaries.")
             has_queries = True
         row_id = record.id or f"{file.name}:{record.place}"
         yield Input(row_id, *cell_text(file, record), problem=problem, query=record.query)

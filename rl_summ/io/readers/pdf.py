@@ -7,13 +7,13 @@ import math
 import re
 from typing import TYPE_CHECKING
 
-from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_PDF_PAGES
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File
 from rl_summ.io.not_text import wrong_format
 from rl_summ.io.readers.pdf_layout import Line, as_markdown
+from rl_summ.io.watch import warn
 
 if TYPE_CHECKING:
     from pypdfium2 import PdfDocument, PdfPage, PdfTextPage
@@ -48,7 +48,7 @@ def read_pdf(file: File) -> Extracted:
         )
     if pictures:
         shown = ", ".join(map(str, pictures[:_PAGES_SHOWN])) + ", ..." * (len(pictures) > _PAGES_SHOWN)
-        say(f"warning: {file.name} has pages that are scanned or only pictures, which are not read: {shown}.")
+        warn(f"{file.name} has pages that are scanned or only pictures, which are not read: {shown}.")
     return Extracted(text, is_markdown=True)
 
 

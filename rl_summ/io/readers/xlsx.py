@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 from rl_summ.common.limits import MAX_XLSX_XML_BYTES
-from rl_summ.io.columns import Choice, Column, MissingColumnError, NumberedRow, Record, choose_columns
+from rl_summ.io.columns import Choice, Column, MissingColumnError, NumberedRow, Record, choose_columns, shown_names
 from rl_summ.io.files import File
 from rl_summ.io.readers.grid import HEADER_SEARCH_ROWS, data_rows, filled, is_header, missing_header
 from rl_summ.io.readers.office import open_archive
+from rl_summ.io.watch import warn
 
 
 def read_xlsx(file: File, columns: Sequence[Column]) -> Iterator[Record]:
@@ -31,8 +31,9 @@ def read_xlsx(file: File, columns: Sequence[Column]) -> Iterator[Record]:
                 missing[title] = error
         if not tables:
             raise next(iter(missing.values()), MissingColumnError(f"{file.name} has no visible sheet."))
-        for at, (title, (choice, rows)) in enumerate(tables.items()):
-            choice = choice if at else replace(choice, unread_sheets=list(missing))
+        if missing:
+            warn(f"{file.name} has sheets that lack the columns, which are not read: {shown_names(list(missing))}.")
+        for title, (choice, rows) in tables.items():
             for row, cells in rows:
                 with file.reading_row(f"{title}:{row}" if title else row):
                     yield choice.record(row, cells)._replace(sheet=title)

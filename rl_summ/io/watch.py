@@ -1,0 +1,45 @@
+"""What readers have to tell the user goes to standard error, or to a caller that watches the reading."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextvars import ContextVar
+
+from rl_summ.common.console import say
+
+_WARNING = "warning: "
+current: ContextVar[Watch | None] = ContextVar("watch", default=None)
+
+
+class Watch:
+    """Enter it in the thread that reads. Nothing is then printed."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+        self.is_cancelled = False
+        self.on_cancel: Callable[[], None] = lambda: None
+
+    def __enter__(self) -> Watch:
+        self._token = current.set(self)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        current.reset(self._token)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [message.removeprefix(_WARNING) for message in self.messages if message.startswith(_WARNING)]
+
+    def cancel(self) -> None:
+        """From any thread. The reading ends with an InputError."""
+        self.is_cancelled = True
+        self.on_cancel()
+
+
+def tell(message: str) -> None:
+    (watch.messages.append if (watch := current.get()) else say)(message)
+
+
+def warn(message: str) -> None:
+    """For what could not be read, or may have been misread."""
+    tell(_WARNING + message)
