@@ -27,7 +27,7 @@ def time_and_memory(command: list[str], cache: str) -> tuple[float, float]:
 
 
 def more_rows(data: str, rows: int) -> Iterator[Row]:
-    stages = ("fluency_training", "worker_pretraining", "manager_pretraining", "rl")
+    stages = ("worker_pretraining", "manager_pretraining", "rl")
 
     def training(limit: int) -> tuple[float, float]:
         with tempfile.TemporaryDirectory() as folder:

@@ -18,7 +18,7 @@ class CopyOrRewrite(Episode):
 
     def __init__(self, article: Article) -> None:
         super().__init__(article)
-        self._size = size = self.config.data.max_sentences
+        self._size = size = self.config.max_sentences
         self.mask = np.zeros(self.action_count(self.config), np.int8)
         for rewrite in self.config.manager.pick_versions:
             self.mask[rewrite * size :][: len(article.example)] = 1
@@ -32,7 +32,7 @@ class CopyOrRewrite(Episode):
 
     @staticmethod
     def action_count(config: Config) -> int:
-        return 2 * config.data.max_sentences + 1
+        return 2 * config.max_sentences + 1
 
     def _apply(self, action: int) -> bool:
         if action == 2 * self._size:
@@ -52,7 +52,7 @@ class CopyOrRewrite(Episode):
             self._resolve(draft, rewrite=True)
         elif draft == one_line(source):
             self._resolve(source, rewrite=False)
-        elif repeats(draft, self.texts, example.tokenizer):
+        elif repeats(draft, self.texts):
             self._resolve("", rewrite=True)
         elif self.config.reviews:
             self.draft = draft

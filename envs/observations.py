@@ -60,7 +60,7 @@ def observe_numbers(episode: Episode) -> Observation:
 
 
 def full_space(rules: Rules) -> spaces.Dict:
-    sentences = rules.config.data.max_sentences
+    sentences = rules.config.max_sentences
     return spaces.Dict(
         numeric_space(rules).spaces,
         text=AnyText(MAX_DOCUMENT_CHARS),
@@ -74,7 +74,7 @@ def full_space(rules: Rules) -> spaces.Dict:
 
 def observe_fully(episode: Episode) -> Observation:
     """What the multi-agent env shows both agents. With the text, each can read the document its own way."""
-    example, sentences = episode.article.example, episode.config.data.max_sentences
+    example, sentences = episode.article.example, episode.config.max_sentences
     return observe_numbers(episode) | {
         "text": example.text,
         "spans": _filled(example.spans, sentences, 0),

@@ -36,7 +36,11 @@ class Problem:
         settings: Mapping[str, Any] | None = None,
         coherence: Callable[[Sequence[Pair]], list[float]] | None = None,
     ) -> Problem:
-        config = validate(with_overrides({}, {**(settings or {}), "data.source": data and os.fspath(data)}))
+        config = validate(
+            with_overrides(
+                {"data": {"max_sentences": 100}}, {**(settings or {}), "data.source": data and os.fspath(data)}
+            )
+        )
         if config.coherence_weight and not coherence:
             raise InputError("coherence_weight needs coherence=, such as Summarizer.load(DIR).coherence.")
         check_payable(config)

@@ -15,13 +15,14 @@ from rl_summ.envs.deferred_rewards import pay_deferred
 from rl_summ.envs.observations import Observation
 from rl_summ.envs.problem import Problem, start_episode
 from rl_summ.rewards.coherence import Pair
-from rl_summ.rewriting.cuts import apply_cuts, find_cuts
+from rl_summ.rewriting.cuts import apply_cuts
+from rl_summ.rewriting.safe_cuts import find_safe_cuts
 from rl_summ.text.sentences import one_line
 from rl_summ.text.tokens import token_spans, tokenize
 
 
 def _first_cut(sentence: str) -> str:
-    cuts = find_cuts(tokenize(sentence))
+    [cuts] = find_safe_cuts([tokenize(sentence)])
     return apply_cuts(sentence, token_spans(sentence), cuts[0].deleted) if cuts else sentence
 
 

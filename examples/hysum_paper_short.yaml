@@ -4,7 +4,6 @@ base: hysum-paper
 worker_reward_weight: 0
 data: {limit: 2000}
 manager: {share_odds: true}
-fluency_training: {epochs: 0}
 worker_pretraining: {epochs: 0.2, validations: 1, validation_rows: 100}
 manager_pretraining: {epochs: 1, batch_size: 8, decay: linear, validations: 1, validation_rows: 100}
 rl:

@@ -15,7 +15,7 @@ from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import Example
 from rl_summ.policies.layers import Network, WordEmbedding
 from rl_summ.rewards.coherence import Pair
-from rl_summ.text.versions import WORD_TOKENIZERS
+from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import END, START, Vocabulary
 
 _TOKENS = 50
@@ -68,7 +68,6 @@ class CoherenceModel(Network):
     def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
         super().__init__()
         self._vocabulary = vocabulary
-        self._tokenize = WORD_TOKENIZERS[config.data.tokenizer_version].words
         settings = config.coherence
         first, second, third = settings.filters
         wide, narrow = settings.hidden_sizes
@@ -126,7 +125,7 @@ class CoherenceModel(Network):
         encoded = np.zeros((2, _TOKENS), np.int32)
         if sentence is None:
             encoded[0] = START
-        elif words := self._tokenize(sentence)[:_TOKENS]:
+        elif words := tokenize(sentence)[:_TOKENS]:
             encoded[0, : len(words)] = self._vocabulary.encode(words)
             encoded[1, : len(words)] = [zlib.crc32(word[:_STEM].encode(errors="replace")) >> 1 for word in words]
         return encoded

@@ -13,7 +13,6 @@ from rl_summ.config.schema import Config
 from rl_summ.data.example import Sentence
 from rl_summ.data.review import Review, words_of
 from rl_summ.policies.layers import Standardize
-from rl_summ.text.versions import Tokenizer
 
 _TOKEN_SUMS, _TOTALS, _HISTORY = 16, 10, 2
 REVIEW_FEATURES = _TOKEN_SUMS + _TOTALS + _HISTORY
@@ -43,10 +42,9 @@ class Gate(nn.Module):
 def review_features(review: Review, source: Sentence, chances: np.ndarray) -> np.ndarray:
     """`chances` [tokens, 3]: that each word of the source, and each of its two bigrams, is in the reference."""
     document, done = review.document, len(review.earlier)
-    tokenizer = document.tokenizer
     others = [*review.earlier, *(document.sentence_texts[pick] for pick in review.picks[done + 1 :])]
-    said = frozenset().union(*(_grams(text, tokenizer) for text in others))
-    drafted, own = _grams(review.draft, tokenizer), _grams(source.text, tokenizer)
+    said = frozenset().union(*(_grams(text) for text in others))
+    drafted, own = _grams(review.draft), _grams(source.text)
 
     places = [place for place, word in enumerate(source.words[: len(chances)]) if word[0].isalnum()]
     words = [source.words[place] for place in places]
@@ -58,7 +56,7 @@ def review_features(review: Review, source: Sentence, chances: np.ndarray) -> np
         sums += [*np.bincount(kinds, minlength=4) / 8, *np.bincount(kinds, expected, 4) / 2]
 
     added = drafted - own
-    lengths = [len(words_of(text, tokenizer)) for text in (review.draft, source.text, *others)]
+    lengths = [len(words_of(text)) for text in (review.draft, source.text, *others)]
     totals = [
         *(sum(isinstance(gram, kind) for gram in added) / 4 for kind in (str, tuple)),
         len(added & said) / 4,
@@ -69,13 +67,13 @@ def review_features(review: Review, source: Sentence, chances: np.ndarray) -> np
         len(review.picks) / 2 - 1.5,
         np.log1p(review.sentence) / 2,
     ]
-    sources = (words_of(document.sentence_texts[pick], tokenizer) for pick in review.picks)
-    copies = sum(words_of(text, tokenizer) == whole for text, whole in zip(review.earlier, sources))
+    sources = (words_of(document.sentence_texts[pick]) for pick in review.picks)
+    copies = sum(words_of(text) == whole for text, whole in zip(review.earlier, sources))
     return np.array([*sums, *totals, copies / 2, (done - copies) / 2], np.float32)
 
 
 @lru_cache(maxsize=4096)
-def _grams(text: str, tokenizer: Tokenizer) -> frozenset[object]:
+def _grams(text: str) -> frozenset[object]:
     """Words and bigrams."""
-    words = words_of(text, tokenizer)
+    words = words_of(text)
     return frozenset([*words, *pairwise(words)])

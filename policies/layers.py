@@ -95,7 +95,7 @@ class BiRNN(nn.Module):
 
 def mixed_precision(device: torch.device, on_cpu: bool) -> torch.autocast:
     if device.type == "cuda":
-        return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported())
+        return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.is_bf16_supported(including_emulation=False))
     return torch.autocast("cpu", torch.bfloat16, enabled=on_cpu and torch.cpu._is_avx512_bf16_supported())
 
 

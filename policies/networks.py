@@ -15,7 +15,6 @@ from rl_summ.config.schema import Config
 from rl_summ.config.workers import WORKERS
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.coherence import CoherenceModel
-from rl_summ.policies.fluency import FluencyModel
 from rl_summ.policies.layers import Network
 from rl_summ.policies.manager import Manager
 from rl_summ.policies.planner import Planner
@@ -37,7 +36,6 @@ def network_names(config: Config) -> list[str]:
         "manager": True,
         "worker": config.rewrites,
         "coherence": config.has_coherence,
-        "fluency": config.has_fluency,
     }
     return [name for name, is_needed in needed.items() if is_needed]
 
@@ -51,8 +49,7 @@ def build_network(name: str, blueprint: Blueprint) -> Network:
             return (Planner if blueprint.config.plans else Manager)(blueprint).eval()
         if name == "worker":
             return _build_worker(blueprint).eval()
-        judge = CoherenceModel if name == "coherence" else FluencyModel
-        return judge(blueprint.config, blueprint.vocabulary).eval()
+        return CoherenceModel(blueprint.config, blueprint.vocabulary).eval()
 
 
 def _build_worker(blueprint: Blueprint) -> Worker:
@@ -65,14 +62,11 @@ class Networks:
     manager: Manager
     worker: Worker | None = None
     coherence: CoherenceModel | None = None
-    fluency: FluencyModel | None = None
 
     def __init__(self, blueprint: Blueprint, by_name: Mapping[str, Network] | None = None) -> None:
         self.blueprint, self.config = blueprint, blueprint.config
         self.by_name = by_name or {name: build_network(name, blueprint) for name in network_names(self.config)}
         vars(self).update(self.by_name)
-        if self.worker is not None and self.fluency is not None:
-            self.worker.consult(self.fluency)
         if self.worker is not None and isinstance(planner := self.by_name.get("manager"), Planner):
             planner.consult(self.worker)
             self.worker.take_advice(planner.rows)

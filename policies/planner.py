@@ -23,6 +23,7 @@ from rl_summ.policies.manager import Manager
 from rl_summ.policies.planning_head import BOARD, PlanningHead
 from rl_summ.policies.pointer import pick_labels
 from rl_summ.policies.workers.base import Worker
+from rl_summ.text.tokens import tokenize
 
 _FORECAST_WEIGHT = 0.05
 _LENGTH_WEIGHT = 10
@@ -109,7 +110,7 @@ class Planner(Manager):
 
     def _labels(self, example: Example) -> Rows:
         text = Stemmed(example.sentence_words)
-        reference = Stemmed([example.tokenizer.words(example.summary)], text.numbers)
+        reference = Stemmed([tokenize(example.summary)], text.numbers)
         is_read = text.within(self.config.data.max_tokens)
         picks = pick_labels(example, self.config.manager_pretraining)[1][:, 1:].sum(0)
         return {

@@ -31,7 +31,9 @@ FEWEST_DOCUMENTS = 25
 def encode(words: list[str], tokenizer: AutoTokenizer) -> np.ndarray:
     model, known, vectors = AutoModel.from_pretrained(ENCODER).eval(), tokenizer.get_vocab(), []
     for group in chunks(words, 512):
-        pieces = [[known[word]] if word in known else tokenizer.encode(word, add_special_tokens=False) for word in group]
+        pieces = [
+            [known[word]] if word in known else tokenizer.encode(word, add_special_tokens=False) for word in group
+        ]
         rows = [[tokenizer.cls_token_id, *each, tokenizer.sep_token_id] for each in pieces]
         batch = tokenizer.pad({"input_ids": rows}, return_tensors="pt")
         mask = batch["attention_mask"][..., None]
@@ -66,7 +68,7 @@ def main(sources: list[str]) -> None:
         "vectors": np.ascontiguousarray((vectors / vectors.std() * 20).round().clip(-127, 127), np.int8),
     }
     save_file(arrays, FILE)
-    print(f"{len(idf):,} words from {documents:,} documents; {spreads[-WIDTH:].sum() / spreads.sum():.0%} of the variance")
+    print(f"{len(idf):,} words, {spreads[-WIDTH:].sum() / spreads.sum():.0%} of the variance")
 
 
 if __name__ == "__main__":

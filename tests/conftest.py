@@ -16,12 +16,10 @@ TINY = {
     "manager": {"hidden_size": 8},
     "worker": {"hidden_size": 8, "decoder_size": 16},
     "coherence": {"embedding_size": 16, "filters": [4, 4, 4], "hidden_sizes": [8, 8]},
-    "fluency": {"hidden_size": 8},
     **{
         stage: {"epochs": 0.3, "min_updates": 0, "batch_size": 8, "validations": 1}
-        for stage in ("coherence_training", "fluency_training", "worker_pretraining", "manager_pretraining", "rl")
+        for stage in ("coherence_training", "worker_pretraining", "manager_pretraining", "rl")
     },
-    "worker.min_fluency": 0,
     "resources": {"env_runners": 0},
 }
 

@@ -8,7 +8,6 @@ from torch import Tensor
 
 from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import Example, Sentence
-from rl_summ.policies.fluency import FluencyModel
 from rl_summ.policies.layers import Network
 
 
@@ -26,9 +25,6 @@ class Worker(Network):
 
     never_fails = False
     """If it can fail, the source's own text is the mark of that, and must not be rewarded as a choice."""
-
-    def consult(self, fluency: FluencyModel) -> None:
-        """Offers the model's fluency network, if it has one."""
 
     def take_advice(self, advise: Callable[[Sequence[Example]], object]) -> None:
         """Offers a planner's function that sets documents' `token_worth`."""

@@ -11,7 +11,6 @@ from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example, Sentence
 from rl_summ.planning.offers import offers, unpack, without
 from rl_summ.policies.blueprint import Blueprint
-from rl_summ.policies.fluency import FluencyModel
 from rl_summ.policies.layers import MASKED, BiRNN, WordEmbedding, by_length, length_mask
 from rl_summ.policies.workers.base import Exploration, Worker
 from rl_summ.text.features import MATCH_WEIGHTS, TOKEN_FEATURES
@@ -21,7 +20,7 @@ _SHARPNESS = 3.0
 
 
 class _Cutting(Worker):
-    """Rules propose cuts, the fluency model if there is one vetoes some, and the worker chooses among the sets of them.
+    """Rules propose cuts, and the worker chooses among the sets of them.
 
     A set of cuts scores the worth of what it deletes, negated; the empty set scores zero. Without `worker.may_copy`
     that one is on offer only where no other is.
@@ -32,10 +31,6 @@ class _Cutting(Worker):
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
         self._settings = blueprint.config.worker
-        self._judges: list[FluencyModel] = []  # In a list, so that its weights are not the worker's.
-
-    def consult(self, fluency: FluencyModel) -> None:
-        self._judges = [fluency]
 
     def _inputs(self, sentences: Sequence[Sentence]) -> Rows:
         return _rows([s.tokens for s in sentences], [s.features for s in sentences])
@@ -51,7 +46,7 @@ class _Cutting(Worker):
 
     def _offer(self, sentences: Sequence[Sentence]) -> tuple[list[list[int]], Rows]:
         """Each sentence's sets of deleted tokens, and the rows that score them."""
-        choices = offers(sentences, self._settings, self._judges[0].score_tokens if self._judges else None)
+        choices = offers(sentences, self._settings)
         return choices, {
             **self._inputs(sentences),
             "is_word": pad([np.array([word[0].isalnum() for word in s.words[: len(s.tokens)]]) for s in sentences]),

@@ -21,6 +21,7 @@ from rl_summ.policies.layers import MASKED, BiRNN, WordEmbedding, length_mask, r
 from rl_summ.policies.workers.generating import GeneratingWorker, longest
 from rl_summ.rewriting.guards import publish_words
 from rl_summ.text.features import TOKEN_FEATURES
+from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import END, FIRST_WORD, PAD, START
 
 _FEATURE_SIZE = 32
@@ -100,7 +101,7 @@ class PointerGenerator(GeneratingWorker):
         return rows
 
     def target_tokens(self, sentence: Sentence, target: str) -> list[int]:
-        words, copies = sentence.document.tokenizer.words(target), self._copy_tokens(sentence)
+        words, copies = tokenize(target), self._copy_tokens(sentence)
         ids = self.vocabulary.encode(words).tolist()
         tokens = [copies.get(word, id if id < self.output_size else _UNWRITABLE) for word, id in zip(words, ids)]
         return [*tokens, END][: self.max_steps]

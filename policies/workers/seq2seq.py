@@ -19,6 +19,7 @@ from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import MASKED, length_mask
 from rl_summ.policies.workers.generating import GeneratingWorker, longest
 from rl_summ.rewriting.guards import publish_text
+from rl_summ.text.tokens import tokenize
 
 _PIECES_PER_TOKEN = 2
 """Turns `worker.max_tokens` into pieces, with room for rare names."""
@@ -91,7 +92,7 @@ class Seq2Seq(GeneratingWorker):
         if "\N{REPLACEMENT CHARACTER}" in text:  # Byte-level pieces can stop inside a character.
             return sentence.text
         if self.stylist:
-            return self.stylist.publish(sentence.document.tokenizer.words(text), sentence)
+            return self.stylist.publish(tokenize(text), sentence)
         return publish_text(text, sentence.text, sentence.document.text)
 
     def writer(self, batch: Batch) -> _Writer:

@@ -8,14 +8,13 @@ from rl_summ.config.workers import WORKERS
 Idle = tuple[tuple[str, ...], str]
 """The beginnings of some keys, and why those do nothing."""
 
-FLUENCY_KEYS = ("fluency.", "fluency_training.")
 NO_REWRITER = "this model has no rewriter"
 
 
 def idle_settings(config: Config) -> Iterator[Idle]:
     manager, worker = config.manager, config.worker
     if not config.rewrites:
-        rewriter = ("worker.", "worker_pretraining.", "rl.worker_", "decoding.rerank", *FLUENCY_KEYS)
+        rewriter = ("worker.", "worker_pretraining.", "rl.worker_", "decoding.rerank")
         yield (*rewriter, "marker_scale", "manager.history", "manager.sees_draft"), NO_REWRITER
     if config.task == "take_or_skip":
         yield ("manager.actions", "worker_reward_weight", "rl.train_worker"), NO_REWRITER
@@ -67,7 +66,6 @@ def idle_settings(config: Config) -> Iterator[Idle]:
     unread = of_some_workers.difference(WORKERS[worker.kind].settings.split())
     yield tuple(f"worker.{name}" for name in unread), f"worker.kind is {worker.kind}"
     of_stages = {
-        "fluency_training": ("fluency.", "worker.min_fluency"),
         "worker_pretraining": ("worker.dropout",),
         "manager_pretraining": ("manager.dropout",),
     }

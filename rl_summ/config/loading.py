@@ -133,6 +133,7 @@ def fit_to_data(config: Config, facts: Mapping[str, Any]) -> Config:
         "manager.max_picks": config.manager.max_picks or facts["max_picks"],
         "worker.max_tokens": config.worker.max_tokens or facts["rewrite_tokens"],
         "worker.break_even": facts["break_even"] if config.worker.break_even is None else config.worker.break_even,
+        "data.max_sentences": config.data.max_sentences or facts["max_sentences"],
         "data.rouge_tokenizer": facts["rouge_tokenizer"],
     }
     if config.plans and not config.pays_only_rouge:

@@ -1,4 +1,4 @@
-"""The settings of the manager and of the judges of coherence and fluency."""
+"""The settings of the manager and of the judge of coherence."""
 
 from typing import ClassVar, Literal
 
@@ -8,10 +8,12 @@ from rl_summ.config.section import Section
 
 
 class WordVectors(Section):
+    source: Literal["corpus", "public"] = "corpus"
+    """`corpus` takes the words that 20 or more training documents have. `public` is a fixed English vocabulary."""
     size: PositiveInt = 64
-    """Width of the word embeddings of the manager, the built-in workers and the fluency model."""
+    """Width of the word embeddings of the manager and the built-in workers. At most 128 with `public`."""
     epochs: NonNegativeInt = 3
-    """Passes of word2vec (CBOW) that start them. 0: a random start."""
+    """Passes of word2vec (CBOW) that start a corpus's. 0: a random start."""
 
 
 class Manager(Section):
@@ -21,7 +23,7 @@ class Manager(Section):
     kind: Literal["pointer", "planner"] = "pointer"
     """`pointer` is the papers'. `planner` forecasts the reference, and sees each action's likely gain."""
     shortlist: int = Field(default=12, ge=1, le=100)
-    """The most salient sentences, from which a planner makes its forecast."""
+    """How many sentences are read closely, for a forecast and for drafts. Any other can still be copied."""
     words: Literal["bag", "lstm", "cnn", "transformer"] = "bag"
     """What turns a sentence's words into a vector."""
     context: Literal["lstm", "gru", "transformer"] = "lstm"
@@ -43,8 +45,8 @@ class Manager(Section):
     actions: Literal["both", "copy", "rewrite"] = "both"
     """What the manager may do with a sentence."""
     sees_draft: bool = False
-    """Pick the sentences first, and choose between copy and rewrite after reading the worker's draft of each."""
-    share_odds: bool = False
+    """The worker drafts the shortlist first, and the manager chooses with the drafts in view. A planner always does."""
+    share_odds: bool = True
     """A sentence's two versions share the odds that pretraining gave it against stopping. False doubles them."""
     history: bool = True
     """Show the manager how much it has copied and rewritten so far (HySum eqs. 8 to 11)."""
@@ -59,6 +61,8 @@ class Manager(Section):
 
 
 class Coherence(Section):
+    kind: Literal["arc2", "dependence"] = "arc2"
+    """`dependence` charges for each sentence that needs one left out. `arc2` is RNES's network, with these sizes."""
     embedding_size: PositiveInt = 64
     """Width of its own word embeddings, which start from the word vectors when the widths match."""
     filters: tuple[PositiveInt, PositiveInt, PositiveInt] = (8, 8, 16)
@@ -69,8 +73,3 @@ class Coherence(Section):
     """Also show its dense layers the words that two sentences share, and how each begins and ends."""
     recipe: Literal["paper", "quick"] = "paper"
     """`quick` learns from less data: its first weights match words, its loss is logistic, some negatives are easy."""
-
-
-class Fluency(Section):
-    hidden_size: PositiveInt = 96
-    """Units of each direction of its LSTM."""

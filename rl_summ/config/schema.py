@@ -1,7 +1,6 @@
 """Every setting, with its default and meaning. A YAML file or KEY=VALUE names one by its dotted path.
 
-Stored runs and models lack the settings that came after them. So a default never changes, a new setting's default does
-what earlier releases did, and presets opt in to anything better. `networks.py` and `workers.py` have the rest.
+`networks.py` and `workers.py` have the rest.
 """
 
 from __future__ import annotations
@@ -12,10 +11,11 @@ from typing import Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 from pydantic import model_validator as validator
 
-from rl_summ.config.networks import Coherence, Fluency, Manager, WordVectors
+from rl_summ.config.networks import Coherence, Manager, WordVectors
 from rl_summ.config.section import Section
 from rl_summ.config.workers import WORKERS, Worker
 
+MAX_READ_SENTENCES = 1000
 ROUGE_MEASURES = ("mean", "rouge1", "rouge2", "rougeLsum")
 BUILT_IN_REWARDS = ("rouge", "coverage", "redundancy", "length")
 """Under `rewards`. The weights of `coherence` and `worker` were released under names of their own."""
@@ -41,18 +41,15 @@ class Data(Section):
     """Of text files, such as `cp1252`; `--encoding` sets it. Empty: UTF-8."""
     limit: PositiveInt | None = None
     """Rows to read from each split."""
-    max_sentences: int = Field(default=100, ge=8, le=1000)
-    """Sentences that the manager reads at once. Training cuts longer documents; summarizing reads them in windows."""
+    max_sentences: int | None = Field(default=None, ge=8, le=MAX_READ_SENTENCES)
+    """Sentences that the manager reads at once. Empty: as many as the longest training document has, within 100 to
+    1,000. Training cuts longer documents; summarizing reads them in windows."""
     max_tokens: int = Field(default=100, ge=8, le=1000)
     """Tokens of a sentence that the networks read. Copies and rewards use the whole sentence."""
     vocabulary_size: int = Field(default=12_000, ge=32)
     """The most frequent words get their own embedding."""
     rouge_tokenizer: Literal["auto", "ascii", "unicode"] = "auto"
     """`ascii` is rouge-score's, with stemming. `auto` takes `unicode` when summaries are in another script."""
-    tokenizer_version: Literal[1] = 1
-    """Of the rules that turn text into the networks' tokens."""
-    features_version: Literal[1] = 1
-    """Of the token and sentence features."""
 
 
 class Schedule(Section):
@@ -118,9 +115,9 @@ class Reinforcement(Schedule):
     """Multiplies the critic's squared error in the loss."""
     entropy_weight: NonNegativeFloat = 0
     """Bonus for the manager's entropy."""
-    centre_worker_reward: bool = False
+    centre_worker_reward: bool = True
     """Pay a pick only what its worker's reward has over that of the document's other episodes: length earns nothing."""
-    centre_coherence: bool = False
+    centre_coherence: bool = True
     """Likewise pay each pair of sentences only what it has over the batch's mean, and the opening nothing."""
     gate_learning_rate: PositiveFloat = 1e-2
     """At the start, for the layers that read a draft under `manager.sees_draft`."""
@@ -131,7 +128,9 @@ class Reinforcement(Schedule):
     query_share: float = Field(default=0, ge=0, le=1)
     """Of documents, for which a planner's query is some words of one reference sentence, and is rewarded against it."""
     train_encoder: bool = False
-    """Otherwise sentence vectors are computed once and cached."""
+    """Otherwise the encoder and the forecaster stay as pretraining left them."""
+    encoder_rate_share: PositiveFloat = 1
+    """Their learning rate, as a share of `learning_rate`."""
     train_worker: bool = True
     """False is HySum's EXT-RL."""
     worker_learning_rate: PositiveFloat = 1e-4
@@ -146,7 +145,7 @@ class Reinforcement(Schedule):
     """Sample the next batch during the update, with weights that are one update old."""
     kl_weight: NonNegativeFloat = 0
     """The manager's penalty for leaving the policy that RL started from, for each nat of an episode's KL divergence."""
-    select_by: str = "mean"
+    select_by: str = "total"
     """What picks the checkpoint: `rouge1`, `rouge2`, `rougeLsum`, their `mean`, a reward's name, or their `total`."""
     keep: Literal["best", "last"] = "best"
     """`last` ignores that score: for a reward that you are willing to pay ROUGE for."""
@@ -178,7 +177,7 @@ class Decoding(Section):
     """Choose among the worker's beams for the fewest repeated bigrams in the summary (Chen and Bansal)."""
     readable: bool = True
     """Pass over captions, bylines and link headlines, and do not open with a pronoun that points nowhere."""
-    stop_rule: Literal["best_pick", "going_on"] = "best_pick"
+    stop_rule: Literal["best_pick", "going_on"] = "going_on"
     """`best_pick` stops when that beats each single pick; `going_on`, where half of sampled episodes would have."""
     stop_bias: float = 0
     """Added to the score of stopping or skipping: positive gives shorter summaries."""
@@ -234,9 +233,7 @@ class Config(Section):
     manager: Manager = Manager()
     worker: Worker = Worker()
     coherence: Coherence = Coherence()
-    fluency: Fluency = Fluency()
     coherence_training: CoherenceTraining = CoherenceTraining()
-    fluency_training: Schedule = Schedule()
     manager_pretraining: ManagerPretraining = ManagerPretraining()
     worker_pretraining: Schedule = Schedule()
     rl: Reinforcement = Reinforcement()
@@ -272,11 +269,12 @@ class Config(Section):
 
     @property
     def has_coherence(self) -> bool:
-        return self.coherence_weight > 0 or self.coherence_training.always
+        """Whether the model has RNES's network."""
+        return self.coherence.kind == "arc2" and (self.coherence_weight > 0 or self.coherence_training.always)
 
     @property
-    def has_fluency(self) -> bool:
-        return self.rewrites and self.fluency_training.epochs > 0
+    def max_sentences(self) -> int:
+        return self.data.max_sentences or MAX_READ_SENTENCES
 
     @field_validator("loggers", mode="before")
     @classmethod

@@ -21,7 +21,7 @@ _GENERATING = "max_tokens house_style min_confidence omit_refused"
 WORKERS = {
     "cutter": WorkerKind(
         "cutter:Cutter",
-        "hidden_size features min_fluency break_even may_copy cut_rules_version",
+        "hidden_size features break_even may_copy",
         "cutter:AdvisedCutter",
     ),
     "pointer_generator": WorkerKind(
@@ -34,10 +34,8 @@ WORKERS = {
 
 class Worker(Section):
     after_pretraining: ClassVar = (
-        "min_fluency",
         "break_even",
         "may_copy",
-        "cut_rules_version",
         "min_confidence",
         "omit_refused",
     )
@@ -63,14 +61,10 @@ class Worker(Section):
     """A generated rewrite gives way to its source if the geometric mean of its tokens' probabilities is lower."""
     omit_refused: bool = False
     """A refused rewrite is left out, not replaced by its source. With `manager.sees_draft` the manager chooses."""
-    min_fluency: float = Field(default=0.75, ge=0, le=1)
-    """The cutter considers only cuts that keep this share of the sentence's fluency score."""
     break_even: float | None = Field(default=None, ge=0, le=1)
     """The cutter deletes phrases whose words have less chance of matching the reference. Empty: follows the data."""
     may_copy: bool = True
     """The cutter may choose to cut nothing. False: it cuts wherever it can, and leaves that choice to the manager."""
-    cut_rules_version: Literal[1, 2] = 1
-    """Of the rules that propose the cutter's cuts. 2 offers only those known to be safe; see docs/cuts.md."""
     transformer: str = "google-t5/t5-small"
     """The hub id or folder of the model, for `kind: seq2seq`."""
     prefix: str = ""

@@ -13,8 +13,8 @@ import pyarrow as pa
 from rl_summ.data.example import Example
 from rl_summ.data.request import Request
 from rl_summ.text.features import OVERLAP_FEATURES, SENTENCE_FEATURES, TOKEN_FEATURES, TOKEN_LABELS
+from rl_summ.text.public_vocabulary import read_vocabulary
 from rl_summ.text.stems import RougeTokenizer
-from rl_summ.text.vocabulary import Vocabulary
 
 _TEXTS = ("id", "text", "summary")
 # Arrays are stored as bytes. In a shape, 0 stands for the number of sentences.
@@ -37,7 +37,6 @@ _ARRAYS: dict[str, tuple[type, tuple[int, ...]]] = {
 def to_arrow(examples: Sequence[Example]) -> pa.RecordBatch:
     columns = {name: pa.array([getattr(example, name) for example in examples], pa.string()) for name in _TEXTS}
     columns["sentences"] = pa.array(map(len, examples), pa.int32())
-    columns["tokenizer_version"] = pa.array([example.tokenizer_version for example in examples], pa.int8())
     columns["query"] = pa.array([example.request.query for example in examples], pa.string())
     for name in list(_ARRAYS)[:-1]:
         columns[name] = array_column(name, [getattr(example, name) for example in examples])
@@ -110,7 +109,7 @@ class Corpus:
         self.facts: dict[str, Any] = json.loads((folder / "facts.json").read_bytes())
         """Row counts, what was skipped or cut, and the lengths that suit the summaries."""
         self.rouge_tokenizer: RougeTokenizer = self.facts["rouge_tokenizer"]
-        self.vocabulary = Vocabulary.from_json((folder / "vocabulary.json").read_bytes())
+        self.vocabulary = read_vocabulary((folder / "vocabulary.json").read_bytes())
         self.splits = {name: Split.open(folder / f"{name}.arrow") for name in ("train", "validation")}
 
     @property

@@ -9,8 +9,9 @@ import numpy as np
 
 from rl_summ.config.schema import Data
 from rl_summ.data.request import Request
+from rl_summ.text.features import document_features
 from rl_summ.text.sentences import Span, one_line
-from rl_summ.text.versions import FEATURES, WORD_TOKENIZERS, Tokenizer
+from rl_summ.text.tokens import token_spans, tokenize
 from rl_summ.text.vocabulary import Vocabulary
 
 
@@ -32,7 +33,6 @@ class Example:
     """[N, SENTENCE_FEATURES]"""
     overlap: np.ndarray
     """[N, N, OVERLAP_FEATURES] bytes: how much of the second sentence the first holds."""
-    tokenizer_version: int = 1
     summary: str = ""
     """The reference, one sentence a line."""
     token_labels: np.ndarray = None  # type: ignore[assignment]
@@ -55,17 +55,13 @@ class Example:
     def __len__(self) -> int:
         return len(self.spans)
 
-    @property
-    def tokenizer(self) -> Tokenizer:
-        return WORD_TOKENIZERS[self.tokenizer_version]
-
     @cached_property
     def sentence_texts(self) -> list[str]:
         return [self.text[start:end] for start, end in self.spans.tolist()]
 
     @cached_property
     def sentence_words(self) -> list[list[str]]:
-        return [self.tokenizer.words(text) for text in self.sentence_texts]
+        return [tokenize(text) for text in self.sentence_texts]
 
     @cached_property
     def _token_starts(self) -> list[int]:
@@ -102,17 +98,17 @@ class Sentence:
 
     @cached_property
     def words(self) -> list[str]:
-        return self.document.tokenizer.words(self.text)
+        return tokenize(self.text)
 
     @cached_property
     def spans(self) -> list[Span]:
-        return self.document.tokenizer.spans(self.text)
+        return token_spans(self.text)
 
 
 def encode_document(id: str, text: str, spans: list[Span], vocabulary: Vocabulary, data: Data) -> Example:
     """Encodes the given sentences of a text; there must be at least one."""
-    sentences = [WORD_TOKENIZERS[data.tokenizer_version].words(text[start:end]) for start, end in spans]
-    features = FEATURES[data.features_version](sentences, vocabulary, data.max_tokens)
-    example = Example(id, text, np.array(spans, np.int32), *features, data.tokenizer_version)
+    sentences = [tokenize(text[start:end]) for start, end in spans]
+    features = document_features(sentences, vocabulary, data.max_tokens)
+    example = Example(id, text, np.array(spans, np.int32), *features)
     example.sentence_words = sentences
     return example

@@ -9,6 +9,7 @@ from rl_summ.data.example import Example
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
 from rl_summ.text.features import TOKEN_LABELS
 from rl_summ.text.stems import TOKENIZERS, RougeTokenizer
+from rl_summ.text.tokens import tokenize
 
 _MAX_PATH = 40
 
@@ -62,11 +63,11 @@ def _token_labels(example: Example, tokenizer: RougeTokenizer) -> np.ndarray:
     stems = [
         _stem(word, tokenizer)
         for text, length in zip(example.sentence_texts, example.lengths.tolist())
-        for word in example.tokenizer.words(text)[:length]
+        for word in tokenize(text)[:length]
     ]
     counted = [index for index, stem in enumerate(stems) if stem]
     stems = [stems[index] for index in counted]
-    wanted = [stem for word in example.tokenizer.words(example.summary) if (stem := _stem(word, tokenizer))]
+    wanted = [stem for word in tokenize(example.summary) if (stem := _stem(word, tokenizer))]
     words, bigrams = set(wanted), set(pairwise(wanted))
     labels = np.zeros((len(example.tokens), TOKEN_LABELS), np.uint8)
     labels[counted, 0] = 1

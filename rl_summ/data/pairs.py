@@ -14,6 +14,7 @@ from rl_summ.data.example import Example
 from rl_summ.rewriting.amounts import UNITS, is_amount
 from rl_summ.rewriting.house_style import HouseStyle, Pair, learn_house_style
 from rl_summ.rewriting.support import Support
+from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import Vocabulary
 
 BLANK = "\N{OBJECT REPLACEMENT CHARACTER}"
@@ -49,7 +50,7 @@ def _sourced_pairs(example: Example, vocabulary: Vocabulary) -> Iterator[Pair]:
     document = example.sentence_words
     held = [set(words) for words in document]
     for line in example.summary.split("\n"):
-        forms = [_roundings(word) for word in example.tokenizer.words(line)]
+        forms = [_roundings(word) for word in tokenize(line)]
         words = [form for own in forms for form in own if form[0].isalnum()]
         weights = dict(zip(words, (vocabulary.idf[vocabulary.encode(words)] + _COMMON_WORD_WEIGHT).tolist()))
         covered = [sum(weight for word, weight in weights.items() if word in source) for source in held]

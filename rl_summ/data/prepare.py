@@ -17,7 +17,7 @@ from rl_summ.common.console import progress
 from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import document_batches
 from rl_summ.config.releases import as_released
-from rl_summ.config.schema import Data
+from rl_summ.config.schema import MAX_READ_SENTENCES, Data
 from rl_summ.data.corpus import Corpus, Split, to_arrow
 from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
@@ -30,16 +30,18 @@ from rl_summ.text.layout.document import Document
 from rl_summ.text.layout.splitting import summary_sentences
 from rl_summ.text.sentences import one_line
 from rl_summ.text.stems import RougeTokenizer, choose_tokenizer
-from rl_summ.text.versions import WORD_TOKENIZERS, Tokenizer
+from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import Vocabulary
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """Like `map`, and in order, but free to work in parallel."""
 
-_LAYOUT = 2
+_LAYOUT = 3
 """Part of the cache key: raise it when the same input would be prepared differently."""
 _COUNTED_ROWS = 60_000
 _MEASURED_ROWS = 2_000
+_FEWEST_READ_SENTENCES = 100
+"""By a model whose training documents were shorter."""
 _OPENING_CHARS = 600
 _ORACLE_COUNTS = ("oracle_words", "matches", "matches_with_previous", "matches_with_next")
 
@@ -104,18 +106,19 @@ def describe(corpus: Corpus) -> str:
 def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | None, folder: Path) -> None:
     measured = list(islice((row.summary or opening_of(row) for row in source.rows("train")), _MEASURED_ROWS))
     tokenizer = choose_tokenizer(measured, data.rouge_tokenizer)
-    word_tokenizer = WORD_TOKENIZERS[data.tokenizer_version]
-    vocabulary = vocabulary or _count_vocabulary(source, data.vocabulary_size, word_tokenizer, mapper)
+    vocabulary = vocabulary or _count_vocabulary(source, data.vocabulary_size, mapper)
     encode = partial(_encode_shard, data, vocabulary, tokenizer)
     tally = Counter(train=0, validation=0, wordless=0, cut_documents=0, cut_sentences=0, sentences=0, tokens=0)
     for split in ("train", "validation"):
         tally.update(_write_split(source, split, partial(mapper, encode), folder / f"{split}.arrow"))
     words, *matches = (tally.pop(name) for name in _ORACLE_COUNTS)
+    longest = max(int(Split.open(folder / f"{split}.arrow").sentence_counts.max()) for split in ("train", "validation"))
     facts = {
         **tally,
-        **_suitable_lengths(measured, word_tokenizer, tally["tokens"] / tally["sentences"]),
+        **_suitable_lengths(measured, tally["tokens"] / tally["sentences"]),
         # A word raises F1 when its chance of matching is over half the F1 itself.
         "break_even": round(float(np.dot(matches, MATCH_WEIGHTS)) / max(words, 1) / 2, 2),
+        "max_sentences": max(longest, _FEWEST_READ_SENTENCES),
         "rouge_tokenizer": tokenizer,
         "skipped": source.skipped_report(),
     }
@@ -143,22 +146,21 @@ def _shards(rows: Iterable[Row]) -> Iterator[list[Row]]:
     return document_batches(rows, lambda row: row.text)
 
 
-def _count_vocabulary(source: Source, size: int, tokenizer: Tokenizer, mapper: Mapper) -> Vocabulary:
-    count = partial(_count_shard, tokenizer)
+def _count_vocabulary(source: Source, size: int, mapper: Mapper) -> Vocabulary:
     counts: Counter[str] = Counter()
     documents = 0
     with progress("count words", min(source.size("train"), _COUNTED_ROWS)) as advance:
-        for shard_counts, rows in mapper(count, _shards(islice(source.rows("train"), _COUNTED_ROWS))):
+        for shard_counts, rows in mapper(_count_shard, _shards(islice(source.rows("train"), _COUNTED_ROWS))):
             counts.update(shard_counts)
             documents += rows
             advance(rows)
     return Vocabulary.from_counts(counts, documents, size)
 
 
-def _count_shard(tokenizer: Tokenizer, rows: list[Row]) -> tuple[Counter[str], int]:
+def _count_shard(rows: list[Row]) -> tuple[Counter[str], int]:
     counts: Counter[str] = Counter()
     for row in rows:
-        counts.update(set(tokenizer.words(f"{row.text} {row.summary}")))
+        counts.update(set(tokenize(f"{row.text} {row.summary}")))
     return counts, len(rows)
 
 
@@ -176,7 +178,7 @@ def _encode_shard(
         if not spans:
             counts["wordless"] += 1
             continue
-        kept = spans[: data.max_sentences]
+        kept = spans[: data.max_sentences or MAX_READ_SENTENCES]
         example = encode_document(row.id, text[: kept[-1][1]], kept, vocabulary, data)
         add_labels(example, "\n".join(map(one_line, summary_sentences(row.summary))), tokenizer)
         example.request = request
@@ -189,9 +191,9 @@ def _encode_shard(
     return to_arrow(examples), counts
 
 
-def _suitable_lengths(summaries: list[str], tokenizer: Tokenizer, source_sentence_tokens: float) -> dict[str, int]:
+def _suitable_lengths(summaries: list[str], source_sentence_tokens: float) -> dict[str, int]:
     """Caps that leave room for nearly every reference, however its length compares with the documents' sentences."""
-    lengths = [[len(tokenizer.words(sentence)) for sentence in summary_sentences(summary)] for summary in summaries]
+    lengths = [[len(tokenize(sentence)) for sentence in summary_sentences(summary)] for summary in summaries]
     picks = [max(len(tokens), sum(tokens) / source_sentence_tokens) for tokens in lengths]
     longest = np.percentile([length for tokens in lengths for length in tokens], 99)
     return {

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rl_summ.data.example import Example
 from rl_summ.rewriting.amounts import is_amount
-from rl_summ.text.versions import Tokenizer
+from rl_summ.text.tokens import tokenize
 
 
 class Review(NamedTuple):
@@ -23,19 +23,19 @@ class Review(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def words_of(text: str, tokenizer: Tokenizer) -> tuple[str, ...]:
+def words_of(text: str) -> tuple[str, ...]:
     """Without marks. Cached, as a document's episodes mostly pick the same sentences."""
-    return tuple(word for word in tokenizer.words(text) if word[0].isalnum())
+    return tuple(word for word in tokenize(text) if word[0].isalnum())
 
 
-def repeats(draft: str, earlier: Sequence[str], tokenizer: Tokenizer) -> bool:
+def repeats(draft: str, earlier: Sequence[str]) -> bool:
     """Two sentences can be rewritten to the same words, which a summary should have once.
 
     If only their amounts differ they contradict each other, as what told them apart is lost.
     """
-    wording = _wording(draft, tokenizer)
-    return any(wording == _wording(text, tokenizer) for text in earlier)
+    wording = _wording(draft)
+    return any(wording == _wording(text) for text in earlier)
 
 
-def _wording(text: str, tokenizer: Tokenizer) -> list[str]:
-    return ["" if is_amount(word) else word for word in words_of(text, tokenizer)]
+def _wording(text: str) -> list[str]:
+    return ["" if is_amount(word) else word for word in words_of(text)]

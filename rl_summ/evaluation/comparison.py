@@ -12,7 +12,7 @@ from rl_summ.config.schema import Config
 from rl_summ.data.prepare import opening_of
 from rl_summ.data.request import Request
 from rl_summ.evaluation.documents import Document
-from rl_summ.evaluation.measures import Output, fluency_sums, measure
+from rl_summ.evaluation.measures import Output, measure
 from rl_summ.evaluation.meteor import Meteor
 from rl_summ.evaluation.metrics import signature
 from rl_summ.evaluation.rewards import RewardMeasures, named_terms
@@ -104,11 +104,6 @@ class _Comparison:
         *_, last = Config(), *(each.config for each in models.values())
         terms = named_terms(rewards, last, has_references, self._coherence.score if self._coherence else None)
         self._rewards = RewardMeasures(for_collection(terms, rows, self._tokenizer), last.target_words, self._tokenizer)
-        self._fluency = {name: each.fluency for name, each in models.items() if each.fluency}
-        # A model without a fluency network borrows the first.
-        self._judge_of = {
-            name: name if name in self._fluency else next(iter(self._fluency)) for name in models if self._fluency
-        }
         self._tallies = {name: Tally() for name in self._kinds}
 
     def add(self, documents: Sequence[Document]) -> list[tuple[str, Output]]:
@@ -121,10 +116,6 @@ class _Comparison:
         self._rewards.add_to([output for own in outputs.values() for output in own])
         for name, tally in self._tallies.items():
             tally.add(outputs[name])
-        for judge, network in self._fluency.items():
-            judged = {name: summaries[name] for name in self._names if self._judge_of[name] == judge}
-            for name, sums in fluency_sums(judged, network).items():
-                self._tallies[name].add_sums(sums)
         return [(name, outputs[name][index]) for index in range(len(documents)) for name in self._names]
 
     def result(self) -> dict[str, Any]:
@@ -134,8 +125,6 @@ class _Comparison:
             systems[name] = {"kind": self._kinds[name], **tally.means(), "intervals": bootstrap.intervals(name)}
             if self._meteor:
                 systems[name]["meteor"] = self._meteor.corpus_score(tally.meteor_statistics)
-            if name in self._judge_of:
-                systems[name]["fluency_model"] = self._judge_of[name]
         pairs = [(name, baseline) for baseline in self._leads for name in self._names]
         pairs += [(name, self._names[0]) for name in self._names[1:]]
         return {

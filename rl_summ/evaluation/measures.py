@@ -9,13 +9,9 @@ from rl_summ.evaluation.meteor import Meteor
 from rl_summ.evaluation.metrics import rouge
 from rl_summ.inference.summary import Summary
 from rl_summ.policies.coherence import CoherenceModel
-from rl_summ.policies.fluency import FluencyModel
 from rl_summ.rewards.coherence import adjacent_pairs
 from rl_summ.text.readability import is_page_furniture, points_back
 from rl_summ.text.stems import RougeTokenizer
-
-BROKEN_BELOW = 0.25
-"""The fluency under which a sentence counts as broken."""
 
 Sums = dict[str, tuple[float, float]]
 """Each measure's total and count."""
@@ -57,20 +53,6 @@ def measure(
         for output in outputs:
             output.sums["coherence"] = (sum(known[pair] for pair in adjacent_pairs(output.lines)), len(output.lines))
     return {name: [distinct[case] for case in zip(documents, own)] for name, own in summaries.items()}
-
-
-def fluency_sums(summaries: Mapping[str, Sequence[Summary]], judge: FluencyModel) -> dict[str, Sums]:
-    """Each system's, over all its summaries."""
-    sentences = {name: [each for summary in own for each in summary.sentences] for name, own in summaries.items()}
-    texts = (sentence.text for own in sentences.values() for sentence in own)
-    known = _once_each(texts, lambda texts: judge.score(texts).tolist())
-    sums: dict[str, Sums] = {name: {} for name in summaries}
-    for name, own in sentences.items():
-        for action in ("rewrite", "copy"):
-            scores = [known[sentence.text] for sentence in own if sentence.action == action]
-            sums[name][f"{action}_fluency"] = (sum(scores), len(scores))
-            sums[name][f"{action}_broken"] = (sum(score < BROKEN_BELOW for score in scores), len(scores))
-    return sums
 
 
 def _describe(document: Document, summary: Summary) -> Output:

@@ -29,8 +29,7 @@ class Models:
         self._groups: dict[tuple[object, ...], dict[str, Networks]] = {}
         for name, each in networks.items():
             data = each.config.data
-            versions = (data.tokenizer_version, data.features_version)
-            encoding = (each.blueprint.vocabulary.to_json(), data.max_tokens, versions)
+            encoding = (each.blueprint.vocabulary.to_json(), data.max_tokens)
             self._groups.setdefault(encoding, {})[name] = each
 
     def summarize(self, documents: Sequence[Document]) -> dict[str, list[Summary]]:
@@ -51,7 +50,7 @@ class _SharingSummarizer(Summarizer):
         return self._summarize((document.content, document.request) for document in documents)
 
     def _read(self, document: Content, max_words: int | None = None) -> Example:
-        if len(document.sentences) > self._networks.config.data.max_sentences:  # Each model makes its own shortlist.
+        if len(document.sentences) > self._networks.config.max_sentences:  # Each model makes its own shortlist.
             return super()._read(document)
         if document not in self._examples:
             self._examples[document] = super()._read(document)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rl_summ.common.iterables import chunks
-from rl_summ.evaluation.measures import BROKEN_BELOW
 from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES, decimals_of, headline_measures, title_of
 
 Figures = Mapping[str, Any]
@@ -20,12 +19,6 @@ _READING = {
     "pronoun_openings": ("opens with\na pronoun", ".1%"),
     "page_furniture": ("page\nfurniture", ".1%"),
     "coherence": ("coherence", ".3f"),
-}
-_FLUENCY = {
-    "rewrite_fluency": ("rewrites", ".2f"),
-    "rewrite_broken": (f"under {BROKEN_BELOW}", ".1%"),
-    "copy_fluency": ("copies", ".2f"),
-    "copy_broken": (f"under {BROKEN_BELOW}", ".1%"),
 }
 
 
@@ -44,13 +37,10 @@ def tables_of(result: Figures) -> list[Table]:
         aim = f", aiming at {result['target_words']} words" if {"reward/coverage", "reward/length"} & {*rewards} else ""
         tables += _compared(f"Rewards with 95% intervals (higher is better{aim})", rewards, result)
     coherence = f" (coherence network: {result['coherence_model']})" if result["coherence_model"] else ""
-    borrowed = {each["fluency_model"] for name, each in systems.items() if each.get("fluency_model", name) != name}
-    judge = "".join(f", or else {name}'s" for name in borrowed)
     tables += [
         _figures("METEOR", systems, {"meteor": (TITLES["meteor"], ".2f")}),
         _figures("Length and novelty", systems, _LENGTH_AND_NOVELTY),
         _figures(f"Reading{coherence}", systems, _READING),
-        _figures(f"Fluency (by each model's own network{judge})", systems, _FLUENCY),
         _groups(result.get("groups", {})),
     ]
     return [table for table in tables if table.rows]

@@ -35,7 +35,7 @@ class Tally:
         self._counts.update({name: count for name, (_, count) in sums.items()})
 
     def means(self) -> dict[str, float | None]:
-        """None where there was nothing to measure, such as the fluency of no rewrites."""
+        """None where there was nothing to measure, such as the copy rate of empty summaries."""
         return {name: self._totals[name] / count if count else None for name, count in self._counts.items()}
 
 

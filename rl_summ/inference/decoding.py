@@ -82,7 +82,7 @@ def _final_texts(
             if turn < len(own):
                 draft = drafts[index][turn]
                 if own[turn].rewrite and draft != one_line(example.sentence_texts[own[turn].sentence]):
-                    if repeats(draft, earlier, example.tokenizer):
+                    if repeats(draft, earlier):
                         draft = ""
                     elif manager.gate:
                         reviews[index] = Review(example, tuple(pick.sentence for pick in own), tuple(earlier), draft)

@@ -7,11 +7,11 @@ import numpy as np
 from rl_summ.common.iterables import chunks
 from rl_summ.data.example import Example, Sentence
 from rl_summ.planning.brief import Brief, Reading
-from rl_summ.planning.offers import fluency_rows, offers, unpack, without
+from rl_summ.planning.offers import offers, unpack, without
 from rl_summ.planning.plans import View
 from rl_summ.planning.reading import reading_rows, readings, steered, stems_of
 from rl_summ.planning.shortlist import shortlist
-from rl_summ.store.graphs import ENCODER, FLUENCY, FORECASTER, POLICY, Graph
+from rl_summ.store.graphs import ENCODER, FORECASTER, POLICY, Graph
 from rl_summ.store.model_folder import StoredModel
 
 _READ_TOGETHER = 6
@@ -45,7 +45,7 @@ class OnnxPlanner:
         return readings(briefs, stems, places, salience, encodings, forecast)
 
     def draft(self, sentences: Sequence[Sentence]) -> list[str]:
-        choices = offers(sentences, self.config.worker, self._fluency if FLUENCY in self._graphs else None)
+        choices = offers(sentences, self.config.worker)
         return [without(sentence, self._cheapest(sentence, sets)) for sentence, sets in zip(sentences, choices)]
 
     def judge(self, view: View, encodings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +59,3 @@ class OnnxPlanner:
         weight, bias = self._adjustment
         worth = sentence.worth + (sentence.features / np.float32(64) - 1) @ weight + bias
         return sets[(unpack(sets, len(worth)) @ worth).argmin()]
-
-    def _fluency(self, sentences: Sequence[np.ndarray]) -> np.ndarray:
-        groups = chunks(sentences, _SCORED_TOGETHER)
-        return np.concatenate([self._graphs[FLUENCY](fluency_rows(group))[0] for group in groups])

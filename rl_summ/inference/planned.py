@@ -18,7 +18,7 @@ from rl_summ.planning.search import Choice, PlanningModel, plan
 from rl_summ.planning.stemmed import Stemmed
 from rl_summ.text.layout.document import Document
 from rl_summ.text.sentences import Span
-from rl_summ.text.versions import WORD_TOKENIZERS
+from rl_summ.text.tokens import tokenize
 
 _BATCH = 32
 _MOST_WORDS_A_PART = 300
@@ -52,7 +52,6 @@ class _Job:
     def __init__(self, model: PlanningModel, document: Document, request: Request) -> None:
         self._model, self._document = model, document
         self._text, self._spans = document.reading[0], spans_to_pick(document, request.max_words)
-        self._tokenize = WORD_TOKENIZERS[model.config.data.tokenizer_version].words
         words = max(round(request.ratio * len(document.text.split())), 1) if request.ratio else request.words
         self._request = replace(
             request,
@@ -83,16 +82,14 @@ class _Job:
             self.sentences += own
             words += sum(len(each.text.split()) for each in own) + sum(brief.added_words[c.sentence] for c in choices)
             if share < 1:
-                self._said.update(
-                    Stemmed([self._tokenize(each.text) for each in own], self._numbers).grams.keys.tolist()
-                )
+                self._said.update(Stemmed([tokenize(each.text) for each in own], self._numbers).grams.keys.tolist())
 
     def _outline(self, sentences: Sequence[list[str]]) -> Outline:
-        query = self._tokenize(self._request.query or "")
+        query = tokenize(self._request.query or "")
         return Outline(Stemmed(sentences, self._numbers), query, self._model.vocabulary)
 
     def _words(self, spans: Sequence[Span]) -> list[list[str]]:
-        return [self._tokenize(self._text[start:end]) for start, end in spans]
+        return [tokenize(self._text[start:end]) for start, end in spans]
 
     def _parts(self) -> list[tuple[int, int, float]]:
         """Where each begins and ends among the sentences, and the share of the summary that is due by its end."""
@@ -104,7 +101,7 @@ class _Job:
         words = share * lengths.sum()
         count = max(
             np.ceil(words / _MOST_WORDS_A_PART),
-            np.ceil(share * size / (self._model.config.data.max_sentences / 4)),
+            np.ceil(share * size / (self._model.config.max_sentences / 4)),
             0 if asked.query else min(lengths.sum() // _WORDS_READ_A_PART, words // _FEWEST_WORDS_A_PART),
         )
         if count <= 1:
@@ -126,7 +123,7 @@ class _Job:
         return [0, *moved, len(self._spans)]
 
     def _brief(self, spans: Sequence[Span], request: Request) -> Brief:
-        model, room = self._model, self._model.config.data.max_sentences
+        model, room = self._model, self._model.config.max_sentences
         places = np.arange(len(spans))
         if len(spans) <= room:
             example = encode(model, self._text, spans)

@@ -138,7 +138,7 @@ class Summarizer:
 
     def _read(self, document: Document, max_words: int | None = None) -> Example:
         text, spans = document.reading[0], spans_to_pick(document, max_words)
-        places = most_salient(self._model, text, spans, self._model.config.data.max_sentences)
+        places = most_salient(self._model, text, spans, self._model.config.max_sentences)
         return encode(self._model, text, [spans[place] for place in places])
 
 

@@ -21,7 +21,7 @@ def most_salient(model: PlanningModel, text: str, spans: Sequence[Span], count: 
     """The places of at most so many sentences. They are read in windows, and the most salient of each are kept."""
     places = list(range(len(spans)))
     while len(places) > count:
-        windows = np.array_split(np.array(places), -(-len(places) // model.config.data.max_sentences))
+        windows = np.array_split(np.array(places), -(-len(places) // model.config.max_sentences))
         kept_each, places = max(count // len(windows), 1), []
         for group in chunks(windows, _BATCH):
             examples = [encode(model, text, [spans[place] for place in window]) for window in group]

@@ -14,6 +14,7 @@ from rl_summ.planning.outlook import Outlook
 from rl_summ.planning.stemmed import FIRST_BIGRAM, Stemmed
 from rl_summ.text.readability import is_page_furniture, points_back, points_outside
 from rl_summ.text.sentences import one_line
+from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import Vocabulary
 
 SENTENCE_FACTS = 6
@@ -91,7 +92,7 @@ def _rows(
     for index in candidates:
         is_copied = config.manager.actions != "rewrite" or index not in drafts
         texts += [one_line(example.sentence_texts[index]) * is_copied, drafts.get(index, "")]
-        words += [example.sentence_words[index] * is_copied, example.tokenizer.words(texts[-1])]
+        words += [example.sentence_words[index] * is_copied, tokenize(texts[-1])]
     options = Stemmed(words, brief.text.numbers)
     grams = options.grams
     kinds, kind = np.unique(grams.keys, return_inverse=True)

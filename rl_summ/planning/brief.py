@@ -11,6 +11,7 @@ import numpy as np
 from rl_summ.data.example import Example
 from rl_summ.planning.outline import Outline
 from rl_summ.planning.stemmed import Stemmed
+from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import Vocabulary
 
 
@@ -32,7 +33,7 @@ class Brief:
     @classmethod
     def of(cls, example: Example, vocabulary: Vocabulary) -> Brief:
         text, size = Stemmed(example.sentence_words), len(example)
-        outline = Outline(text, example.tokenizer.words(example.request.query or ""), vocabulary)
+        outline = Outline(text, tokenize(example.request.query or ""), vocabulary)
         return cls(example, text, outline, np.arange(size), np.zeros(size, int), [False] * size, frozenset())
 
     @property

@@ -4,11 +4,9 @@ base: hysum-pointer
 coherence_weight: 0.01
 word_vectors: {size: 32, epochs: 10}
 manager: {hidden_size: 32, max_picks: 3}
-worker: {hidden_size: 32, min_fluency: 0, break_even: 0.6} # so few articles teach it too little to dare a cut
+worker: {hidden_size: 32, break_even: 0.6} # so few articles teach it too little to dare a cut
 coherence: {embedding_size: 32, hidden_sizes: [32, 16]}
-fluency: {hidden_size: 32}
 coherence_training: {epochs: 4, batch_size: 8, min_updates: 0}
-fluency_training: {epochs: 4, batch_size: 8, min_updates: 0}
 worker_pretraining: {epochs: 8, batch_size: 8, min_updates: 0}
 manager_pretraining: {epochs: 0, batch_size: 8, min_updates: 0}
 rl: {epochs: 20, batch_size: 8, learning_rate: 0.01, min_updates: 0, validations: 2}

@@ -11,7 +11,6 @@ worker:
   decoder_size: 128
   output_words: 2000
   dropout: 0.3
-fluency_training: {epochs: 0}
 worker_pretraining: {epochs: 8, batch_size: 8, learning_rate: 0.005}
 # The greedy oracle prefers sentences that are short already. A rewriter wants those that hold the facts.
 manager_pretraining: {labels: aligned, epochs: 3, batch_size: 8, learning_rate: 0.003}

@@ -7,7 +7,6 @@ data: {vocabulary_size: 30000}
 word_vectors: {size: 128}
 manager: {words: lstm, context: lstm, features: false, hidden_size: 256, dropout: 0}
 worker: {kind: pointer_generator, hidden_size: 256, output_words: 30000, features: false, dropout: 0, max_tokens: 30}
-fluency_training: {epochs: 1, learning_rate: 0.004, cpu_bfloat16: true} # only a measure here
 # 8 documents make about 32 sentence pairs.
 worker_pretraining: {epochs: 5, batch_size: 8, learning_rate: 0.001, decay: plateau, validations: 10}
 manager_pretraining: {epochs: 3, labels: aligned, learning_rate: 0.001, decay: plateau, validations: 6}

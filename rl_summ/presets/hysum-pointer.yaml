@@ -1,9 +1,8 @@
 # HySum with its pointer, in the best recipe for a CPU: document features, a cutter, and a gate that reads the cut.
 #   rl-summ train hysum-pointer --data SOURCE --out runs/hysum-pointer
 manager: {sees_draft: true, share_odds: true}
-worker: {may_copy: false, cut_rules_version: 2}
+worker: {may_copy: false}
 coherence_training: {epochs: 2, min_updates: 150, cpu_bfloat16: true} # with coherence_weight above 0
-fluency_training: {epochs: 2, learning_rate: 0.004, min_updates: 300, cpu_bfloat16: true}
 worker_pretraining: {epochs: 2, learning_rate: 0.003, min_updates: 150, cpu_bfloat16: true}
 manager_pretraining: {epochs: 3, min_updates: 150}
 rl:

@@ -1,9 +1,8 @@
 # The best recipe for a CPU: a manager that forecasts the reference and plans with it, and a worker that makes safe cuts.
 #   rl-summ train hysum --data SOURCE --out runs/hysum
 manager: {kind: planner}
-worker: {may_copy: false, cut_rules_version: 2}
+worker: {may_copy: false}
 coherence_training: {epochs: 2, min_updates: 150, cpu_bfloat16: true} # with coherence_weight above 0
-fluency_training: {epochs: 0}
 worker_pretraining: {epochs: 2, learning_rate: 0.003, min_updates: 150, cpu_bfloat16: true} # with another worker.kind
 manager_pretraining: {epochs: 3, learning_rate: 0.003, min_updates: 150, validations: 1}
 rl:

@@ -1,4 +1,4 @@
-"""The kinds of word by which one part of a sentence limits or undoes another. Part of cut rules version 2."""
+"""The kinds of word by which one part of a sentence limits or undoes another."""
 
 from rl_summ.common.memo import remembered
 from rl_summ.rewriting.guards import uninflected

@@ -1,30 +1,23 @@
-"""Phrases that an English sentence may lose, and the text that remains.
-
-The rules only propose: they never cut into a quotation or drop a negation or a hedge, but they do not parse.
-A set of tokens is an integer with one bit for each.
-"""
+"""Sets of cuts, and the text that remains. A set of tokens is an integer with one bit for each."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from rl_summ.rewriting.clauses import Clauses, Cut, bits
-from rl_summ.text import english
-from rl_summ.text.english import NEGATIONS
 from rl_summ.text.sentences import Span
 
 MIN_WORDS = 6
-_MAX_CUTS = 12
 _MAX_TOGETHER = 3
 _MAX_COMBINATIONS = 80
-_NEVER_DROPPED = NEGATIONS | english.HEDGES
 
 
-def find_cuts(words: list[str]) -> list[Cut]:
-    sentence = Clauses(words)
-    proposals = (*sentence.openings(), *sentence.asides(), *sentence.endings(), *sentence.adverbs(), *sentence.places())
-    protected = sum(1 << index for index, word in enumerate(words) if word in _NEVER_DROPPED)
-    content = _content(words)
-    allowed = [cut for cut in proposals if not cut.deleted & protected and _leaves_enough(content, cut.deleted)]
-    return list(dict.fromkeys(allowed))[:_MAX_CUTS]
+class Cut(NamedTuple):
+    deleted: int
+    claimed: int
+    """Tokens that no other cut of the same rewrite may claim."""
+
+
+def bits(start: int, stop: int) -> int:
+    return (1 << stop) - (1 << start)
 
 
 def combine(words: list[str], cuts: Sequence[Cut]) -> list[int]:

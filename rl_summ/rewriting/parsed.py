@@ -1,4 +1,4 @@
-"""What the cut rules need to know about a parsed sentence. Part of cut rules version 2."""
+"""What the cut rules need to know about a parsed sentence."""
 
 from functools import cached_property
 from itertools import compress

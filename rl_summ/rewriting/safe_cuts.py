@@ -1,4 +1,4 @@
-"""Cut rules version 2: a phrase stays unless it is one of a few constructions that are known to be safe.
+"""The cut rules: a phrase stays unless it is one of a few constructions that are known to be safe.
 
 Closed classes of words find each construction. The parser confirms that the span is that construction and that a whole
 sentence is left. `caveats` keeps any phrase that qualifies the rest, and any that the rest takes scope over.
@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rl_summ.rewriting import caveats
-from rl_summ.rewriting.clauses import Cut, bits
-from rl_summ.rewriting.cuts import MIN_WORDS
+from rl_summ.rewriting.cuts import MIN_WORDS, Cut, bits
 from rl_summ.rewriting.parsed import BE, CURRENCIES, FINITE, SUBJECTS, Parsed
 from rl_summ.rewriting.syntax import MAX_TOKENS, is_bound, parse
 from rl_summ.text import english

@@ -1,4 +1,4 @@
-"""A small dependency parser in NumPy, for the cut rules. `rl_summ.training.syntax` trains it.
+"""A small dependency parser in NumPy, for the cut rules. `scripts.train_parser` trains it.
 
 Convolutions and one BiLSTM give each token a part of speech, a role, and a chance for each other token to be its head.
 Tags are the Penn Treebank's, and roles are those of spaCy's English models. The root is its own head.

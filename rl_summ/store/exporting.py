@@ -15,13 +15,12 @@ from torch import Tensor, nn
 from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import encode_document
 from rl_summ.planning.brief import Brief
-from rl_summ.planning.offers import fluency_rows
 from rl_summ.planning.plans import OPTION_FEATURES, STATE_FEATURES
 from rl_summ.planning.reading import reading_rows, stems_of
 from rl_summ.planning.shortlist import shortlist
 from rl_summ.policies.networks import Networks
 from rl_summ.policies.planner import Planner
-from rl_summ.store.graphs import ENCODER, FLUENCY, FORECASTER, POLICY, WEIGHTS, Graph, graph_names
+from rl_summ.store.graphs import ENCODER, FORECASTER, POLICY, WEIGHTS, Graph, graph_names
 
 _OPSET = 18
 _TRACED = [["The pier was shut for the winter.", "The ferry ran late again.", "It rained."], ["Fares rose.", "Why?"]]
@@ -39,7 +38,7 @@ def export_graphs(networks: Networks, weights: bytes) -> dict[str, bytes]:
     config, graphs = networks.config, {}
     for name in graph_names(config):
         module = _Traced(networks, _FUNCTIONS[name], list(traced[name])).eval()
-        key = name, config.manager, config.word_vectors, config.fluency, len(networks.blueprint.vocabulary)
+        key = name, config.manager, config.word_vectors, len(networks.blueprint.vocabulary)
         if key not in _traces:
             _traces[key] = _trace(module, traced[name])
         graphs[name] = _pointing_into(weights, _traces[key])
@@ -53,7 +52,6 @@ _FUNCTIONS: dict[str, Callable[[Any, Batch], Sequence[Tensor]]] = {
     ENCODER: lambda networks, batch: networks.manager.rank(batch),
     FORECASTER: lambda networks, batch: networks.manager.forecast(batch, batch["encodings"], batch),
     POLICY: lambda networks, batch: networks.manager.weigh(batch),
-    FLUENCY: lambda networks, batch: [networks.fluency.soundness(batch)],
 }
 
 
@@ -94,7 +92,6 @@ def _inputs(networks: Networks, documents: list[list[str]]) -> dict[str, Rows]:
             "state": noise.standard_normal((count, count + 2, STATE_FEATURES), np.float32),
             "encodings": encodings,
         },
-        FLUENCY: fluency_rows([each.tokens for each in examples]),
     }
 
 

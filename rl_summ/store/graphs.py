@@ -9,7 +9,7 @@ from rl_summ.config.schema import Config
 from rl_summ.data.batch import Rows
 
 WEIGHTS = "weights.safetensors"
-ENCODER, FORECASTER, POLICY, FLUENCY = "encoder.onnx", "forecaster.onnx", "policy.onnx", "fluency.onnx"
+ENCODER, FORECASTER, POLICY = "encoder.onnx", "forecaster.onnx", "policy.onnx"
 _ERRORS_ONLY = 3
 
 
@@ -19,7 +19,7 @@ def graph_names(config: Config) -> list[str]:
         return []
     if config.rewrites and not config.worker_is_advised:
         return []
-    return [ENCODER, FORECASTER, POLICY, *[FLUENCY] * bool(config.has_fluency and config.worker.min_fluency)]
+    return [ENCODER, FORECASTER, POLICY]
 
 
 class Graph:

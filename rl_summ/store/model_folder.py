@@ -24,7 +24,7 @@ from rl_summ.config.schema import Config
 from rl_summ.io.storage import Folder, is_uri
 from rl_summ.policies.blueprint import Blueprint
 from rl_summ.store.graphs import WEIGHTS, graph_names
-from rl_summ.text.vocabulary import Vocabulary
+from rl_summ.text.public_vocabulary import read_vocabulary
 
 if TYPE_CHECKING:
     from rl_summ.policies.networks import Networks, Weights
@@ -71,7 +71,7 @@ class StoredModel:
                 if missing := networks.tensors.keys() - arrays.keys():
                     raise ValueError(f"it lacks {min(missing)}")
                 untrained = {} if self.has_checksum else networks.weights()
-                networks.load(arrays)
+                networks.load({name: arrays[name] for name in networks.tensors})
                 if zeroed := [name for name, start in untrained.items() if _is_zeroed(name, arrays[name], start)]:
                     raise ValueError(f"{zeroed[0]} holds zeros that training cannot have left")
             return networks
@@ -112,7 +112,7 @@ def read_model(location: str | None) -> StoredModel:
         config, checksums = Config(**stored["settings"]), dict(stored.get("sha256", {}))
         content = read(_VOCABULARY)
         with _naming(_VOCABULARY):
-            vocabulary = Vocabulary.from_json(content)
+            vocabulary = read_vocabulary(content)
         blueprint = Blueprint(config, vocabulary, {name: read(name) for name in stored["files"]})
 
         # Torch can stand in for a graph that is missing.

@@ -16,7 +16,6 @@ def stage_keys(config: Config, origin: str, reward_code: Mapping[str, str]) -> d
     worker = _without(settings["worker"], *config.worker.after_pretraining)
     schedule_and_more = {
         "coherence": (_without(settings["coherence_training"], "always"), settings["coherence"]),
-        "fluency": (settings["fluency_training"], settings["fluency"]),
         "worker": (settings["worker_pretraining"], worker),
         "manager": (settings["manager_pretraining"], [config.task, manager]),
         "rl": (settings["rl"], settings),

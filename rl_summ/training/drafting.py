@@ -92,7 +92,7 @@ class Reviews:
         self._features[places], self._actions[places] = features, rewrites
         self._log_probs[places] = log_probs.gather(1, rewrites[:, None])[:, 0]
         self._counts[waiting] += 1
-        size = episodes[0].config.data.max_sentences
+        size = episodes[0].config.max_sentences
         step_together(episodes, [size * rewrite + each.sentence for rewrite, each in zip(rewrites.tolist(), reviews)])
 
     def rows(self, documents: int, episodes: int) -> Rows:

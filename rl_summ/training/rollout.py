@@ -68,7 +68,7 @@ def _pick(module: ManagerModule, groups: list[list[Episode]], generator: torch.G
     rows = manager.rows([group[0].article.example for group in groups])
     batch = manager.tensors(rows)
     decoder = manager.head.start(manager.encode(batch), batch, shape[1])
-    env_actions = manager.head.env_actions(rows["lengths"].shape[1], episodes[0].config.data.max_sentences)
+    env_actions = manager.head.env_actions(rows["lengths"].shape[1], episodes[0].config.max_sentences)
 
     steps = []
     while (active := np.array([episode.picking for episode in episodes])).any():
@@ -91,7 +91,7 @@ def _pick(module: ManagerModule, groups: list[list[Episode]], generator: torch.G
 
 def _oracle_picks(article: Article) -> CopyOrRewrite:
     """The manager that HySum assumes for the worker: it sends eq. 19's sentences to be rewritten."""
-    episode, size = CopyOrRewrite(article), article.rules.config.data.max_sentences
+    episode, size = CopyOrRewrite(article), article.rules.config.max_sentences
     for action in [*(size + sentence for sentence, _ in article.example.rewrite_pairs()), 2 * size]:
         if episode.picking:
             step_together([episode], [action])

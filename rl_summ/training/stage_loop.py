@@ -14,7 +14,7 @@ from rl_summ.training.runner_pool import Background
 from rl_summ.training.stages import Stage
 from rl_summ.training.validation import means
 
-_SHOWN = ("rouge1", "rouge2", "rougeLsum", "reward/total", "copy_rate", "sentences", "fluency", "coherence")
+_SHOWN = ("rouge1", "rouge2", "rougeLsum", "reward/total", "copy_rate", "sentences", "coherence")
 
 
 def run_stage(

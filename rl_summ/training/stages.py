@@ -206,7 +206,6 @@ def plan(config: Config, documents: int, origin: str, reward_code: Mapping[str, 
     keys = stage_keys(config, origin, reward_code)
     candidates: list[tuple[bool, type[Stage], str, Schedule]] = [
         (config.has_coherence, SupervisedStage, "coherence", config.coherence_training),
-        (config.has_fluency, SupervisedStage, "fluency", config.fluency_training),
         (config.rewrites and not config.worker_is_advised, SupervisedStage, "worker", config.worker_pretraining),
         (True, SupervisedStage if config.data.summaries else StandInStage, "manager", config.manager_pretraining),
         (True, ReinforcementStage, "rl", config.rl),

@@ -24,6 +24,7 @@ from rl_summ.policies.pretrained import fetch_files
 from rl_summ.policies.workers.stylist import house_style_files
 from rl_summ.store.model_folder import BUILTIN_POINTER, load_model
 from rl_summ.store.run_files import read_run
+from rl_summ.text.public_vocabulary import public_vocabulary
 from rl_summ.training.stages import Stage
 
 _CALIBRATION_DOCUMENTS = 500
@@ -122,7 +123,8 @@ def find_start(config: Config, source: Source, mapper: Mapper, stored: dict[str,
             if config.marker_scale not in (1, parent.config.marker_scale):
                 raise InputError("marker_scale has no effect: the markers come from the model that init_from names.")
     files = fetch_files(config)
-    corpus = prepare(source, config.data, mapper, parent.blueprint.vocabulary if parent else None)
+    public = public_vocabulary() if config.word_vectors.source == "public" else None
+    corpus = prepare(source, config.data, mapper, parent.blueprint.vocabulary if parent else public)
     files |= house_style_files(config, corpus)
     # Some settings follow these facts, which a release that finds sentences better would measure differently.
     facts = stored["corpus"] if stored else corpus.facts

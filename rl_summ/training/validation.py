@@ -48,8 +48,6 @@ def summary_sums(networks: Networks, examples: Sequence[Example], rules: Rules) 
         "words": [len(summary.text.split()) for summary in summaries],
         "copy_rate": [sentence.action == "copy" for sentence in sentences],
     }
-    if networks.fluency:
-        values["fluency"] = networks.fluency.score([s.text for s in sentences if s.action == "rewrite"])
     if networks.coherence:
         pairs = [pair for summary in summaries for pair in adjacent_pairs(summary.text.split("\n"))]
         values["coherence"] = networks.coherence.score(pairs)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from rl_summ.common.errors import InputError
-from rl_summ.config.idle import FLUENCY_KEYS, Idle, idle_settings
+from rl_summ.config.idle import Idle, idle_settings
 from rl_summ.config.schema import Config
 
 _DEFINE_THE_SCORE = (
@@ -63,8 +63,6 @@ def _idle(config: Config) -> Iterator[Idle]:
     yield from idle_settings(config)
     if not config.coherence_weight:
         yield ("coherence.", "coherence_training."), "coherence_weight is 0"
-    if config.worker.kind != "cutter":
-        yield FLUENCY_KEYS, f"worker.kind is {config.worker.kind}"
     for name, reward in config.rewards.items():
         if not reward.weight:
             yield (f"rewards.{name}.",), f"rewards.{name}.weight is 0"

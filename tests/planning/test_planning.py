@@ -18,6 +18,7 @@ from rl_summ.planning.plans import Plans
 from rl_summ.planning.search import GAIN_SHARPNESS, plan
 from rl_summ.planning.stemmed import Stemmed
 from rl_summ.text.stems import TOKENIZERS
+from rl_summ.text.tokens import tokenize
 from rl_summ.training.random_requests import steer
 
 
@@ -31,7 +32,7 @@ class Clairvoyant:
         return [self._read(brief.example, brief.text.numbers) for brief in briefs]
 
     def _read(self, example, numbers):
-        reference = Stemmed([example.tokenizer.words(example.summary)], numbers)
+        reference = Stemmed([tokenize(example.summary)], numbers)
         keys, nothing = np.unique(reference.grams.keys), np.zeros((len(example), 1))
         return Reading(
             nothing[:, 0], nothing, keys, np.full(len(keys), 50.0), np.zeros(len(keys)), reference.lengths[0]

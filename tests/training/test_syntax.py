@@ -2,7 +2,7 @@ import numpy as np
 import torch
 
 from rl_summ.rewriting.syntax import Parser, ending, form
-from rl_summ.training.syntax import Parsed, train
+from scripts.train_parser import Parsed, train
 
 
 def test_the_stored_parser_has_learnt_its_teachers_grammar_and_equals_the_trained_network(tmp_path):

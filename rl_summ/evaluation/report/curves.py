@@ -10,11 +10,10 @@ _STAGE_TITLES = {
     "rl": "Reinforcement learning",
     "manager": "Manager pretraining",
     "worker": "Worker pretraining",
-    "fluency": "Fluency model",
     "coherence": "Coherence model",
 }
 _TITLES = {**TITLES, "mean": "Mean ROUGE"}
-_FIRST = (*ROUGE_TYPES, "mean", "reward/", "copy_rate", "sentences", "words", "fluency", "coherence", "loss")
+_FIRST = (*ROUGE_TYPES, "mean", "reward/", "copy_rate", "sentences", "words", "coherence", "loss")
 _SHARES = ("copy_rate", "accuracy")
 
 

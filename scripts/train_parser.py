@@ -1,6 +1,6 @@
 """Trains the parser of the cut rules to imitate spaCy's small English model. See docs/cuts.md.
 
-python -m rl_summ.training.syntax DATA OUT.safetensors
+python -m scripts.train_parser DATA OUT.safetensors
 """
 
 import argparse
