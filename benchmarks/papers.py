@@ -23,8 +23,8 @@ from rl_summ.evaluation.metrics import ROUGE_TYPES, rouge
 from rl_summ.evaluation.significance import interval, resampled_means
 from rl_summ.inference.decoding import decode
 from rl_summ.io.storage import Folder
+from rl_summ.policies.stored import load_model
 from rl_summ.rewards.coherence import adjacent_pairs
-from rl_summ.store.model_folder import load_model
 from rl_summ.training.pipeline import train
 
 BUDGET = (

@@ -12,7 +12,7 @@ from rl_summ.config.loading import changed
 from rl_summ.evaluation.metrics import ROUGE_TYPES, rouge
 from rl_summ.evaluation.significance import interval, resampled_means
 from rl_summ.io.sources import open_source
-from rl_summ.store.model_folder import load_model
+from rl_summ.policies.stored import load_model
 
 ALONE = {"decoding.beam_size": 1}
 ROWS = {

@@ -28,8 +28,8 @@ from rl_summ.envs.multi_agent import TurnTakingEnv
 from rl_summ.envs.problem import Problem
 from rl_summ.io.sources import Source
 from rl_summ.policies.rl_modules import multi_module_spec, networks_of
+from rl_summ.policies.stored import load_model
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
-from rl_summ.store.model_folder import load_model
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.order import Order
 from rl_summ.training.rollout import Rollout

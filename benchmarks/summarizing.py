@@ -17,7 +17,7 @@ from benchmarks.timing import REPEATS, Row, in_turns, rate, seconds
 from rl_summ import Summarizer
 from rl_summ.common.iterables import chunks
 from rl_summ.io.sources import Source
-from rl_summ.store.model_folder import load_model
+from rl_summ.policies.stored import load_model
 from rl_summ.text.layout.splitting import split_sentences
 
 _WARM_UP, _A_TURN = 256, 512

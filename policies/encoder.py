@@ -9,9 +9,9 @@ from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example, Sentence
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import BiRNN, Standardize, WordEmbedding, length_mask
 from rl_summ.policies.words import BagWords, CnnWords, Layout, LstmWords, TokenMatcher
+from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.features import SENTENCE_FEATURES, TOKEN_FEATURES
 
 _WORD_LEVELS = {"bag": BagWords, "lstm": LstmWords, "cnn": CnnWords}

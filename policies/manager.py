@@ -12,13 +12,13 @@ from rl_summ.config.schema import Config
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
 from rl_summ.data.review import Review
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.encoder import Encoder
 from rl_summ.policies.gate import Gate, review_features
 from rl_summ.policies.head import Head, masked_log_softmax
 from rl_summ.policies.layers import Network
 from rl_summ.policies.pointer import Pointer
 from rl_summ.policies.take_or_skip import TakeOrSkipHead
+from rl_summ.store.blueprint import Blueprint
 
 
 class Replay(NamedTuple):

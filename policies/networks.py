@@ -2,33 +2,22 @@
 
 from __future__ import annotations
 
-import hashlib
 import zlib
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from pkgutil import resolve_name
 
-import numpy as np
 import torch
 
 from rl_summ.config.schema import Config
 from rl_summ.config.workers import WORKERS
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.coherence import CoherenceModel
 from rl_summ.policies.layers import Network
 from rl_summ.policies.manager import Manager
 from rl_summ.policies.planner import Planner
 from rl_summ.policies.workers.base import Worker
-
-Weights = dict[str, np.ndarray]
-"""By names such as `manager.head.stop`."""
-
-
-def digest(weights: Weights) -> str:
-    summary = hashlib.sha256()
-    for name in sorted(weights):
-        summary.update(name.encode() + weights[name].tobytes())
-    return summary.hexdigest()
+from rl_summ.store.blueprint import Blueprint
+from rl_summ.store.weights import Weights
 
 
 def network_names(config: Config) -> list[str]:

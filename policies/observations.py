@@ -9,7 +9,7 @@ import torch
 
 from rl_summ.data.example import Example, encode_document
 from rl_summ.data.review import Review
-from rl_summ.policies.blueprint import Blueprint
+from rl_summ.store.blueprint import Blueprint
 
 _REMEMBERED_DOCUMENTS = 256
 

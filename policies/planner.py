@@ -15,7 +15,6 @@ from rl_summ.planning.plans import View
 from rl_summ.planning.reading import readings, steered, stems_of
 from rl_summ.planning.shortlist import shortlist
 from rl_summ.planning.stemmed import Stemmed
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.forecaster import Forecast, Forecaster, count_loss
 from rl_summ.policies.head import Head
 from rl_summ.policies.layers import MASKED
@@ -23,6 +22,7 @@ from rl_summ.policies.manager import Manager
 from rl_summ.policies.planning_head import BOARD, PlanningHead
 from rl_summ.policies.pointer import pick_labels
 from rl_summ.policies.workers.base import Worker
+from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.tokens import tokenize
 
 _FORECAST_WEIGHT = 0.05

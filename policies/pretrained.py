@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Config
-from rl_summ.policies.blueprint import Blueprint
+from rl_summ.store.blueprint import Blueprint
 
 _LONGEST_INPUT = 512
 """In pieces. Attention's cost grows with the square, so models that could read more are held to it too."""

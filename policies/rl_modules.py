@@ -19,13 +19,13 @@ from torch import Tensor, nn
 
 from rl_summ.data.batch import Batch, pad
 from rl_summ.data.example import Sentence
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.head import DecoderState, masked_log_softmax
 from rl_summ.policies.layers import MASKED, Network, mixed_precision
 from rl_summ.policies.manager import Manager
 from rl_summ.policies.networks import Networks, build_network, network_names
 from rl_summ.policies.observations import Reader, Situation
 from rl_summ.policies.workers.base import Worker
+from rl_summ.store.blueprint import Blueprint
 
 
 class NetworkModule(TorchRLModule):

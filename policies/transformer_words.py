@@ -13,8 +13,8 @@ from torch.nn import functional
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
 from rl_summ.policies import pretrained
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import length_mask
+from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.sentences import one_line
 
 _LAST_LAYERS = 4

@@ -15,11 +15,12 @@ from rl_summ.config.schema import Config
 from rl_summ.envs.multi_agent import MANAGER, WORKER, TurnTakingEnv
 from rl_summ.envs.problem import Problem
 from rl_summ.io.sources import READING_SETTINGS
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import Network
 from rl_summ.policies.networks import Networks, build_network
 from rl_summ.policies.rl_modules import ManagerModule, NetworkModule, WorkerModule
-from rl_summ.store.model_folder import BUILTIN_POINTER, load_model
+from rl_summ.policies.stored import load_model
+from rl_summ.store.blueprint import Blueprint
+from rl_summ.store.model_folder import BUILTIN_POINTER
 from rl_summ.text.vocabulary import Vocabulary
 
 __all__ = ["ManagerWorkerEnv", "connected", "module_spec"]

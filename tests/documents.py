@@ -18,8 +18,8 @@ from rl_summ.data.labels import add_labels
 from rl_summ.data.request import Request
 from rl_summ.envs.episode import Rules
 from rl_summ.envs.problem import Problem
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import Networks
+from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import Vocabulary

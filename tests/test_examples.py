@@ -10,7 +10,8 @@ from tiny_models import tiny_seq2seq
 from rl_summ import Summarizer
 from rl_summ.config.loading import changed, load_config
 from rl_summ.io.storage import Folder
-from rl_summ.store.model_folder import BUILTIN, BUILTIN_POINTER, load_model
+from rl_summ.policies.stored import load_model
+from rl_summ.store.model_folder import BUILTIN, BUILTIN_POINTER
 from rl_summ.training.pipeline import train
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -13,8 +13,8 @@ from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 
 from rl_summ import InputError, Summarizer
 from rl_summ.io.storage import Folder
+from rl_summ.policies.stored import save_model
 from rl_summ.rllib import ManagerWorkerEnv, module_spec
-from rl_summ.store.model_folder import save_model
 
 AGENTS = ("manager", "worker")
 

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 from rl_summ.io.storage import Folder
-from rl_summ.policies.networks import digest
 from rl_summ.store.checkpoints import Checkpoints
+from rl_summ.store.weights import digest
 from rl_summ.training import pipeline
 from rl_summ.training.algorithm import SummaryAlgorithm
 

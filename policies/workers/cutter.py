@@ -10,9 +10,9 @@ from torch.nn import functional as F
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example, Sentence
 from rl_summ.planning.offers import offers, unpack, without
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import MASKED, BiRNN, WordEmbedding, by_length, length_mask
 from rl_summ.policies.workers.base import Exploration, Worker
+from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.features import MATCH_WEIGHTS, TOKEN_FEATURES
 
 _LEADING_SENTENCES = 3

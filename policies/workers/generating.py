@@ -12,10 +12,10 @@ from torch.utils.checkpoint import checkpoint
 
 from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import Example, Sentence
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.workers.base import Exploration, Worker
 from rl_summ.policies.workers.generation import Draft, Writer, beam_search, draft_rows, greedy_and_sampled
 from rl_summ.policies.workers.stylist import Stylist
+from rl_summ.store.blueprint import Blueprint
 
 
 class GeneratingWorker(Worker):

@@ -16,10 +16,10 @@ from torch.nn import functional
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Sentence
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import MASKED, BiRNN, WordEmbedding, length_mask, recur
 from rl_summ.policies.workers.generating import GeneratingWorker, longest
 from rl_summ.rewriting.guards import publish_words
+from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.features import TOKEN_FEATURES
 from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import END, FIRST_WORD, PAD, START

@@ -15,10 +15,10 @@ from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example, Sentence
 from rl_summ.data.pairs import BLANK
 from rl_summ.policies import pretrained
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.layers import MASKED, length_mask
 from rl_summ.policies.workers.generating import GeneratingWorker, longest
 from rl_summ.rewriting.guards import publish_text
+from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.tokens import tokenize
 
 _PIECES_PER_TOKEN = 2

@@ -11,12 +11,12 @@ import numpy as np
 from rl_summ.config.schema import Config
 from rl_summ.data.example import Example, Sentence
 from rl_summ.data.pairs import faithful_pairs, house_style_of
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.rewriting.guards import is_free, keeps_sense
 from rl_summ.rewriting.house_style import HouseStyle
 from rl_summ.rewriting.periods import Context, contexts
 from rl_summ.rewriting.restore import restore
 from rl_summ.rewriting.support import Support, support_key
+from rl_summ.store.blueprint import Blueprint
 
 if TYPE_CHECKING:
     from rl_summ.data.corpus import Corpus

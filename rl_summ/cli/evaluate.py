@@ -97,7 +97,7 @@ def evaluate(
 
     from rl_summ.evaluation.comparison import compare
     from rl_summ.evaluation.meteor import running_meteor
-    from rl_summ.store.model_folder import load_model
+    from rl_summ.policies.stored import load_model
 
     models = {name: load_model(name) for name in names}
     coherence = None

@@ -109,7 +109,9 @@ class Summarizer:
         if not isinstance(self._source, StoredModel):
             return self._source
         require_full_install(f"The model in {self._source.location} has no ONNX graphs, so it", "torch")
-        return self._source.networks()
+        from rl_summ.policies.stored import networks_of
+
+        return networks_of(self._source)
 
     def _summarize(self, asked: Iterable[tuple[Document, Request]]) -> list[Summary]:
         summaries: list[Summary] = []

@@ -12,7 +12,7 @@ from safetensors.numpy import load, save
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.io.storage import Folder
-from rl_summ.policies.networks import Weights, digest
+from rl_summ.store.weights import Weights, digest
 
 Record = dict[str, float | str]
 """One line of the training log."""

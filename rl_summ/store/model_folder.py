@@ -7,27 +7,23 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.config.schema import Config
 from rl_summ.io.storage import Folder, is_uri
-from rl_summ.policies.blueprint import Blueprint
-from rl_summ.store.graphs import WEIGHTS, graph_names
+from rl_summ.store.blueprint import Blueprint
+from rl_summ.store.weights import WEIGHTS_FILE, Weights
 from rl_summ.text.public_vocabulary import read_vocabulary
-
-if TYPE_CHECKING:
-    from rl_summ.policies.networks import Networks, Weights
 
 FORMAT_VERSION = 2
 BUILTIN = Path(__file__).parents[1] / "model"
@@ -41,8 +37,6 @@ _ABOUT_THE_RUN = {
     "rewards": True,
     "data": {"source", "teacher", "teacher_options"},
 }
-_PRETRAINED = ("manager.encoder.words.encoder.", "worker.model.")
-_TELLING_ZEROS = 8
 
 
 @dataclass(frozen=True)
@@ -55,34 +49,28 @@ class StoredModel:
     has_checksum: bool
 
     def arrays(self) -> Weights:
-        with _explained(self.location), _naming(WEIGHTS):
+        with self.checking_weights():
             arrays = load(self.weights)
             if broken := [name for name, array in arrays.items() if not np.isfinite(array).all()]:
                 raise ValueError(f"{min(broken)} holds NaN or infinity")
         return arrays
 
-    def networks(self) -> Networks:
-        from rl_summ.policies.networks import Networks
-        from rl_summ.policies.threads import on_own_thread
+    def explaining(self) -> AbstractContextManager[None]:
+        """Turns a `ValueError` into a message about this model."""
+        return _explained(self.location)
 
-        def build() -> Networks:
-            networks, arrays = Networks(self.blueprint), self.arrays()
-            with _naming(WEIGHTS):
-                if missing := networks.tensors.keys() - arrays.keys():
-                    raise ValueError(f"it lacks {min(missing)}")
-                untrained = {} if self.has_checksum else networks.weights()
-                networks.load({name: arrays[name] for name in networks.tensors})
-                if zeroed := [name for name, start in untrained.items() if _is_zeroed(name, arrays[name], start)]:
-                    raise ValueError(f"{zeroed[0]} holds zeros that training cannot have left")
-            return networks
-
-        with _explained(self.location):
-            return on_own_thread(build)
+    @contextmanager
+    def checking_weights(self) -> Iterator[None]:
+        with self.explaining(), _naming(WEIGHTS_FILE):
+            yield
 
 
-def save_model(blueprint: Blueprint, weights: Weights, folder: Folder) -> None:
-    binaries = {WEIGHTS: save(weights)}
-    binaries |= _graphs(blueprint, weights, binaries[WEIGHTS])
+def write_model(
+    blueprint: Blueprint, weights: Weights, folder: Folder, export: Callable[[bytes], dict[str, bytes]]
+) -> None:
+    """`export` gets the weights file's content, and gives all the ONNX graphs that summarizing needs, or none."""
+    binaries = {WEIGHTS_FILE: save(weights)}
+    binaries |= export(binaries[WEIGHTS_FILE])
     config = {
         "format_version": FORMAT_VERSION,
         "files": sorted(blueprint.files),
@@ -116,17 +104,13 @@ def read_model(location: str | None) -> StoredModel:
         blueprint = Blueprint(config, vocabulary, {name: read(name) for name in stored["files"]})
 
         # Torch can stand in for a graph that is missing.
-        graphs = {name: name in checksums and _read(place, prefix + name) for name in graph_names(config)}
-        weights = read(WEIGHTS)
+        graphs = {name: _read(place, prefix + name) for name in checksums if re.fullmatch(r"\w+\.onnx", name)}
+        weights = read(WEIGHTS_FILE)
         present = {name: graph for name, graph in graphs.items() if isinstance(graph, bytes)}
-        for name, content in {WEIGHTS: weights, **present}.items():
+        for name, content in {WEIGHTS_FILE: weights, **present}.items():
             if name in checksums and hashlib.sha256(content).hexdigest() != checksums[name]:
                 raise ValueError(f"{name} is damaged: its checksum is not the one in {_CONFIG}")
-    return StoredModel(place, blueprint, weights, present if present == graphs else {}, WEIGHTS in checksums)
-
-
-def load_model(location: str | None) -> Networks:
-    return read_model(location).networks()
+    return StoredModel(place, blueprint, weights, present if present == graphs else {}, WEIGHTS_FILE in checksums)
 
 
 def model_files(location: str | None) -> dict[str, bytes]:
@@ -134,28 +118,6 @@ def model_files(location: str | None) -> dict[str, bytes]:
     location, prefix = _find(location)
     folder = Folder.at(location) / prefix.rstrip("/") if prefix else Folder.at(location)
     return {name: folder.read(name) for name in folder.names() if not name.startswith(".") and name != "README.md"}
-
-
-def _graphs(blueprint: Blueprint, weights: Weights, content: bytes) -> dict[str, bytes]:
-    if not graph_names(blueprint.config):
-        return {}
-    from rl_summ.policies.networks import Networks
-    from rl_summ.store.exporting import export_graphs
-
-    networks = Networks(blueprint)
-    networks.load(weights)
-    try:
-        return export_graphs(networks, content)
-    except Exception as error:  # Whatever this torch cannot export, the training's result must not be lost.
-        say(f"warning: The model runs only in the full install, as its export to ONNX failed: {error}")
-        return {}
-
-
-def _is_zeroed(name: str, stored: np.ndarray, untrained: np.ndarray) -> bool:
-    """Training does not bring a random weight to exactly zero. A pretrained transformer may have rows of zeros."""
-    if name.startswith(_PRETRAINED):
-        return stored.ndim > 1 and len(stored) > 2 and not stored.any()
-    return int(np.count_nonzero((stored == 0) & (untrained != 0))) >= max(min(_TELLING_ZEROS, stored.size), 1)
 
 
 @contextmanager

@@ -31,9 +31,9 @@ from rl_summ.data.corpus import Split
 from rl_summ.envs.episode import Rules
 from rl_summ.envs.multi_agent import TurnTakingEnv
 from rl_summ.envs.problem import Problem
-from rl_summ.policies.blueprint import Blueprint
-from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import NetworkModule, multi_module_spec
+from rl_summ.store.blueprint import Blueprint
+from rl_summ.store.weights import Weights
 from rl_summ.training.learner import SummaryLearner
 from rl_summ.training.learner_pool import LearnerPool
 from rl_summ.training.order import Order

@@ -17,8 +17,8 @@ from rl_summ.common.iterables import chunks
 from rl_summ.data.batch import Batch
 from rl_summ.data.corpus import array_column, from_arrow
 from rl_summ.policies.layers import mixed_precision
-from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
+from rl_summ.store.weights import Weights
 from rl_summ.training.memory import avoid_memory_stalls
 from rl_summ.training.sample_batches import Share
 from rl_summ.training.stages import Stage

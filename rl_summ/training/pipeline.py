@@ -26,13 +26,13 @@ from rl_summ.evaluation.training_overlap import record_training_documents
 from rl_summ.io.cache import cache_lock, cached, key_of
 from rl_summ.io.sources import Source
 from rl_summ.io.storage import Folder
-from rl_summ.policies.networks import Weights, digest
+from rl_summ.policies.stored import save_model
 from rl_summ.rewards.protocol import Term
 from rl_summ.rewards.terms import check_payable, check_selectable, code_of, for_collection, summary_terms
 from rl_summ.store.checkpoints import Checkpoints, Progress, Record
-from rl_summ.store.model_folder import save_model
 from rl_summ.store.run_files import read_run
 from rl_summ.store.run_folder import check_resumable, check_same_start, sole_writer, write_log, write_run
+from rl_summ.store.weights import Weights, digest
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.loggers import open_loggers
 from rl_summ.training.stage_loop import run_stage

@@ -10,8 +10,8 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from rl_summ.cluster.readers import Library, Selection
 from rl_summ.data.corpus import from_arrow
 from rl_summ.data.example import Example
-from rl_summ.policies.networks import Weights
 from rl_summ.policies.rl_modules import networks_of
+from rl_summ.store.weights import Weights
 from rl_summ.training.memory import avoid_memory_stalls
 from rl_summ.training.sample_batches import Parcel
 from rl_summ.training.stages import Stage

@@ -7,8 +7,8 @@ from dataclasses import replace
 from rl_summ.common.console import progress as progress_bar
 from rl_summ.common.console import say
 from rl_summ.data.corpus import Split
-from rl_summ.policies.networks import Weights
 from rl_summ.store.checkpoints import Checkpoints, Progress, Record
+from rl_summ.store.weights import Weights
 from rl_summ.training.algorithm import SummaryAlgorithm
 from rl_summ.training.runner_pool import Background
 from rl_summ.training.stages import Stage

@@ -15,9 +15,10 @@ from rl_summ.common.console import say
 from rl_summ.config.schema import ROUGE_MEASURES, Config, Schedule
 from rl_summ.data.example import Example
 from rl_summ.envs.episode import Rules
-from rl_summ.policies.networks import Networks, Weights
+from rl_summ.policies.networks import Networks
 from rl_summ.store.checkpoints import Progress
 from rl_summ.store.stage_keys import stage_keys
+from rl_summ.store.weights import Weights
 from rl_summ.training.objectives.a2c import A2C
 from rl_summ.training.objectives.objective import Objective
 from rl_summ.training.objectives.ppo import PPO

@@ -18,12 +18,14 @@ from rl_summ.data.word_vectors import word_vectors
 from rl_summ.io.cache import key_of
 from rl_summ.io.sources import Source
 from rl_summ.io.storage import Folder
-from rl_summ.policies.blueprint import Blueprint
-from rl_summ.policies.networks import Networks, Weights, digest
+from rl_summ.policies.networks import Networks
 from rl_summ.policies.pretrained import fetch_files
+from rl_summ.policies.stored import load_model
 from rl_summ.policies.workers.stylist import house_style_files
-from rl_summ.store.model_folder import BUILTIN_POINTER, load_model
+from rl_summ.store.blueprint import Blueprint
+from rl_summ.store.model_folder import BUILTIN_POINTER
 from rl_summ.store.run_files import read_run
+from rl_summ.store.weights import Weights, digest
 from rl_summ.text.public_vocabulary import public_vocabulary
 from rl_summ.training.stages import Stage
 

@@ -9,7 +9,7 @@ import torch
 
 from rl_summ.data.batch import Rows
 from rl_summ.policies.manager import Manager
-from rl_summ.policies.networks import Weights
+from rl_summ.store.weights import Weights
 
 _loaded: dict[str, Manager] = {}
 """This process's copy, by its key."""

@@ -16,9 +16,9 @@ from rl_summ.evaluation import significance
 from rl_summ.evaluation.documents import Document
 from rl_summ.evaluation.metrics import ROUGE_TYPES
 from rl_summ.io.sources import SAMPLE, Row, open_source
+from rl_summ.policies.stored import load_model
 from rl_summ.policies.workers.cutter import Cutter
 from rl_summ.rewards.coherence import adjacent_pairs
-from rl_summ.store.model_folder import load_model
 
 TEXT = "She left early. Click here for more. Rain fell hard. Markets rose today."
 

@@ -19,8 +19,8 @@ from rl_summ.inference.onnx_planner import OnnxPlanner
 from rl_summ.io.storage import Folder
 from rl_summ.planning.board import set_out
 from rl_summ.planning.brief import Brief
+from rl_summ.policies.stored import load_model, save_model
 from rl_summ.store import exporting
-from rl_summ.store.model_folder import load_model, save_model
 
 PLANNER = Path(__file__).parents[1] / "fixtures" / "model-2"
 TEXTS = [

@@ -16,7 +16,8 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from rl_summ import InputError, Summarizer
-from rl_summ.store.model_folder import BUILTIN_POINTER, load_model
+from rl_summ.policies.stored import load_model
+from rl_summ.store.model_folder import BUILTIN_POINTER
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 PLANNER, RELEASED = FIXTURES / "model-2", FIXTURES / "v1/search/model"

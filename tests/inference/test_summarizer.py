@@ -13,7 +13,8 @@ from documents import SAMPLE, random_networks
 from rl_summ import InputError, Summarizer
 from rl_summ.data.prepare import prepare, source_of
 from rl_summ.inference.windows import most_salient
-from rl_summ.store.model_folder import BUILTIN, BUILTIN_POINTER, load_model
+from rl_summ.policies.stored import load_model
+from rl_summ.store.model_folder import BUILTIN, BUILTIN_POINTER
 from rl_summ.text.layout.document import Document
 from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.readability import points_back

@@ -6,8 +6,8 @@ import torch
 from documents import mixed_lengths, random_networks, settings, vocabulary
 from torch.nn import functional as F
 
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.networks import build_network
+from rl_summ.store.blueprint import Blueprint
 
 
 def test_arc_ii_equals_pooling_the_whole_grid_of_window_pairs():

@@ -11,12 +11,12 @@ from rl_summ.config.loading import load_config
 from rl_summ.config.schema import Config
 from rl_summ.data.pairs import BLANK, house_style_of
 from rl_summ.io.storage import Folder
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.pretrained import fetch_files
 from rl_summ.policies.workers.pointer_generator import PointerGenerator
 from rl_summ.policies.workers.seq2seq import Seq2Seq
 from rl_summ.policies.workers.stylist import FILE
 from rl_summ.rewriting.house_style import HouseStyle
+from rl_summ.store.blueprint import Blueprint
 from rl_summ.training.pipeline import train
 
 VOCABULARY = vocabulary_of(REPORT_WORDS)

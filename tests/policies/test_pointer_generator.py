@@ -7,9 +7,9 @@ from rewriting import TEXT, example_of, explore, fit, sentences_of, vocabulary_o
 
 from rl_summ.config.schema import Config
 from rl_summ.data.batch import join
-from rl_summ.policies.blueprint import Blueprint
 from rl_summ.policies.workers.generation import Draft, beam_search, draft_rows
 from rl_summ.policies.workers.pointer_generator import PointerGenerator
+from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.vocabulary import END, FIRST_WORD
 
 VOCABULARY = vocabulary_of("the council said it will open a library on to . , says reportedly")

@@ -21,8 +21,8 @@ from watching import COMPARABLE, STAGES, assert_same_log, watch, watching
 
 from rl_summ import InputError, Summarizer
 from rl_summ.io.storage import Folder
-from rl_summ.policies.networks import digest
 from rl_summ.store.run_folder import sole_writer, write_log
+from rl_summ.store.weights import digest
 from rl_summ.training import algorithm
 from rl_summ.training.pipeline import train
 from rl_summ.training.sample_batches import Parcel, deal

@@ -14,8 +14,8 @@ from rl_summ.cli.evaluate import evaluate
 from rl_summ.cli.report import report
 from rl_summ.config.loading import load_config
 from rl_summ.io.storage import Folder
+from rl_summ.policies.stored import load_model
 from rl_summ.rewards.terms import summary_terms
-from rl_summ.store.model_folder import load_model
 from rl_summ.store.stage_keys import stage_keys
 from rl_summ.training.objectives.a2c import A2C
 from rl_summ.training.pipeline import train

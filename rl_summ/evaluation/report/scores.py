@@ -14,7 +14,7 @@ from rl_summ.evaluation.tables import tables_of
 from rl_summ.evaluation.training_overlap import part_to_score
 from rl_summ.io.sources import READING_SETTINGS, Source, open_source
 from rl_summ.io.storage import Folder
-from rl_summ.store.model_folder import load_model
+from rl_summ.policies.stored import load_model
 
 
 def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str | None) -> dict[str, Any]:
