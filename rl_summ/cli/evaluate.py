@@ -21,6 +21,7 @@ from rl_summ.cli.options import (
 )
 from rl_summ.cli.score import MeteorOption
 from rl_summ.common.console import printable, say
+from rl_summ.common.credentials import shareable, without_credentials
 from rl_summ.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -121,6 +122,7 @@ def evaluate(
         )
     if groups:
         result["groups"] = group_figures(groups, result["systems"])
+    result = shareable(result)
     for note in result["notes"]:
         say(note)
     if as_json:
@@ -150,10 +152,11 @@ def _open(data: str, **reading: Any) -> Source:
 @contextmanager
 def _writing(path: Path, data: str) -> Iterator[Callable[[str, Output], None]]:
     from rl_summ.inference.summary import sentence_fields
-    from rl_summ.io.storage import replacing
+    from rl_summ.io.outputs import output_file
 
     def write(system: str, output: Output) -> None:
         document, summary = output.document, output.summary
+        system = without_credentials(system)
         line = {"id": document.id, "system": system, "prediction": summary.text, "reference": document.reference}
         sentences = [
             sentence_fields(each)
@@ -162,14 +165,8 @@ def _writing(path: Path, data: str) -> Iterator[Callable[[str, Output], None]]:
         ]
         file.write(json.dumps({**line, "sentences": sentences}).encode() + b"\n")
 
-    if path.resolve().is_relative_to(Path(data).resolve()):
-        raise InputError(f"Writing {path} would change the data in {data}. Choose another --predictions.")
-    try:
-        is_stream = path.exists() and not path.is_file()  # Such as /dev/stdout, which cannot be replaced.
-        with path.open("wb") if is_stream else replacing(path.resolve()) as file:
-            yield write
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    with output_file(path, lambda line: line.startswith(b'{"id": ') and b', "system": ' in line, [data]) as file:
+        yield write
 
 
 def _print_tables(result: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ import typer
 
 def report(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="The --out of `train` or `tune`: a folder or URI.")],
-    data: Annotated[str | None, typer.Option(metavar="SOURCE", help="Default: the data that the run names.")] = None,
+    data: Annotated[str | None, typer.Option(metavar="SOURCE", help="Default: the run's data, if it is local.")] = None,
 ) -> None:
     """Write DIR/report.html: learning curves, scores against the baselines, and sample summaries."""
     from rl_summ.evaluation.report.page import REPORT_FILE, write_report

@@ -17,7 +17,7 @@ def score(
     meteor: MeteorOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Score any system's outputs, from 0 to 100. A line break separates sentences."""
+    """Score any system's outputs, from 0 to 100. A text has a sentence a line, or is one line, which is split."""
     from rl_summ.evaluation.metrics import TITLES, best_rouge, signature
     from rl_summ.io.predictions import read_predictions
     from rl_summ.text.stems import choose_tokenizer

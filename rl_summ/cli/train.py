@@ -1,5 +1,7 @@
 """`rl-summ train`."""
 
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
@@ -35,5 +37,6 @@ def train(
 
     from rl_summ.training import pipeline
 
-    pipeline.train(config, folder)
+    with redirect_stdout(sys.stderr):  # Ray tells of a lost worker on standard output.
+        pipeline.train(config, folder)
     print(folder / "model")

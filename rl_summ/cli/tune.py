@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import shlex
+import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,7 +37,8 @@ def tune(
 
     from rl_summ.tuning.search import search
 
-    ledger = search(plan, folder)
+    with redirect_stdout(sys.stderr):  # Ray tells of a lost worker on standard output.
+        ledger = search(plan, folder)
     best = ledger.ranked()[0]
     if ledger.kept(best)["update"] == 0:
         say("No trial's RL beat the best starting point, so the best model has the weights from before RL.")

@@ -14,6 +14,8 @@ from rl_summ.io.cache import key_of
 from rl_summ.io.files import with_unix_line_ends
 from rl_summ.io.sources import Row, Skipped, Source
 
+_SHORTEST_KEY = 8
+
 
 @dataclass(frozen=True)
 class Teacher:
@@ -54,6 +56,8 @@ class Teacher:
         return with_unix_line_ends(answer).strip()
 
     def failure(self, row: Row, what: str) -> InputError:
+        for name, value in self.options.items():  # A server may quote the key that it refuses.
+            what = what.replace(value, f"[{name}]") if len(value) >= _SHORTEST_KEY else what
         return InputError(f"The teacher {self.name}, on document {row.id}, {what.rstrip('.')}.")
 
 
@@ -63,6 +67,7 @@ class ReferencedSource(Source):
     def __init__(self, documents: Source, teacher_name: str) -> None:
         self.documents, self.teacher_name, self.has_summaries = documents, teacher_name, True
         self.name, self.splits, self.has_own_splits = documents.name, documents.splits, documents.has_own_splits
+        self.location = documents.location
         self._declined: dict[Skipped, None] = {}
 
     def summary_of(self, row: Row) -> str:

@@ -11,7 +11,7 @@ from rl_summ.data.request import Request
 from rl_summ.inference.presenting import present
 from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.io.sources import Row
-from rl_summ.text import document
+from rl_summ.text.layout import document
 from rl_summ.text.layout.splitting import summary_sentences
 from rl_summ.text.sentences import one_line
 from rl_summ.text.tokens import tokenize

@@ -33,7 +33,7 @@ def parse_groups(words: Sequence[str]) -> dict[str, list[str]]:
 def _models_in(location: str) -> list[str]:
     if "*" in location and not is_uri(location):
         return sorted(glob.glob(absolute(location) if location.startswith("~") else location))
-    return [str(trial) for trial in best_repeats(Folder.at(location))] or [location]
+    return [trial.location for trial in best_repeats(Folder.at(location))] or [location]
 
 
 def group_figures(groups: Mapping[str, Sequence[str]], systems: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:

@@ -52,5 +52,5 @@ def _composed(texts: Sequence[str]) -> list[str]:
 def signature(tokenizer: RougeTokenizer, *, meteor: bool) -> str:
     """The settings that must match for two scores to be comparable."""
     stem = "yes" if TOKENIZERS[tokenizer].use_stemmer else "no"
-    settings = f"mean-f1|tok:{tokenizer}|stem:{stem}|L:lines|rouge-score-rs:{__version__}"
+    settings = f"mean-f1|tok:{tokenizer}|stem:{stem}|L:lines-or-split|rouge-score-rs:{__version__}"
     return f"{settings}|meteor:1.5-en-norm" if meteor else settings

@@ -9,16 +9,16 @@ import numpy as np
 
 from rl_summ.common.errors import InputError
 from rl_summ.io.cache import cached
-from rl_summ.io.sources import READING_SETTINGS, Source, is_hub_id, open_source
+from rl_summ.io.sources import READING_SETTINGS, Source, is_remote, open_source
 from rl_summ.io.splits import TRAIN, VALIDATION, text_hash
-from rl_summ.io.storage import Folder, absolute, is_uri
+from rl_summ.io.storage import Folder, absolute
 from rl_summ.store.run_files import read_run, read_trained_hashes, run_folder_of, write_trained_hashes
 
 
 def record_training_documents(out: Folder, source: Source, init_from: str | None) -> None:
     """A model has also trained on what the one that it started from did."""
     if read_trained_hashes(out) is None:
-        inherited = _trained_hashes(init_from, source.name) if init_from else None
+        inherited = _trained_hashes(init_from, source.location) if init_from else None
         write_trained_hashes(out, _hashes_of(source) | (inherited or set()))
 
 
@@ -28,7 +28,7 @@ def part_to_score(source: Source, split: str | None, models: Sequence[str]) -> t
     A split that the user or the source names is scored as it is, so that its figures can be compared with others'.
     """
     split = split or (VALIDATION if source.has_own_splits else None)
-    known = {model: _trained_hashes(model, source.name) for model in models}
+    known = {model: _trained_hashes(model, source.location) for model in models}
     warnings = [
         f"The documents of {model}'s training cannot be found, so some may be among those scored."
         for model, own in known.items()
@@ -61,7 +61,9 @@ def _trained_hashes(model: str, data: str) -> set[int] | None:
     # Earlier releases kept only a fingerprint. If the data has changed since, its present rows are the best guess.
     sources = list(_possible_sources(run, data))
     exact = [source for source in sources if source.fingerprint == run["data"]]
-    named = [source for source in sources if run["settings"]["data"]["source"] in (source.name, absolute(source.name))]
+    named = [
+        source for source in sources if run["settings"]["data"]["source"] in (source.location, absolute(source.name))
+    ]
     with suppress(InputError):
         return next(map(_hashes_of, exact + named), None)
     return None
@@ -72,7 +74,7 @@ def _possible_sources(run: dict[str, Any], data: str) -> Iterator[Source]:
     settings = run["settings"]["data"]
     reading = {name: settings[name] for name in READING_SETTINGS if name in settings}
     own = settings["source"]
-    for location in dict.fromkeys([data] if own and (is_uri(own) or is_hub_id(own)) else [data, own]):
+    for location in dict.fromkeys([data] if is_remote(own) else [data, own]):
         with suppress(InputError):  # It is gone, or it lacks the run's columns.
             yield open_source(location, **reading).as_stored(run["data"])
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from rl_summ.common.errors import InputError
-from rl_summ.io.storage import cache_dir
+from rl_summ.io.storage import cache_dir, cache_folder
 
 _LOCK_SECONDS = 60
 
@@ -41,7 +41,8 @@ class Answers:
 
     @cached_property
     def _database(self) -> sqlite3.Connection:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
+        cache_folder("teachers")
+        self._path.touch(0o600)
         database = sqlite3.connect(self._path, timeout=_LOCK_SECONDS, check_same_thread=False)
         database.execute("CREATE TABLE IF NOT EXISTS answers (digest TEXT PRIMARY KEY, summary TEXT NOT NULL)")
         return database

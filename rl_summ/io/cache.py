@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
-from rl_summ.io.storage import cache_dir
+from rl_summ.io.storage import cache_dir, cache_folder
 
 _SIZES = "sizes.json"
 
@@ -21,14 +21,14 @@ def key_of(*parts: object) -> str:
 
 def cache_lock(key: str) -> FileLock:
     """Lets one process of this machine build a thing while the others wait for it."""
-    return FileLock(cache_dir() / "locks" / key)
+    return FileLock(cache_folder("locks") / key, mode=0o600)
 
 
 def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
     """The folder of this key. `build` fills an empty one, which gets its name only when it is complete."""
-    folder = cache_dir() / kind / key
-    partial = folder.with_suffix(".partial")
     try:
+        folder = cache_folder(kind) / key
+        partial = folder.with_suffix(".partial")
         with cache_lock(key):
             if _is_damaged(folder):
                 say(f"The cache in {folder} is damaged, so it is being made again.")
@@ -40,6 +40,8 @@ def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
                 try:
                     build(partial)
                     (partial / _SIZES).write_text(json.dumps(_sizes(partial)))
+                    for path in [partial, *partial.rglob("*")]:
+                        path.chmod(0o700 if path.is_dir() else 0o600)
                     partial.rename(folder)
                 finally:
                     shutil.rmtree(partial, ignore_errors=True)

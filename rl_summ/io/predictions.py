@@ -10,6 +10,7 @@ from rl_summ.io.columns import Column, Record, is_empty, plain_name
 from rl_summ.io.files import list_files, with_unix_line_ends
 from rl_summ.io.reading import ReadOptions
 from rl_summ.io.tables import read_table
+from rl_summ.text.layout.splitting import summary_sentences
 
 _ADVICE = "Scoring needs the columns prediction and reference."
 _COLUMNS = (
@@ -46,4 +47,5 @@ def _alternatives(record: Record) -> list[str]:
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFC", with_unix_line_ends(text))
+    """A sentence a line, which ROUGE-L needs."""
+    return "\n".join(summary_sentences(unicodedata.normalize("NFC", with_unix_line_ends(text))))

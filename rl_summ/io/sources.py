@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from rl_summ.common.credentials import without_credentials
 from rl_summ.common.errors import InputError
 from rl_summ.io.columns import Column, is_empty
 from rl_summ.io.files import File, list_files, with_unix_line_ends
@@ -20,10 +21,11 @@ from rl_summ.io.formats import DOCUMENT_FORMATS
 from rl_summ.io.hub import download, is_hub_id
 from rl_summ.io.parts import Part, find_parts, has_summaries
 from rl_summ.io.reading import ReadOptions
-from rl_summ.io.splits import TRAIN, VALIDATION, Holdout, group_by_split, in_usual_order, split_in_name, standard_name
+from rl_summ.io.splits import TRAIN, VALIDATION, Holdout, group_by_split, in_usual_order, named_splits, standard_name
+from rl_summ.io.storage import is_uri
 from rl_summ.io.tables import is_table
 
-__all__ = ["Row", "Skipped", "Source", "is_hub_id", "open_source"]
+__all__ = ["Row", "Skipped", "Source", "is_hub_id", "is_remote", "open_source"]
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample.jsonl"
 READING_SETTINGS = {"text_column", "summary_column", "summaries", "format", "encoding", "limit"}
@@ -61,7 +63,7 @@ def open_source(
     """
     if limit is not None and limit < 1:
         raise InputError(f"data.limit must be at least 1, not {limit}.")
-    name = "the bundled sample" if source is None else source
+    location = "the bundled sample" if source is None else source
     reading = ReadOptions(format, encoding)
 
     def columns_of(files: list[File]) -> list[Column]:
@@ -74,24 +76,33 @@ def open_source(
             split: [Part(reading.applied_to(each.file)) for each in own] for split, own in download(source).items()
         }
         columns = columns_of([part.file for own in splits.values() for part in own])
-        return Source(name, splits, columns, limit, reading, has_own_splits=True)
+        return Source(location, splits, columns, limit, reading, has_own_splits=True)
     listing = list_files(str(SAMPLE) if source is None else source)
     files = reading.files_of(listing)
     columns = columns_of(files)
-    parts = _without_side_workbooks(find_parts(files, name, columns), columns)
+    parts = _without_side_workbooks(find_parts(files, location, columns), columns)
     splits = group_by_split(parts, listing)
     read = {file.name for part in parts for file in (part.file, part.summary_file) if file}
     unread = [file for file in files if file.name not in read and (is_table(file) or file.suffix in DOCUMENT_FORMATS)]
-    return Source(name, splits or {TRAIN: parts}, columns, limit, reading, has_own_splits=bool(splits), unread=unread)
+    own = splits or {TRAIN: parts}
+    return Source(location, own, columns, limit, reading, has_own_splits=bool(splits), unread=unread)
+
+
+def is_remote(source: str | None) -> bool:
+    """Whether opening it would contact another machine. Only the user may ask for that, and never a stored folder."""
+    return source is not None and (is_hub_id(source) or (is_uri(source) and not source.startswith("file:///")))
 
 
 def _without_side_workbooks(parts: list[Part], columns: Sequence[Column]) -> list[Part]:
     """Beside other tables, a workbook may be the original of one of them, or notes about them."""
     others = [part for part in parts if part.file.suffix != ".xlsx"]
-    stems, has_splits = {part.file.stem for part in others}, any(map(split_in_name, others))
+    splits = named_splits(parts)
+    stems, has_splits = {part.file.stem for part in others}, any(part.file.stem in splits for part in others)
 
     def is_data(workbook: Part) -> bool:
-        return workbook.file.stem not in stems and has_splits == bool(split_in_name(workbook)) and workbook.has(columns)
+        return (
+            workbook.file.stem not in stems and has_splits == (workbook.file.stem in splits) and workbook.has(columns)
+        )
 
     return [part for part in parts if not others or part.file.suffix != ".xlsx" or is_data(part)]
 
@@ -109,7 +120,7 @@ class Source:
 
     def __init__(
         self,
-        name: str,
+        location: str,
         parts: dict[str, list[Part]],
         columns: Sequence[Column],
         limit: int | None,
@@ -118,7 +129,7 @@ class Source:
         has_own_splits: bool,
         unread: Sequence[File] = (),
     ) -> None:
-        self.name = name
+        self.location, self.name = location, without_credentials(location)
         self.has_own_splits = has_own_splits
         self.has_summaries = len(columns) > 1
         """Otherwise each row's summary is empty."""
@@ -149,7 +160,7 @@ class Source:
             return self
         kept = {split: [part for part in own if part.file.suffix != ".xlsx"] for split, own in self._parts.items()}
         earlier = Source(
-            self.name,
+            self.location,
             {split: parts for split, parts in kept.items() if parts},
             (replace(self._columns[0], by_name_only=True), *self._columns[1:]),
             self._limit,

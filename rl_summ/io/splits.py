@@ -5,8 +5,10 @@ from __future__ import annotations
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 from rl_summ.common.errors import InputError
 from rl_summ.io.files import Listing
@@ -17,6 +19,8 @@ TRAIN, VALIDATION, TEST = "train", "validation", "test"
 MIN_DOCUMENTS_TO_SPLIT = 5
 MAX_HELD_OUT = 3000
 _DOCUMENTS_PER_HELD_OUT = 10
+_SHARD = re.compile(r"\d[-_ ]of[-_ ]\d+(-[0-9a-f]+$)?|(?<![a-z])(part|shard)[-_ ]?\d")
+"""As in train-00000-of-00002-5f3a9c, or train_part1."""
 _SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("validation", "val", "valid", "dev"), VALIDATION),
@@ -40,25 +44,48 @@ def group_by_split(parts: list[Part], listing: Listing) -> dict[str, list[Part]]
     is_dataset_dict = any(file.relative_name == "dataset_dict.json" for file in listing.files)
     groups: dict[str, list[Part]] = {}
     strays: list[Part] = []
+    named = named_splits(parts)
     for part in parts:
-        split = standard_name(part.file.relative_name.split("/")[0]) if is_dataset_dict else split_in_name(part)
+        split = standard_name(part.file.relative_name.split("/")[0]) if is_dataset_dict else named.get(part.file.stem)
         (groups.setdefault(split, []) if split else strays).append(part)
     if groups and strays:
         raise InputError(
             f"Cannot tell the split of {strays[0].file.name}, while other files name theirs. "
-            "Put one of train, validation and test in its name or its folder's, or move it out."
+            "Put it in a folder called train, validation or test, name it like the others, or move it out."
         )
     return groups
 
 
-def split_in_name(part: Part) -> str | None:
+def named_splits(parts: list[Part]) -> dict[str, str]:
+    """By each file's stem. A name tells a split if it is that word, or if a sibling's has another in its place."""
+    readings = {part.file.stem: list(_readings(part)) for part in parts}
+    siblings: dict[_Pattern, set[str]] = {}
+    for pattern, split in chain.from_iterable(readings.values()):
+        siblings.setdefault(pattern, set()).add(split)
+    return {
+        stem: split
+        for stem, own in readings.items()
+        for pattern, split in reversed(own)  # The outermost name has the last word.
+        if not (pattern.before or pattern.after) or len(siblings[pattern]) > 1
+    }
+
+
+class _Pattern(NamedTuple):
+    """A name's words around that of a split."""
+
+    folder: tuple[str, ...]
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+
+
+def _readings(part: Part) -> Iterator[tuple[_Pattern, str]]:
     *folders, stem = part.file.stem.lower().split("/")
-    # The name of a single document is its title: "train delays.txt" tells no split.
-    for name in [*folders, stem] if is_table(part.file) else folders:
-        named = {_SPLIT_NAMES[word] for word in re.findall(r"[^\W\d_]+", name) if word in _SPLIT_NAMES}
-        if len(named) == 1:
-            return named.pop()
-    return None
+    # The name of a single document is its title: "train.txt" tells no split.
+    for depth, name in enumerate([*folders, stem] if is_table(part.file) else folders):
+        words = tuple(re.findall(r"[^\W\d_]+", _SHARD.sub(" ", name)))
+        for at, word in enumerate(words):
+            if word in _SPLIT_NAMES:
+                yield _Pattern(tuple(folders[:depth]), words[:at], words[at + 1 :]), _SPLIT_NAMES[word]
 
 
 @dataclass(frozen=True)

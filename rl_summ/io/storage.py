@@ -3,26 +3,39 @@
 from __future__ import annotations
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
+from urllib.parse import quote, unquote
 
+from rl_summ.common.credentials import LOGIN, without_credentials
 from rl_summ.common.errors import InputError
 
 if TYPE_CHECKING:
     from pyarrow.fs import FileSystem
 
-_PARTIAL = ".partial"
-"""Ends the name of a file that is being written, or was when its process was killed."""
+PARTIAL_FILE = re.compile(r"(.*/)?\..+\.[0-9a-f]{8}\.partial")
+"""The name of a file that is being written, or was when its process was killed."""
 
 
 def cache_dir() -> Path:
     """Where prepared data is kept. Deleting it costs only time."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rl-summ"
     return Path(os.environ.get("RL_SUMM_CACHE") or default).absolute()
+
+
+def cache_folder(kind: str) -> Path:
+    """It holds users' documents, so only its owner can enter it. RL_SUMM_CACHE itself may have other uses."""
+    folder = cache_dir() / kind
+    cache_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    for own in [folder] if os.environ.get("RL_SUMM_CACHE") else [folder, cache_dir()]:
+        own.chmod(0o700)  # It may be from a release that left it open.
+    return folder
 
 
 def is_uri(location: str) -> bool:
@@ -43,7 +56,7 @@ def locate(location: str) -> tuple[FileSystem, str]:
     if not is_uri(location):
         return fs.LocalFileSystem(), absolute(location)
     try:
-        return fs.FileSystem.from_uri(location)
+        return fs.FileSystem.from_uri(LOGIN.sub(lambda login: quote(unquote(login[0][:-1]), ":") + "@", location, 1))
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"Cannot open {location}: {error}") from error
 
@@ -52,7 +65,8 @@ def locate(location: str) -> tuple[FileSystem, str]:
 class Folder:
     """A folder whose files appear whole or not at all."""
 
-    location: str
+    location: str = field(repr=False)
+    """To open it again by. `str` gives the form to show or store."""
     filesystem: FileSystem
     path: str
 
@@ -67,7 +81,7 @@ class Folder:
         return Folder(f"{base.rstrip('/')}/{name}{mark}{query}", self.filesystem, f"{self.path}/{name}")
 
     def __str__(self) -> str:
-        return self.location
+        return without_credentials(self.location)
 
     @property
     def is_local(self) -> bool:
@@ -86,6 +100,14 @@ class Folder:
         with self._explained("list", ""):
             found = self.filesystem.get_file_info(FileSelector(self.path, allow_not_found=True, recursive=True))
         return sorted(info.path[len(self.path) + 1 :] for info in found if info.is_file)
+
+    def entries(self) -> list[str]:
+        """The names of the files and folders directly in this one."""
+        from pyarrow.fs import FileSelector
+
+        with self._explained("list", ""):
+            found = self.filesystem.get_file_info(FileSelector(self.path, allow_not_found=True))
+        return sorted(info.base_name for info in found)
 
     def read(self, name: str) -> bytes:
         with (
@@ -107,9 +129,13 @@ class Folder:
         with self._explained("delete", name):
             self.filesystem.delete_file(f"{self.path}/{name}")
 
+    def rename(self, name: str, new_name: str) -> None:
+        with self._explained("rename", name):
+            self.filesystem.move(f"{self.path}/{name}", f"{self.path}/{new_name}")
+
     def copy_to(self, target: Folder) -> None:
         for name in self.names():
-            if not name.endswith(_PARTIAL):
+            if not PARTIAL_FILE.fullmatch(name):
                 target.write(name, self.read(name))
 
     @contextmanager
@@ -130,7 +156,7 @@ def _replace(path: Path, content: bytes) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """What is written takes the path's place only if the block ends well."""
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{_PARTIAL}")
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         with partial.open("wb") as file:
             yield file

@@ -16,11 +16,12 @@ from typing import Any
 from ray import tune
 
 from rl_summ.common.console import say
+from rl_summ.common.credentials import shareable
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import flatten
 from rl_summ.config.schema import Config
 from rl_summ.io.cache import key_of
-from rl_summ.io.storage import Folder, cache_dir
+from rl_summ.io.storage import Folder, cache_folder
 from rl_summ.store.checkpoints import Record
 
 _SHORT_NAMES = {
@@ -66,14 +67,12 @@ class Loggers:
     def __init__(self, config: Config, out: Folder) -> None:
         self._callbacks = [(name, _started(name, options)) for each in config.loggers for name, options in each.items()]
         self._group = PurePosixPath(out.path).name
-        self._settings = dict(flatten(config.model_dump(mode="json")))
+        self._settings = dict(flatten(shareable(config.model_dump(mode="json"))))
         self._runs: list[LoggedRun] = []
 
     def begin(self, folder: Folder, own_settings: Mapping[str, Any] | None = None) -> LoggedRun:
-        files = Path(folder.path, "loggers") if folder.is_local else cache_dir() / "loggers" / key_of(str(folder))
+        files = Path(folder.path, "loggers") if folder.is_local else cache_folder("loggers") / key_of(str(folder))
         settings = {**self._settings, **(own_settings or {})}
-        # A URI may carry credentials.
-        settings = {key: value for key, value in settings.items() if not ("://" in str(value) and "@" in str(value))}
         run = LoggedRun(PurePosixPath(folder.path).name, settings, str(files), self._group)
         self._runs.append(run)
         if self._callbacks:

@@ -30,8 +30,8 @@ from rl_summ.policies.stored import save_model
 from rl_summ.rewards.protocol import Term
 from rl_summ.rewards.terms import check_payable, check_selectable, code_of, for_collection, summary_terms
 from rl_summ.store.checkpoints import Checkpoints, Progress, Record
-from rl_summ.store.run_files import read_run
-from rl_summ.store.run_folder import check_resumable, check_same_start, sole_writer, write_log, write_run
+from rl_summ.store.run_files import RUN_FILE, read_run
+from rl_summ.store.run_folder import check_resumable, check_same_start, claimed, write_log, write_run
 from rl_summ.store.weights import Weights, digest
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.loggers import open_loggers
@@ -62,11 +62,10 @@ def train(
     check_selectable(config)
     source = source_of(config.data)
     rewards = summary_terms(config.rewards)
-    with sole_writer(out):
+    with claimed(out, RUN_FILE, config, is_trial=shared is not None):
         source = source.as_stored((read_run(out) or {}).get("data", fingerprint))
         check_resumable(out, config, source.fingerprint)
         with connected(), _plain_errors(), open_loggers(config, out) as loggers:
-            logged = loggers.begin(out)
 
             def tell(log: list[Record]) -> None:
                 loggers.add(logged, log[logged.lines :])
@@ -74,6 +73,7 @@ def train(
                     listener(log)
 
             run = _Run(config, source, rewards, out, shared, tell)
+            logged = loggers.begin(out)
             try:
                 log = run.finish()
                 loggers.add(logged, log[logged.lines :])

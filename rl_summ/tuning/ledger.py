@@ -9,10 +9,11 @@ from dataclasses import asdict, dataclass, field, fields
 from statistics import fmean, stdev
 from typing import Any, Literal
 
+from rl_summ.common.credentials import shareable
 from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import chunks
 from rl_summ.io.storage import Folder
-from rl_summ.store.run_files import FORMAT_VERSION, RUN_FILE, SEARCH_FILE, read_search
+from rl_summ.store.run_files import FORMAT_VERSION, SEARCH_FILE, read_search
 from rl_summ.store.run_folder import changed_settings, presets_of
 from rl_summ.tuning.plan import SEED_KEYS, Plan, Point
 
@@ -47,8 +48,6 @@ class Ledger:
             self._check_resumable(saved)
             rows = sorted(saved["trials"] + saved["unfinished"], key=lambda row: (len(row["name"]), row["name"]))
             self.trials = [Trial(**{each.name: row[each.name] for each in fields(Trial)}) for row in rows]
-        elif folder.has(RUN_FILE) or folder.has("model"):
-            raise InputError(f"{folder} already holds a run or a model. Choose another --out.")
         self._presets = presets_of(folder)
 
     def add_repeats(self, point: Point) -> list[Trial]:
@@ -149,7 +148,7 @@ class Ledger:
             "data": self._fingerprint,
             "presets": self._presets,
         }
-        self._folder.write(SEARCH_FILE, json.dumps(search, indent=1).encode())
+        self._folder.write(SEARCH_FILE, json.dumps(shareable(search), indent=1).encode())
         self._folder.write(TABLE_FILE, self._table().encode())
 
     def _table(self) -> str:
@@ -163,7 +162,7 @@ class Ledger:
 
     def _check_resumable(self, saved: dict[str, Any]) -> None:
         changes = changed_settings(saved["common_settings"], saved["data"], self.plan.config, self._fingerprint)
-        if saved["common_settings"]["init_from"] != self.plan.config.init_from:
+        if shareable(saved["common_settings"]["init_from"]) != shareable(self.plan.config.init_from):
             changes.append(f"init_from was {saved['common_settings']['init_from']}")
         if saved["method"] != self.plan.method:
             changes.append(f"method was {saved['method']} and is now {self.plan.method}")

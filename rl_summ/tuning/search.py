@@ -23,8 +23,8 @@ from rl_summ.data.prepare import source_of
 from rl_summ.data.teacher import model_written
 from rl_summ.io.storage import Folder, cache_dir
 from rl_summ.rewards.terms import check_selectable, summary_terms
-from rl_summ.store.run_files import read_run, read_search
-from rl_summ.store.run_folder import sole_writer
+from rl_summ.store.run_files import SEARCH_FILE, read_run, read_search
+from rl_summ.store.run_folder import claimed
 from rl_summ.training.loggers import LoggedRun, Loggers, open_loggers
 from rl_summ.training.teaching import write_missing_references
 from rl_summ.tuning.effects import check_searchable_when_fine_tuning
@@ -53,7 +53,7 @@ def search(plan: Plan, out: Folder) -> Ledger:
         run = read_run(Folder.at(plan.config.init_from))
         if not run or run["data"] != fingerprint or run["fine_tuned"]:
             check_searchable_when_fine_tuning(plan.space)
-    with sole_writer(out):
+    with claimed(out, SEARCH_FILE, plan.config):
         ledger = Ledger(out, plan, fingerprint)
         again = [trial for trial in ledger.trials if trial.status in ("unfinished", "failed")]
         new = max(plan.trials - len(ledger.suggestions()), 0) * (len(plan.seeds) or 1)
@@ -83,7 +83,7 @@ def _run_trials(ledger: Ledger, out: Folder, again: Sequence[Trial], new: int, e
     trainable = tune.with_parameters(
         run_trial,
         plan=replace(plan, config=changed(plan.config, {"loggers": []})),
-        out=str(out),
+        out=out.location,
         working_folder=os.getcwd(),
         environment=_trial_environment(),
     )

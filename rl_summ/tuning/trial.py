@@ -9,6 +9,7 @@ from typing import Any
 
 from ray import tune
 
+from rl_summ.common.credentials import without_credentials
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import changed
 from rl_summ.io.storage import Folder
@@ -78,6 +79,6 @@ def _explained(error: Exception, folder: Folder) -> str:
     if isinstance(error, InputError):
         return str(error)
     with suppress(InputError):
-        folder.write("error.txt", traceback.format_exc().encode())
+        folder.write("error.txt", without_credentials(traceback.format_exc()).encode())
     cause = getattr(error, "cause", None) or error  # Ray wraps a remote error in its traceback.
-    return f"{type(cause).__name__}: {cause}"
+    return without_credentials(f"{type(cause).__name__}: {cause}")

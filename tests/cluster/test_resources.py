@@ -12,8 +12,8 @@ from rl_summ.cluster.placement import describe_hosts, place, trials_that_fit
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import load_config
 from rl_summ.config.schema import Resources
+from rl_summ.io.outputs import output_folder
 from rl_summ.io.storage import Folder
-from rl_summ.store.run_folder import sole_writer
 
 HEAD = {"memory": 11 * 2**30}
 ROLLOUT_NODE, LEARNER_NODE = {"CPU": 4, "rollout": 1}, {"CPU": 4, "GPU": 1, "learner": 1}
@@ -157,7 +157,7 @@ def test_hosts_are_told_in_one_line():
 
 def test_a_run_folder_in_a_jobs_working_directory_is_refused(tmp_path):
     folder = Folder.at(tmp_path / "runtime_resources/working_dir_files/_ray_pkg_1/runs/news")
-    with pytest.raises(InputError, match="temporary working directory"), sole_writer(folder):
+    with pytest.raises(InputError, match="temporary working directory"), output_folder(folder, None):
         pass
 
 

@@ -188,7 +188,7 @@ def test_skipped_rows_are_reported(table, evaluated):
         ({"reward": ["mine=absent.py:f"]}, "--reward mine: cannot load"),
         ({"reward": ["rouge"], "no_summaries": True}, "needs summaries"),
         ({"coherence_model": "nowhere"}, "nowhere holds no model"),
-        ({"predictions": Path("rows.jsonl")}, "would change the data"),
+        ({"predictions": Path("rows.jsonl")}, "would change the input"),
         ({"predictions": Path("missing/out.jsonl")}, "Cannot write"),
     ],
 )

@@ -1,6 +1,8 @@
 import base64
 import json
+import select
 import shutil
+import socket
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -80,6 +82,17 @@ def test_without_its_data_the_page_keeps_the_curves(run, tmp_path):
     assert "gone.csv" in page.text.partition("There are no scores or samples.")[2].partition("\n")[0]
     with pytest.raises(InputError, match=r"mistyped\.csv"):
         report(str(run), data=str(tmp_path / "mistyped.csv"))
+
+
+def test_a_runs_address_is_neither_contacted_nor_shown_with_its_secrets(run):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        options = f"?endpoint_override=127.0.0.1:{server.getsockname()[1]}&scheme=http&region=us-east-1"
+        data = {"source": f"s3://KEY:hunter2@bucket/x.csv{options}", "teacher_options": {"key": "hunter3"}}
+        edit_settings(run, lambda settings: settings["data"].update(data, teacher="teacher.py:ask"))
+        report(str(run))
+        assert not select.select([server], [], [], 0)[0]
+    assert f"--data 's3://bucket/x.csv{options}'" in Page(run).text
+    assert "hunter" not in Page(run).source
 
 
 def test_an_unfinished_run(run):

@@ -40,7 +40,8 @@ def scores(capsys):
         ("a b c", "a b d e", (400 / 7, 40, 400 / 7)),
         ("c d\na b", "a b\nc d", (100, 200 / 3, 100)),
         ("c d\r\na b", "a b\r\nc d", (100, 200 / 3, 100)),
-        ("C d. A b.", "A b. C d.", (100, 200 / 3, 50)),
+        ("Rain fell. Dogs barked.", "Dogs barked. Rain fell.", (100, 200 / 3, 100)),
+        ("Rain fell. Dogs barked.\nx", "Dogs barked. Rain fell.\nx", (100, 50, 60)),
         ("Running cats", "run cat", (100, 100, 100)),
         ("", "a b", (0, 0, 0)),
         ("...", "a b", (0, 0, 0)),
@@ -50,7 +51,7 @@ def scores(capsys):
 def test_values_by_hand(table, scores, prediction, reference, expected):
     result = scores(table((prediction, reference)))
     assert [result[name] for name in ROUGE_TYPES] == pytest.approx(expected)
-    assert "tok:ascii|stem:yes" in result["signature"]
+    assert "tok:ascii|stem:yes|L:lines-or-split" in result["signature"]
 
 
 @pytest.mark.parametrize("text", ["Кошка спит на окне.", "Η γάτα κοιμάται στο παράθυρο."])

@@ -19,9 +19,11 @@ from pyarrow import ipc, parquet
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SUMMARY_CHARS
 from rl_summ.io.documents import read_documents
+from rl_summ.io.files import File
+from rl_summ.io.parts import Part
 from rl_summ.io.predictions import read_predictions
 from rl_summ.io.sources import Row, Skipped, is_hub_id, open_source
-from rl_summ.io.splits import MAX_HELD_OUT, Holdout
+from rl_summ.io.splits import MAX_HELD_OUT, Holdout, named_splits
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
@@ -213,7 +215,7 @@ def test_limits_hold_to_the_character(save, name, encode):
 def test_splits_are_named_by_files_or_folders(save, tmp_path):
     save("data/tickets_TRAIN-1.csv", as_csv(numbered(2)))
     save("data/tickets_TRAIN-2.jsonl", as_json_lines(numbered(2, start=2)))
-    save("dev/latest.csv", as_csv(numbered(1, start=4)))
+    save("data/tickets_dev.csv", as_csv(numbered(1, start=4)))
     save("test.csv", as_csv(numbered(1, start=5)))
     save("README.txt", "Notes")
     save(".ipynb_checkpoints/train.csv", "junk")
@@ -227,6 +229,23 @@ def test_splits_are_named_by_files_or_folders(save, tmp_path):
     save("extra.csv", as_csv())
     with pytest.raises(InputError, match="Cannot tell the split of .*extra.csv"):
         open_source(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"blood test results": None, "x-rays": None},
+        {"train delays/a": None, "dev tools/a": None},
+        {"2023/unit test": None, "2024/unit training": None},
+        {"Train": "train", "val_2": "validation", "test_part1": "test"},
+        {"data/train-00000-of-00002-5f3a9c": "train", "data/train-00001-of-00002-e01b7d": "train"},
+        {"blood test train": "train", "blood test dev": "validation"},
+        {"train/test": "train", "news_test/a": "test", "news_valid/train": "validation"},
+    ],
+)
+def test_a_name_tells_a_split_alone_or_beside_its_like(expected):
+    parts = [Part(File(f"{stem}.csv", f"{stem}.csv", f"{stem}.csv")) for stem in expected]
+    assert named_splits(parts) == {stem: split for stem, split in expected.items() if split}
 
 
 def test_the_made_split_keeps_copies_together_whatever_the_order_or_limit(save):

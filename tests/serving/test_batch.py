@@ -22,11 +22,10 @@ from rl_summ.data.request import Request
 from rl_summ.io.files import list_files
 from rl_summ.io.reading import ReadOptions
 from rl_summ.io.storage import Folder
-from rl_summ.serving.batch import output
 from rl_summ.serving.batch.job import _job
-from rl_summ.serving.batch.output import Part
+from rl_summ.serving.batch.output import Output, Part
 from rl_summ.serving.batch.shards import read_shards
-from rl_summ.serving.batch.worker import Worker
+from rl_summ.serving.batch.worker import ShardSummarizer
 from rl_summ.store.model_folder import model_files
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -40,7 +39,7 @@ def _in_a_scratch_folder(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="module")
 def worker():
-    return Worker(model_files(None), Request(), with_document=False)
+    return ShardSummarizer(model_files(None), Request(), with_document=False)
 
 
 def lines(rows):
@@ -97,7 +96,7 @@ def test_it_has_every_option_of_summarize_and_a_column_for_every_field():
 )
 def test_lengths_and_queries_give_what_summarize_gives(worker, save, capsys, options):
     save("t.jsonl", lines({**row, "query": query} for row, query in zip(SAMPLE_ROWS, ["Who paid?", "", "When?"])))
-    rows = rows_of(Worker(model_files(None), Request(**options), with_document=False), "t.jsonl")
+    rows = rows_of(ShardSummarizer(model_files(None), Request(**options), with_document=False), "t.jsonl")
     assert_same_as_summarize(rows, capsys, "t.jsonl", **options)
     assert rows != rows_of(worker, "t.jsonl")
 
@@ -179,7 +178,7 @@ def test_a_damaged_part_is_not_done(tmp_path, damage):
     [
         ("missing.csv", "out", {}, "No such file"),
         ("-", "out", {}, "standard input"),
-        ("in", "in/out", {}, "would be read as input"),
+        ("in", "in/out", {}, "would change the input"),
         ("in/t.csv", "in", {}, "holds other files"),
         ("in/t.csv", "out", {"text_column": "body"}, "no column 'body'"),
         ("in/t.csv", "out", {"model": "in"}, "holds no model"),
@@ -215,16 +214,98 @@ def test_another_jobs_folder_is_refused(stored_job, source, change, message):
         batch([source], "out", **stored_job | change)
 
 
-def test_a_lease_neither_blocks_a_job_nor_stays_among_its_parts(save):
-    save("out/writer-0123abcd.json", "{}")
-    output.check_same_job(folder := Folder.at("out"), {})
-    output.finish(folder, set())
-    assert folder.names() == ["_SUCCESS"]
+@pytest.mark.parametrize("name", ["writer-notes.json", "writer.json", "part-a-b-c.parquet", "notes/a.txt"])
+def test_a_users_file_is_neither_joined_nor_deleted(worker, save, name):
+    source = save("t.csv", "text\nIt rained.\n")
+    save(f"theirs/{name}", "{}")
+    with pytest.raises(InputError, match="holds other files"):
+        batch([source], "theirs")
+    run(worker, source)
+    kept = save(f"out/{name}", "{}")
+    run(worker, source)
+    assert Path(kept).read_text() == "{}"
+
+
+def run(worker, source, text_column=None, encoding=None, job=None, stop_after=None):
+    """`batch --out out` without Ray. Gives the number of parts that it summarized."""
+    folder, made = Folder.at("out"), 0
+    output = Output(folder, job or {}, [text_column, None, encoding])
+    output.begin()
+    for shard in read_shards(0, ReadOptions(None, encoding).files_of(list_files(source)), text_column):
+        if made == stop_after:
+            return made
+        output.add(part := Part.done(folder, shard.name) or worker.part_of(shard))
+        made += bool(part.content)
+    output.finish()
+    return made
+
+
+def stored():
+    return {path.name: path.read_bytes() for path in Path("out").iterdir()}
+
+
+def ids():
+    return pq.read_table("out")["id"].to_pylist()
+
+
+@pytest.mark.parametrize("beside", [[], ["a.txt", "z.txt"]])
+@pytest.mark.parametrize("typo", [{"text_column": "txet"}, {"encoding": "ascii"}])
+def test_a_mistyped_option_loses_no_summary(worker, save, beside, typo):
+    save("in/t.csv", "text\nThe café shut.\nIt froze at the café.\n")
+    for name in beside:
+        save(f"in/{name}", "It snowed.")
+    run(worker, "in")
+    before = stored()
+    with pytest.raises(InputError, match="2 of its summaries would be lost"):
+        run(worker, "in", **typo)
+    assert stored() == before and "_SUCCESS" in before
+
+
+def test_a_mended_option_and_an_edited_source_replace_the_parts(worker, save):
+    save("in/t.csv", "id,words\na,It rained.\nb,It froze.\n")
+    run(worker, "in", "wrods")
+    assert "_SUCCESS" not in stored()
+    run(worker, "in", "words")
+    assert ids() == ["a", "b"]
+    save("in/t.csv", "id,words\na,It rained.\nc,one,too many\n")
+    run(worker, "in", "words")
+    assert pq.read_table("out")["summary"].to_pylist() == ["It rained.", None] and "_SUCCESS" in stored()
+
+
+def test_a_job_that_is_stopped_on_an_edited_source_shows_no_id_twice(worker, save, monkeypatch):
+    def source(numbers):
+        return save("t.jsonl", lines({"id": str(number), "text": "It rained."} for number in numbers))
+
+    def checked(action):
+        def act(*arguments):
+            action(*arguments)
+            shown = ids() if list(Path("out").glob("part*")) else []
+            assert len(shown) == len(set(shown))
+
+        return act
+
+    monkeypatch.setattr("rl_summ.serving.batch.shards._SHARD_DOCUMENTS", 2)
+    for name in ("write", "delete", "rename"):
+        monkeypatch.setattr(Folder, name, checked(getattr(Folder, name)))
+    run(worker, source(range(1, 7)))
+    run(worker, source(range(7)), stop_after=2)
+    assert ids() == list("123456") and "_SUCCESS" not in stored()
+    assert run(worker, source(range(7))) == 2
+    assert ids() == list("0123456") and len(stored()) == 6
+
+
+def test_a_job_that_the_last_release_stopped_goes_on(worker, save):
+    """`rl-summ batch rows.jsonl --out out --model v1/search/model`, killed after its first part."""
+    save("rows.jsonl", lines({"id": str(row), "text": "It rained."} for row in range(510)))
+    shutil.copytree(FIXTURES / "batch-1-stopped", "out")
+    job = _job(["rows.jsonl"], model_files(str(FIXTURES / "v1/search/model")), Request(), False)
+    assert run(worker, "rows.jsonl", job=job) == 1
+    assert ids() == [str(row) for row in range(510)] and "_SUCCESS" in stored()
 
 
 def test_a_stored_job_is_still_known(stored_job):
     folder = Folder.at("out")
-    output.check_same_job(folder, _job(["data.jsonl"], model_files(stored_job["model"]), Request(1), False))
+    Output(folder, _job(["data.jsonl"], model_files(stored_job["model"]), Request(1), False), [])
     assert [Part.stored(folder, shard.name).documents for shard in shards("data.jsonl")] == [12]
 
 
@@ -237,10 +318,10 @@ def test_a_job_on_ray_keeps_what_is_done_and_replaces_what_changed(embedded_ray,
     save("t.jsonl", lines([*rows[:600], *SAMPLE_ROWS, *rows[600:]]))
     with pytest.raises(InputError, match="needs as many CPUs"):
         batch(["t.jsonl"], "out", workers=10_000)
-    output.begin(folder, _job(["t.jsonl"], model_files(None), Request(), False))
+    Output(folder, _job(["t.jsonl"], model_files(None), Request(), False), [None] * 3).begin()
     for shard in (first, second):
         folder.write(shard.name, worker.part_of(shard).content)
-    save("out/.part-cut-short.parquet.1234.partial", "PAR1")
+    save("out/.part-cut-short.parquet.1234abcd.partial", "PAR1")
 
     batch(["t.jsonl"], "out", workers=1, as_json=True)
     printed, said = capsys.readouterr()

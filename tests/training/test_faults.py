@@ -20,8 +20,9 @@ from tensorboardX.record_writer import RecordWriter
 from watching import COMPARABLE, STAGES, assert_same_log, watch, watching
 
 from rl_summ import InputError, Summarizer
+from rl_summ.io.outputs import output_folder
 from rl_summ.io.storage import Folder
-from rl_summ.store.run_folder import sole_writer, write_log
+from rl_summ.store.run_folder import write_log
 from rl_summ.store.weights import digest
 from rl_summ.training import algorithm
 from rl_summ.training.pipeline import train
@@ -231,7 +232,10 @@ def test_a_moved_reward_resumes_and_an_edited_one_does_not(config, tmp_path, cap
 
 
 def test_a_second_writer_is_refused(config, stopped):
-    with sole_writer(Folder.at(stopped)), pytest.raises(InputError, match="Another process is writing to"):
+    with (
+        output_folder(Folder.at(stopped), "run.json"),
+        pytest.raises(InputError, match="Another process is writing to"),
+    ):
         train(config(), Folder.at(stopped))
 
 
@@ -265,10 +269,10 @@ def test_a_run_from_and_to_s3_resumes(config, unbroken, s3):
 def test_another_machines_lease_on_s3_holds_until_it_expires(s3):
     out = Folder.at(s3("run"))
     out.write("writer.json", json.dumps({"host": "elsewhere", "until": 1e12}).encode())
-    with pytest.raises(InputError, match="Another process is writing"), sole_writer(out):
+    with pytest.raises(InputError, match="Another process is writing"), output_folder(out, None):
         pass
     out.write("writer.json", json.dumps({"host": "elsewhere", "until": 0}).encode())
-    with sole_writer(out):
+    with output_folder(out, None):
         [own] = set(out.names()) - {"writer.json"}
         assert json.loads(out.read(own))["pid"] == os.getpid()
     assert out.names() == ["writer.json"]
@@ -284,14 +288,14 @@ def test_of_two_machines_that_start_together_on_s3_only_one_writes(s3, monkeypat
     def write_after_the_other_machine(folder, *arguments):
         monkeypatch.setattr(Folder, "write", write)
         start_as("second")
-        both.enter_context(sole_writer(out))
+        both.enter_context(output_folder(out, None))
         writers.append("second")
         start_as("first")
         write(folder, *arguments)
 
     start_as("first")
     monkeypatch.setattr(Folder, "write", write_after_the_other_machine)
-    with ExitStack() as both, pytest.raises(InputError, match="Another process is writing"), sole_writer(out):
+    with ExitStack() as both, pytest.raises(InputError, match="Another process is writing"), output_folder(out, None):
         writers.append("first")
     assert writers == ["second"] and out.names() == []
 
@@ -307,5 +311,5 @@ def test_a_cache_whose_files_were_cut_short_is_made_again(config, unbroken, tmp_
 
 
 def test_a_missing_bucket_is_named(config, s3):
-    with pytest.raises(InputError, match=r"Cannot write s3://absent/run/.*NO_SUCH_BUCKET"):
+    with pytest.raises(InputError, match=r"Cannot write s3://absent/run.*NO_SUCH_BUCKET"):
         train(config(), Folder.at(s3("run").replace("//bucket", "//absent")))

@@ -23,7 +23,7 @@ from rl_summ.io.sources import SAMPLE
 from rl_summ.io.storage import Folder
 from rl_summ.store import run_folder
 from rl_summ.store.run_files import read_log, read_run
-from rl_summ.store.run_folder import check_resumable, sole_writer
+from rl_summ.store.run_folder import claimed
 from rl_summ.tuning import search as searching
 from rl_summ.tuning.ledger import Ledger
 from rl_summ.tuning.plan import load_plan
@@ -259,13 +259,13 @@ def test_a_changed_search_is_named(plan_of, tmp_path, no_ray, word, message):
 
 def test_runs_searches_and_writers_keep_out_of_each_others_folders(plan_of, tmp_path, no_ray):
     plan, out, run = plan_of("search: {discount: [0.9, 1]}"), Folder.at(tmp_path / "out"), Folder.at(tmp_path / "run")
-    with sole_writer(out), pytest.raises(InputError, match="Another process is writing"):
+    with claimed(out, "search.json", plan.config), pytest.raises(InputError, match="Another process is writing"):
         searching.search(plan, out)
     ledger_of(plan, out.path).save()
-    with pytest.raises(InputError, match="holds a search"):
-        check_resumable(out, plan.config, "")
+    with pytest.raises(InputError, match="such as search.json"), claimed(out, "run.json", plan.config):
+        pass
     run.write("run.json", b"{}")
-    with pytest.raises(InputError, match="already holds a run"):
+    with pytest.raises(InputError, match="such as run.json"):
         searching.search(plan, run)
 
 

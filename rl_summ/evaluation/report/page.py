@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from rl_summ.common.console import printable, say
+from rl_summ.common.credentials import shareable
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import flatten
 from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES, decimals_of
@@ -20,9 +21,9 @@ REPORT_FILE = "report.html"
 
 
 def write_report(folder: Folder, data: str | None = None) -> None:
-    search = read_search(folder)
+    search = shareable(read_search(folder))
     run_folder = best_trial(folder) or folder
-    run = read_run(run_folder)
+    run = shareable(read_run(run_folder))
     if search is None and run is None:
         raise InputError(f"{folder} is not the --out of `train` or `tune`: it has no {RUN_FILE} or {SEARCH_FILE}.")
     environment = Environment(

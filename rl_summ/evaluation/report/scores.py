@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from rl_summ.common.credentials import shareable
 from rl_summ.common.errors import InputError
 from rl_summ.data.teacher import model_written
 from rl_summ.evaluation.comparison import compare
@@ -12,7 +13,7 @@ from rl_summ.evaluation.report.charts import interval_charts
 from rl_summ.evaluation.report.samples import Samples
 from rl_summ.evaluation.tables import tables_of
 from rl_summ.evaluation.training_overlap import part_to_score
-from rl_summ.io.sources import READING_SETTINGS, Source, open_source
+from rl_summ.io.sources import READING_SETTINGS, Source, is_remote, open_source
 from rl_summ.io.storage import Folder
 from rl_summ.policies.stored import load_model
 
@@ -20,13 +21,13 @@ from rl_summ.policies.stored import load_model
 def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str | None) -> dict[str, Any]:
     """`final` is where the finished model will be. `data` replaces the run's own source."""
     folders = {"before RL": run / "pretrained", "final model": final}
-    models = {name: load_model(str(folder)) for name, folder in folders.items() if folder.has("config.json")}
+    models = {name: load_model(folder.location) for name, folder in folders.items() if folder.has("config.json")}
     if not models:
         raise InputError("The run has not saved a model yet.")
     *_, latest = models
     source = _open(settings, data)
-    source, split, warnings = part_to_score(source, None, [str(run)]) if data else (source, "validation", [])
-    source = with_teachers_references(source, split, [str(run)])
+    source, split, warnings = part_to_score(source, None, [run.location]) if data else (source, "validation", [])
+    source = with_teachers_references(source, split, [run.location])
     warnings += [model_written(source.teacher_name)] if source.teacher_name else []
     samples = Samples(latest)
     # Built-in ones only: a page about a folder must not run the code that the folder names.
@@ -35,7 +36,7 @@ def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str
     usual_lead = next((name for name in result["systems"] if name == "lead-1"), "lead-3")
     return {
         **result,
-        "notes": [*result["notes"], *warnings],
+        "notes": shareable([*result["notes"], *warnings]),
         "latest": latest,
         "headlines": {
             name: (title_of(name), decimals_of(name)) for name in headline_measures(result["systems"][latest])
@@ -51,6 +52,8 @@ def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str
 
 def _open(settings: Mapping[str, Any], data: str | None) -> Source:
     own = settings["data"]
+    if not data and is_remote(own["source"]):
+        raise InputError(f"The run's data is on another machine. If you trust it, add --data '{own['source']}'")
     rows = settings["rl"]["validation_rows"]
     limit = min(rows, own["limit"] or rows)
     reading = {name: own.get(name) for name in READING_SETTINGS - {"limit"}}

@@ -7,14 +7,12 @@ import hashlib
 import io
 import logging
 import pickle
-import re
 import sys
 import warnings
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, redirect_stderr, redirect_stdout, suppress
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -23,23 +21,23 @@ import ray
 from rl_summ import Summarizer
 from rl_summ.cluster.connection import connected
 from rl_summ.common.console import progress, say
+from rl_summ.common.credentials import without_credentials
 from rl_summ.common.environment import environment
 from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import chunks
 from rl_summ.data.request import Request
 from rl_summ.io.documents import read_past_bad_rows
 from rl_summ.io.files import File, list_files
+from rl_summ.io.outputs import output_folder
 from rl_summ.io.readers.arrow import count_parquet_rows
 from rl_summ.io.reading import ReadOptions
-from rl_summ.io.storage import Folder, is_uri, locate
+from rl_summ.io.storage import Folder, is_uri
 from rl_summ.io.tables import is_table
-from rl_summ.serving.batch import output
-from rl_summ.serving.batch.output import Part
+from rl_summ.serving.batch.output import RECORD, Output, Part
 from rl_summ.serving.batch.shards import FILES_IN_A_GROUP, read_shards
-from rl_summ.serving.batch.worker import Worker
+from rl_summ.serving.batch.worker import ShardSummarizer
 from rl_summ.serving.cpus import claim_cpus
 from rl_summ.store.model_folder import model_files
-from rl_summ.store.run_folder import sole_writer
 
 _MOST_READERS = 8
 _WAITING_BYTES_A_WORKER = 32 << 20
@@ -65,27 +63,24 @@ def run_batch(
     with_document: bool = False,
     workers: int | None = None,
 ) -> Totals:
-    files = _files_of(sources, reading, text_column, out)
+    files = _files_of(sources, reading, text_column)
     Summarizer.load(model).summarize("It works.", **asdict(request))  # What the model refuses is said once, and now.
     stored_model = model_files(model)
     job = _job(sources, stored_model, request, with_document)
-    output.check_same_job(out, job)  # Before the lock, which is a file too.
-    with sole_writer(out):
-        output.check_same_job(out, job)
-        total, totals, names = _count(files), Totals(), set()
+    with output_folder(out, RECORD, sources):
+        output = Output(out, job, [text_column, reading.format, reading.encoding])
+        total, totals = _count(files), Totals()
         with redirect_stdout(sys.stderr), connected():  # Ray tells of a lost worker on standard output.
             workers = claim_cpus(workers, "--workers")
-            output.begin(out, job)
+            output.begin()
             say(f"Workers: {workers}.")
             parts = _parts(files, text_column, out, workers, (ray.put(stored_model), request, with_document))
             with closing(parts), progress("Documents", total) as advance:
                 for part in parts:
-                    if part.content:
-                        out.write(part.name, part.content)
-                    names.add(part.name)
+                    output.add(part)
                     totals = _with(totals, part)
                     advance(part.documents, f"{totals.errors:,} with an error" if totals.errors else "")
-        output.finish(out, names)
+        output.finish()
     return totals
 
 
@@ -98,16 +93,12 @@ def _with(totals: Totals, part: Part) -> Totals:
     )
 
 
-def _files_of(sources: Sequence[str], reading: ReadOptions, text_column: str | None, out: Folder) -> list[File]:
+def _files_of(sources: Sequence[str], reading: ReadOptions, text_column: str | None) -> list[File]:
     files: dict[str, File] = {}
     for source in sources:
         if source == "-":
             raise InputError("batch cannot resume on standard input. Save it to a file, or use summarize.")
-        listing = list_files(source)
-        filesystem, path = locate(source)
-        if filesystem.type_name == out.filesystem.type_name and _real(out.path).is_relative_to(_real(path)):
-            raise InputError(f"{out} is inside {source}, so the results would be read as input. Choose another --out.")
-        files |= {file.path: file for file in reading.files_of(listing)}
+        files |= {file.path: file for file in reading.files_of(list_files(source))}
     if len(files) == 1 and is_table(table := next(iter(files.values()))):
         with redirect_stderr(io.StringIO()):
             first = next(read_past_bad_rows(table, text_column), None)
@@ -116,13 +107,9 @@ def _files_of(sources: Sequence[str], reading: ReadOptions, text_column: str | N
     return list(files.values())
 
 
-def _real(path: str) -> Path:
-    return Path(path).resolve()
-
-
 def _without_query(source: str) -> str:
-    """A URI's options may hold secrets, and do not say what is read."""
-    return (re.sub(r"(?<=://)[^/]*@|\?.*", "", source) if is_uri(source) else source).rstrip("/")
+    """A URI's options do not say what is read."""
+    return (without_credentials(source).partition("?")[0] if is_uri(source) else source).rstrip("/")
 
 
 def _job(sources: Sequence[str], model: Mapping[str, bytes], request: Request, with_document: bool) -> dict[str, Any]:
@@ -199,16 +186,16 @@ def _configure(workers: int) -> None:
 def _read(block: pa.Table, text_column: str | None, out: Folder) -> Iterator[pa.Table]:
     for group, files in _values(block):
         for shard in read_shards(group, files, text_column):
-            yield _row((Part.stored(out, shard.name) or shard, shard.notes))
+            yield _row((Part.done(out, shard.name) or shard, shard.notes))
 
 
 class _Summarize:
     def __init__(self, model: ray.ObjectRef, request: Request, with_document: bool) -> None:
-        self._worker = Worker(ray.get(model), request, with_document)
+        self._summarizer = ShardSummarizer(ray.get(model), request, with_document)
 
     def __call__(self, block: pa.Table) -> Iterator[pa.Table]:
         for work, notes in _values(block):
-            yield _row((work if isinstance(work, Part) else self._worker.part_of(work), notes))
+            yield _row((work if isinstance(work, Part) else self._summarizer.part_of(work), notes))
 
 
 def _row(value: object) -> pa.Table:

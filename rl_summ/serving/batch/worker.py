@@ -16,7 +16,7 @@ from rl_summ.serving.batch.shards import Cell, Item, Shard
 from rl_summ.serving.outcomes import describe, outcomes
 
 
-class Worker:
+class ShardSummarizer:
     def __init__(self, model_files: Mapping[str, bytes], request: Request, with_document: bool) -> None:
         """It is sent the model, as it may share no disk with the command."""
         with tempfile.TemporaryDirectory(prefix="rl-summ-") as folder:
