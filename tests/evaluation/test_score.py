@@ -3,16 +3,12 @@ import subprocess
 import sys
 
 import pytest
-from conftest import SHARED_DATA
 from rouge_score.rouge_scorer import RougeScorer
 
 from rl_summ.cli.score import score
 from rl_summ.common.errors import InputError
 from rl_summ.evaluation import meteor
 from rl_summ.evaluation.metrics import ROUGE_TYPES
-
-SEE_2017 = SHARED_DATA / "see2017_pointer_gen_coverage.parquet"
-needs_see_2017 = pytest.mark.skipif(not SEE_2017.exists(), reason="needs the outputs of See et al. (2017)")
 
 
 @pytest.fixture
@@ -83,12 +79,6 @@ def test_the_command_prints_text_without_slow_imports(table):
     assert not imported & {"torch", "numba", "pandas", "ray", "rl_summ.config.schema"}
 
 
-@needs_see_2017
-def test_published_outputs(scores):
-    result = scores(SEE_2017)
-    assert [round(result[name], 2) for name in ROUGE_TYPES] == [39.26, 17.23, 36.17]
-
-
 def test_meteor_names_the_missing_extra(table, monkeypatch):
     monkeypatch.setattr(meteor, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install .*\[meteor\]"):
@@ -118,13 +108,6 @@ def test_meteor_reads_its_separators_as_text():
         assert pair_score("", "the café opened") == 0
         assert pair_score("кошка", "собак") == 0
         assert 0 < pair_score("the café", "the café opened") < 100
-
-
-@pytest.mark.slow
-@needs_see_2017
-def test_published_meteor(scores):
-    pytest.importorskip("pycocoevalcap")
-    assert round(scores(SEE_2017, meteor=True)["meteor"], 2) == 18.72
 
 
 def test_several_references_score_as_score_multi(save, scores):

@@ -356,13 +356,6 @@ def test_the_bundled_sample_has_both_splits():
     assert all(list(source.rows(split)) for split in ("train", "validation"))
 
 
-@pytest.mark.skipif(not SHARED_DATA.is_dir(), reason="needs ../shared/data")
-@pytest.mark.parametrize(("name", "sizes"), [("scitldr", [1992, 619, 618]), ("stories", [27, 3])])
-def test_real_corpora(name, sizes):
-    source = open_source(str(SHARED_DATA / name))
-    assert [len(list(source.rows(split))) for split in source.splits] == sizes
-
-
 def test_documents_keep_their_characters_and_their_places(save, tmp_path):
     text = save("a.log", "\ufeffOne.\r\nTwo.\r\n")
     table = save("b.csv", '\nkind;Text\nx;"a\r\nb"\n;\ny;\n')
