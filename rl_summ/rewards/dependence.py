@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rl_summ.text.english import CONNECTIVES, PRONOUNS
+from rl_summ.rewards.references import reference_needs
 from rl_summ.text.tokens import tokenize
+from rl_summ.text.word_kinds import tag_words
 
 HELPERS = 6
-_POINTERS = PRONOUNS | CONNECTIVES | {"this", "that", "these", "those"}
+_NEGLIGIBLE = 0.15
 
 
 class Needs(NamedTuple):
@@ -28,19 +29,16 @@ class Needs(NamedTuple):
 
 def find_needs(sentences: Sequence[str]) -> Needs:
     """From all of a document's sentences, in order."""
-    found = [
-        (index, 0.9, {index - 1: 0.9})
-        for index, sentence in enumerate(sentences)
-        if index and _POINTERS.intersection(tokenize(sentence)[:3])
-    ]
-    helpers, chances = np.zeros((len(found), HELPERS), np.int32), np.zeros((len(found), HELPERS), np.float32)
-    for row, (_, _, own) in enumerate(found):
-        helpers[row, : len(own)], chances[row, : len(own)] = list(own), list(own.values())
+    words = [tokenize(sentence) for sentence in sentences]
+    found = [need for need in reference_needs(words, tag_words(sentences, words)) if need.cost > _NEGLIGIBLE]
+    padding = [(0.0, 0)] * HELPERS
+    best = [(sorted(zip(need.chances.values(), need.chances), reverse=True) + padding)[:HELPERS] for need in found]
+    chances, helpers = np.array(best, np.float32).reshape(-1, HELPERS, 2).transpose(2, 0, 1)
     return Needs(
-        np.array([each[0] for each in found], np.int32),
-        np.array([each[1] for each in found], np.float32),
-        helpers,
-        chances,
+        np.array([need.sentence for need in found], np.int32),
+        np.array([need.cost for need in found], np.float32),
+        helpers.astype(np.int32),
+        chances.copy(),
     )
 
 

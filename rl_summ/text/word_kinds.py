@@ -1,0 +1,83 @@
+"""A letter for each word's kind, so that a regular expression can read a sentence's shape without a parser.
+
+Names: M a man's, W a woman's, S a surname or an unknown word, L a place or a date, N any other.
+Nouns: p a person, g a group, t a thing, s any plural. Other words with content: o.
+The closed classes are in `_CLOSED`. Any other mark is ".", and a number is "#".
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from rl_summ.common.memo import remembered
+from rl_summ.text.english import AUXILIARIES, SUBORDINATORS
+from rl_summ.text.lexicon import FUNCTION_WORDS
+from rl_summ.text.public_vocabulary import public_vocabulary
+
+FILE = Path(__file__).with_suffix(".safetensors")
+LEARNED_TAGS = "MWSLNpgto"
+"""Told from a word's vector, by weights that scripts/dependence/word_kinds.py makes."""
+_CLOSED = {
+    "f": " ".join(FUNCTION_WORDS) + " i me us not n't no all both many most more few one 'll 'd 've 'm 're",
+    "r": " ".join(SUBORDINATORS - {"last", "earlier", "speaking"}) + " about into over through against like until",
+    "v": " ".join(AUXILIARIES),
+    "h": "he him his himself",
+    "e": "she her hers herself",
+    "y": "they them their theirs",
+    "i": "it its",
+    "d": "this these",
+    "x": "that those",
+    "D": "the",
+    "a": "a an another",
+    "F": "of",
+    "w": "who whom whose which where",
+    "&": "and but or",
+    "'": "'s",
+    ",": ", ; : --",
+}
+_TAGS = {word: tag for tag, words in _CLOSED.items() for word in words.split()}
+_IRREGULAR_PLURALS = frozenset(["people", "men", "women", "children"])
+_INNER_CAPITAL = re.compile(r"[\w,] ([A-Z]\w+)")
+_AS_NAME = str.maketrans("pgtso", "SNNNN")
+_AS_COMMON = str.maketrans("MWSLN", "ppttt")
+
+
+def tag_words(sentences: Sequence[str], words: Sequence[list[str]]) -> list[str]:
+    """A string for each of a document's sentences, given their tokens. Capitals count where the document has them."""
+    text = "\n".join(sentences)
+    tags = {word: _tag_of(word) for word in set(chain.from_iterable(words))}
+    if capitalized := {word.lower() for word in _INNER_CAPITAL.findall(text)}:
+        plain = set(text.replace(",", " ").replace(".", " ").split())
+        for word, tag in tags.items():
+            if word not in plain:
+                tags[word] = tag.translate(_AS_NAME) if word in capitalized else tag
+            elif tag in "MWSLN":
+                tags[word] = "s" if _looks_plural(word) else tag.translate(_AS_COMMON)
+    return ["".join(map(tags.__getitem__, each)) for each in words]
+
+
+@cache
+def _weights() -> np.ndarray:
+    return load_file(FILE)["weights"]
+
+
+def _looks_plural(word: str) -> bool:
+    return word in _IRREGULAR_PLURALS or (word.endswith("s") and not word.endswith(("ss", "us", "is")))
+
+
+@remembered
+def _tag_of(word: str) -> str:
+    if word in _TAGS:
+        return _TAGS[word]
+    if not word[0].isalpha():
+        return "#" if word[0].isdigit() else "."
+    vocabulary, weights = public_vocabulary(), _weights()
+    tag = LEARNED_TAGS[(vocabulary.embed([word])[0] @ weights[:-1] + weights[-1]).argmax()]
+    if vocabulary.words[vocabulary.encode([word])[0]] != word and tag not in "MW":
+        tag = "o" if word.endswith(("ed", "ing", "ly")) else "t" if _looks_plural(word) else "S"
+    return "s" if tag in "pgt" and _looks_plural(word) else tag
