@@ -15,7 +15,6 @@ from rl_summ.io.columns import CellError, Column, Record
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import STANDARD_INPUT, File, check_length, list_files, read_lines
 from rl_summ.io.formats import read_document, string_reader
-from rl_summ.io.lookalikes import check_plain_text
 from rl_summ.io.readers.json import is_json_object, parse_json_lines
 from rl_summ.io.reading import ReadOptions
 from rl_summ.io.tables import cell_text, is_table, read_table
@@ -111,8 +110,6 @@ def _read_standard_input(file: File, columns: Sequence[Column]) -> Iterator[Inpu
 
 
 def _whole(file: File, document: Extracted) -> Input:
-    if not file.format and not document.is_markdown and file.suffix != ".eml":
-        check_plain_text(document.text, file.name)
     return Input(file.name, *document)
 
 

@@ -2,39 +2,35 @@
 
 from __future__ import annotations
 
-import bz2
-import codecs
-import gzip
 import hashlib
 import io
-import lzma
 import os
 import sys
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, BinaryIO, TextIO, cast
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any, BinaryIO, TextIO, cast
 
+from rl_summ.common.credentials import without_credentials
 from rl_summ.common.errors import InputError
 from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_FILE_BYTES
 from rl_summ.io import storage
-from rl_summ.io.not_text import HEAD_BYTES, refuse_unless_text, what_it_is
-from rl_summ.io.not_text import wrong_format as wrong_format
 
 if TYPE_CHECKING:
+    from fsspec import AbstractFileSystem
     from pyarrow.fs import FileSystem
 
 # JSON's \uXXXX escapes make a line up to six times as long as the document in it.
 MAX_LINE_CHARS = 8 * MAX_DOCUMENT_CHARS
 
-_STANDARD_CODECS = {".gz": gzip, ".gzip": gzip, ".bz2": bz2, ".xz": lzma}
-_ARROW_CODECS = {".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4"}
+_CODECS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4"}
+_CODEC_LIBRARIES = {"zstd": "backports.zstd", "lz4": "lz4"}
+_LEFT_BESIDE_DATA = {"__MACOSX", "_SUCCESS", "Thumbs.db", "desktop.ini"}
 _UNREADABLE_FORMATS = {
     **dict.fromkeys((".xls", ".xlsb", ".ods"), "Save the sheet as .xlsx or CSV UTF-8."),
-    **dict.fromkeys((".doc", ".odt", ".ppt", ".pptx"), "Save it as .docx or PDF."),
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".ppt", ".pptx"), "Save it as .docx or PDF."),
     ".msg": "Save the message as .eml.",
     **dict.fromkeys((".zip", ".tar", ".tgz", ".7z"), "Unpack it and give the folder."),
 }
@@ -59,7 +55,7 @@ class File:
     @property
     def compression(self) -> str:
         suffix = PurePosixPath(self.path).suffix.lower()
-        return suffix if suffix in _STANDARD_CODECS or suffix in _ARROW_CODECS else ""
+        return suffix if suffix in _CODECS else ""
 
     @property
     def suffix(self) -> str:
@@ -107,30 +103,28 @@ class File:
     def open_bytes(self) -> Iterator[BinaryIO]:
         """The content, decompressed."""
         with self.open_stored() as stored:
-            if self.compression in _ARROW_CODECS:
-                import pyarrow
-
-                yield pyarrow.CompressedInputStream(stored, _ARROW_CODECS[self.compression])
-            elif self.compression:
-                yield cast(BinaryIO, _STANDARD_CODECS[self.compression].open(stored))
-            else:
-                yield stored
+            yield io.BufferedReader(_Unpacked(stored, _CODECS[self.compression])) if self.compression else stored
 
     @contextmanager
-    def open_text(self, declared: Callable[[bytes], str | None] = lambda head: None) -> Iterator[TextIO]:
-        """The characters, with line ends as they are stored. `declared` finds the encoding that a format states."""
-        with self.open_bytes() as content:
+    def open_text(self) -> Iterator[TextIO]:
+        """The characters, with line ends as they are stored."""
+        encoding = self.encoding or "utf-8"
+        with self.open_bytes() as content, explaining_read_errors(self.name, encoding):
             buffered = content if hasattr(content, "peek") else io.BufferedReader(cast(io.RawIOBase, content))
-            head = buffered.peek(HEAD_BYTES)[:HEAD_BYTES]
-            refuse_unless_text(head, self.name, self.encoding)
-            encoding = self.encoding or declared(head) or "utf-8"
-            with explaining_read_errors(self.name, encoding, head):
-                errors = "surrogateescape" if self.on_bad_row else "strict"  # A bad byte then spoils only its cell.
-                text = io.TextIOWrapper(buffered, "utf-8-sig" if encoding == "utf-8" else encoding, errors, newline="")
-                try:
-                    yield text
-                finally:
-                    text.detach()  # Or it would close standard input with itself.
+            self.refuse_unless_text(buffered.peek())
+            errors = "surrogateescape" if self.on_bad_row else "strict"  # A bad byte then spoils only its cell.
+            text = io.TextIOWrapper(buffered, "utf-8-sig" if encoding == "utf-8" else encoding, errors, newline="")
+            try:
+                yield text
+            finally:
+                text.detach()  # Or it would close standard input with itself.
+
+    def refuse_unless_text(self, head: bytes) -> None:
+        """Decoding alone would let through binary files, UTF-16, PDF and RTF that are valid UTF-8 by chance."""
+        head, is_wide = head[:4096], str(self.encoding).startswith(("utf-16", "utf-32"))
+        is_binary = len(head) / 20 < sum(map(head.count, range(7))) < len(head)
+        if head.startswith((b"%PDF-", b"{\\rtf")) or (is_binary and not is_wide):
+            raise _not_text(self.name, self.encoding or "utf-8")
 
     def read_bytes(self, limit: int = MAX_FILE_BYTES) -> bytes:
         """The whole content, decompressed."""
@@ -147,6 +141,28 @@ class File:
             return hashlib.file_digest(cast(io.BufferedReader, stored), "sha256").hexdigest()
 
 
+class _Unpacked(io.RawIOBase):
+    """Each codec has errors of its own for a damaged file. Here they all become OSError."""
+
+    def __init__(self, stored: BinaryIO, codec: str) -> None:
+        from fsspec.compression import compr
+
+        if codec not in compr:
+            raise ModuleNotFoundError(name=_CODEC_LIBRARIES[codec])
+        self._content = compr[codec](stored, mode="rb")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return int(self._content.readinto(buffer))
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise OSError(str(error)) from error
+
+
 STANDARD_INPUT = File("stdin", "stdin", "-")
 
 
@@ -158,71 +174,63 @@ class Listing:
 
 def list_files(location: str) -> Listing:
     """The file at a path or URI, or the visible files in and below a folder, ordered by name."""
+    shown = without_credentials(location)
     with explaining_read_errors(location), explaining_missing_readers(location):
-        filesystem, root, below = _walk_uri(location) if storage.is_uri(location) else _walk_disk(location)
-    if below is None:
-        return Listing([File(location, PurePosixPath(root).name, root, filesystem)], is_folder=False)
-    shown = (location.partition("?")[0] if filesystem else location).rstrip("/")
-    visible = sorted(name for name in below if not any(map(_is_hidden, name.split("/"))))
-    if not visible:
+        if storage.is_uri(location):
+            from fsspec.implementations.arrow import ArrowFSWrapper
+
+            filesystem, root = storage.locate(location)
+            lister, root = ArrowFSWrapper(filesystem, skip_instance_cache=True), root.rstrip("/")
+        else:
+            from fsspec.implementations.local import LocalFileSystem
+
+            filesystem, lister, root = None, LocalFileSystem(), os.path.abspath(os.path.expanduser(location))
+        if not location or not lister.exists(root):
+            raise InputError(f"No such file or folder: {location}")
+        if not lister.isdir(root):
+            return Listing([File(shown, PurePosixPath(root).name, root, filesystem)], is_folder=False)
+        names = sorted(_visible_files(lister, root))
+    if not names:
         raise InputError(f"The folder {location} has no files.")
-    return Listing([File(f"{shown}/{name}", name, f"{root}/{name}", filesystem) for name in visible], is_folder=True)
+    shown = (shown.partition("?")[0] if filesystem else shown).rstrip("/")
+    return Listing([File(f"{shown}/{name}", name, f"{root}/{name}", filesystem) for name in names], is_folder=True)
 
 
-def _is_hidden(name: str) -> bool:
-    """Also what archivers, Office and Spark leave beside the data."""
-    return name.startswith((".", "~$")) or name in {"__MACOSX", "_SUCCESS", "Thumbs.db", "desktop.ini"}
-
-
-def _walk_disk(location: str) -> tuple[None, str, list[str] | None]:
-    root = os.path.abspath(os.path.expanduser(location))
-    if not location or not os.path.exists(root):
-        raise InputError(f"No such file or folder: {location}")
-    if not os.path.isdir(root):
-        return None, root, None
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    below = []
-    for folder, subfolders, names in os.walk(root, onerror=fail, followlinks=True):
-        subfolders[:] = [name for name in subfolders if not _is_hidden(name)]
-        prefix = Path(folder).relative_to(root)
-        below += [(prefix / name).as_posix() for name in names]
-    return None, root, below
-
-
-def _walk_uri(location: str) -> tuple[FileSystem, str, list[str] | None]:
-    from pyarrow.fs import FileSelector, FileType
-
-    filesystem, root = storage.locate(location)
-    root = root.rstrip("/")
-    kind = filesystem.get_file_info(root).type
-    if kind == FileType.NotFound:
-        raise InputError(f"No such file or folder: {location}")
-    if kind != FileType.Directory:
-        return filesystem, root, None
-    found = filesystem.get_file_info(FileSelector(root, recursive=True))
-    return filesystem, root, [info.path[len(root) + 1 :] for info in found if info.is_file]
+def _visible_files(lister: AbstractFileSystem, folder: str) -> Iterator[str]:
+    """Not `find`, which passes in silence over linked folders and those that it may not read."""
+    for entry in lister.ls(folder, detail=True):
+        name = PurePosixPath(entry["name"]).name
+        if name.startswith((".", "~$")) or name in _LEFT_BESIDE_DATA:
+            continue
+        if entry["type"] == "directory" or (entry.get("islink") and lister.isdir(entry["name"])):
+            yield from (f"{name}/{below}" for below in _visible_files(lister, entry["name"]))
+        else:
+            yield name
 
 
 @contextmanager
-def explaining_read_errors(name: str, encoding: str = "utf-8", head: bytes = b"") -> Iterator[None]:
-    try:
-        codecs.lookup(encoding)
-    except LookupError:
-        raise InputError(f"{name} states an unknown encoding, {encoding!r}. Name one with --encoding.") from None
+def explaining_read_errors(name: str, encoding: str = "utf-8") -> Iterator[None]:
     try:
         yield
     except UnicodeError as error:
-        if kind := what_it_is(head):
-            raise InputError(f"{name} is not text: it is {kind}.") from error
-        raise InputError(
-            f"{name} is not {encoding.upper()} text. Save it as UTF-8 (in a spreadsheet: CSV UTF-8), "
-            "or name its encoding, as in --encoding cp1252."
-        ) from error
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"Cannot read {name}: {getattr(error, 'strerror', None) or error}") from error
+        raise _not_text(name, encoding) from error
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}") from error
+
+
+def _not_text(name: str, encoding: str) -> InputError:
+    return InputError(
+        f"{name} is not text, or not in {encoding.upper()}. Save it as UTF-8 (in a spreadsheet: CSV UTF-8), or name "
+        "its encoding, as in --encoding cp1252 or utf-16. For a PDF or an Office file, give its type with --format."
+    )
+
+
+def wrong_format(content: bytes, name: str, expected: str, cause: object) -> InputError:
+    if content.startswith(b"\xd0\xcf\x11\xe0"):  # Office's older container, which it still uses for encryption.
+        return InputError(
+            f"{name} is an encrypted Office file, or in an old format. Save it as .docx or .xlsx, without a password."
+        )
+    return InputError(f"{name} is damaged, cut short or not {expected}: {cause}")
 
 
 @contextmanager

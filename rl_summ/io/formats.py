@@ -29,7 +29,7 @@ class DocumentFormat(NamedTuple):
 _TEXT = DocumentFormat(lambda file: Extracted(read_text(file)), Extracted)
 _MARKDOWN = DocumentFormat(lambda file: Extracted(read_text(file), True), lambda text: Extracted(text, True))
 DOCUMENT_FORMATS = {
-    **dict.fromkeys((".txt", ".text"), _TEXT),
+    **dict.fromkeys((".txt", ".text", ".rst"), _TEXT),
     **dict.fromkeys((".md", ".markdown"), _MARKDOWN),
     **dict.fromkeys((".html", ".htm", ".xhtml"), DocumentFormat(read_html, parse_html)),
     ".eml": DocumentFormat(read_email, parse_email),

@@ -5,13 +5,14 @@ import json
 from functools import partial
 
 import made_files as made
+import pyarrow
 import pytest
 from made_files import CAUSE, ITEM, REMEDY, RULE
 
 from rl_summ.common.errors import InputError
-from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_DOCX_XML_BYTES
+from rl_summ.common.limits import MAX_DOCX_XML_BYTES
 from rl_summ.io.documents import read_documents
-from rl_summ.io.formats import string_reader
+from rl_summ.io.files import list_files
 from rl_summ.io.sources import open_source
 from rl_summ.text.layout.document import Document
 from rl_summ.text.sentences import one_line
@@ -34,23 +35,26 @@ REFUSED = {
     "scan.pdf": (partial(made.drawn_pdf, None, None), "scanned PDF"),
     "locked.pdf": (partial(made.pdf, encrypt="secret"), "encrypted PDF"),
     "cut.pdf": (lambda: made.pdf()[:300], "damaged"),
-    "picture.pdf": (made.png, "PNG image"),
+    "picture.pdf": (made.png, "not a PDF"),
     "locked.docx": (lambda: OFFICE_CONTAINER, "encrypted Office file"),
     "locked.xlsx": (lambda: OFFICE_CONTAINER, "encrypted Office file"),
     "other.docx": (partial(made.zipped, "a.txt", "Text."), "not a Word document"),
     "bomb.docx": (lambda: made.zipped("word/document.xml", bytes(MAX_DOCX_XML_BYTES + 1)), "unpacks to more"),
-    "long.docx": (lambda: made.zipped("word/document.xml", "<w:t>12345678</w:t>" * 700_000), f"{MAX_DOCUMENT_CHARS:,}"),
-    "note.rtf": (lambda: rb"{\rtf1\ansi Text.}", "RTF"),
-    "rtf.docx": (lambda: rb"{\rtf1\ansi Text.}", "RTF"),
-    "a.png": (made.png, "not text.*PNG image"),
-    "picture.csv": (made.png, "not text.*PNG image"),
-    "workbook.csv": (partial(made.xlsx, Sheet=[["text"]]), "not text.*xlsx"),
-    "pdf.txt": (made.pdf, "--format pdf"),
-    "page.txt": (made.PAGE.encode, "--format html"),
-    "wide.txt": (partial(CAUSE.encode, "utf-16-le"), "--encoding utf-16-le"),
-    "russian.txt": (partial("Мост открыт".encode, "utf-16-be"), "UTF-16"),
+    "note.rtf": (lambda: rb"{\rtf1\ansi Text.}", "not supported. Save it as .docx"),
+    "rtf.txt": (lambda: rb"{\rtf1\ansi Text.}", "not text"),
+    "a.png": (made.png, "not text"),
+    "picture.csv": (made.png, "not text"),
+    "workbook.csv": (partial(made.xlsx, Sheet=[["text"]]), "not text.*--format"),
+    "pdf.txt": (made.pdf, "not text.*--format"),
+    "wide.txt": (partial(CAUSE.encode, "utf-16-le"), "--encoding.*utf-16"),
+    "russian.txt": (partial("Мост открыт".encode, "utf-16-be"), "--encoding.*utf-16"),
     "latin.txt": (partial("café".encode, "cp1252"), "--encoding"),
-    "deep.html": (("<div>" * 5000 + "Text.").encode, "nested too deeply"),
+    "latin.html": (partial("<p>café".encode, "cp1252"), "--encoding"),
+    "false.html": (lambda: b"<meta charset=shift_jis><p>\x81", "not in SHIFT_JIS"),
+    "picture.html": (made.png, "not text"),
+    "frames.html": (lambda: b"<frameset><frame src=a.html></frameset>", "only frames"),
+    **{f"plain.txt.{suffix}": (CAUSE.encode, "Cannot read") for suffix in ("gz", "bz2", "xz", "zst", "lz4")},
+    "cut.txt.gz": (lambda: gzip.compress(CAUSE.encode())[:-20], "Cannot read"),
     "locked.eml": (lambda: b"Content-Type: application/pkcs7-mime\n\nAAAA", "encrypted"),
     "bare.eml": (lambda: b"Content-Type: image/png\n\nAAAA", "no text"),
     "odd.eml": (lambda: b"Content-Type: text/plain; charset=x-odd\n\nText.", "x-odd.*--encoding"),
@@ -135,21 +139,25 @@ def test_a_pdf_sentence_runs_over_lines_and_pages(save, capsys):
     assert "scanned or only pictures, which are not read: 3." in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    "html, expected",
-    [
-        ("<p>Short.</p>", ["Short."]),
-        ("", []),
-        ("It is <del>5</del> <ins>3</ins> m<sup>2</sup>, or 10<sup>6</sup> mm.", ["It is 3 m², or 10⁶ mm."]),
-        ("<p>Type *all* of &lt;b&gt; and 2*3*4 &amp;amp; more.", ["Type *all* of <b> and 2*3*4 &amp; more."]),
-        ("<p># of items is low.</p><p hidden>It is high.</p>", ["# of items is low."]),
-        ("<p>Call <code>a.B! c*</code> first.</p>", ["Call `a.B! c*` first."]),
-        ("<table><tr><td><p>A layout holds it.</p></td></tr></table>", ["A layout holds it."]),
-        ("<html><body><h1>Title</h1><div>It is in a div.</div></body></html>", ["It is in a div."]),
-    ],
-)
-def test_html_reads_as_it_is_shown(html, expected):
-    assert texts(Document(*string_reader("html")(html))) == expected
+@pytest.mark.parametrize("suffix, codec", [("gz", "gzip"), ("bz2", "bz2"), ("zst", "zstd"), ("lz4", "lz4")])
+def test_a_compressed_file_is_read(save, suffix, codec):
+    packed = pyarrow.BufferOutputStream()
+    with pyarrow.CompressedOutputStream(packed, codec) as stream:
+        stream.write(CAUSE.encode())
+    assert texts(read(save(f"a.txt.{suffix}", packed.getvalue().to_pybytes()))) == [CAUSE]
+
+
+@pytest.mark.parametrize("scheme", ["", "file://"])
+def test_a_folder_lists_its_visible_files_through_links(tmp_path, scheme):
+    for name in ("in/b [1]#?.txt", "in/a/c.txt", "in/.git/d.txt", "in/a/~$e.docx", "in/_SUCCESS", "other/f.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    (tmp_path / "in/link").symlink_to(tmp_path / "other")
+    assert [(each.relative_name, each.read_bytes()) for each in list_files(f"{scheme}{tmp_path}/in/").files] == [
+        ("a/c.txt", b"in/a/c.txt"),
+        ("b [1]#?.txt", b"in/b [1]#?.txt"),
+        ("link/f.txt", b"other/f.txt"),
+    ]
 
 
 def test_a_document_type_applies_to_the_cells_of_a_table(save, stdin, capsys):
@@ -203,7 +211,3 @@ def test_a_pdf_list_takes_in_its_indented_paragraphs_and_no_centred_text(save):
         "If it is full: Drain the tank.",
         "It is over.",
     ]
-
-
-def test_a_year_that_opens_a_converted_paragraph_is_no_list_marker():
-    assert "1999" in " ".join(texts(Document(*string_reader("html")("<p>1999. It was a good year.</p>"))))

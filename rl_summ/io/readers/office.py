@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rl_summ.common.errors import InputError
-from rl_summ.io.files import File
-from rl_summ.io.not_text import wrong_format
+from rl_summ.io.files import File, wrong_format
 
 _CHUNK = 1 << 20
 

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_PDF_PAGES
 from rl_summ.io.extracted import Extracted
-from rl_summ.io.files import File
-from rl_summ.io.not_text import wrong_format
+from rl_summ.io.files import File, wrong_format
 from rl_summ.io.readers.pdf_layout import Line, as_markdown
 from rl_summ.io.watch import warn
 

@@ -1,25 +1,37 @@
-"""Files that hold one document each: plain text and CNN/DailyMail's `.story`."""
+"""Text from bytes: plain files, CNN/DailyMail's `.story`, and content that states its encoding."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
+from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SUMMARY_CHARS
-from rl_summ.io.files import File, check_length
+from rl_summ.io.files import File, check_length, explaining_read_errors
 
 _HIGHLIGHT_MARK = re.compile(r"(?<![^\r\n])[ \t]*@highlight[ \t]*(?![^\r\n])")
 
 
-def read_text(
-    file: File,
-    limit: int = MAX_DOCUMENT_CHARS,
-    what: str = "text",
-    declared: Callable[[bytes], str | None] = lambda head: None,
-) -> str:
+def read_text(file: File, limit: int = MAX_DOCUMENT_CHARS, what: str = "text") -> str:
     file.refuse_unreadable_format()
-    with file.open_text(declared) as stream:
+    with file.open_text() as stream:
         return check_length(stream.read(limit + 1), limit, file.name, what)
+
+
+def decoded(content: bytes, name: str, encoding: str | None, label: str | None) -> str:
+    """In the user's encoding, or else by the label that the content states, which is read as browsers read it."""
+    with explaining_read_errors(name, encoding or label or "utf-8"):
+        if encoding or not label:
+            return content.decode(encoding or "utf-8").removeprefix("\ufeff")
+        import turbohtml.detect  # Registers the codecs of the WHATWG Encoding Standard.
+
+        try:
+            standard = turbohtml.parse(b"", encoding=label).encoding
+        except (LookupError, ValueError):
+            raise InputError(f"{name} states an unknown encoding, {label!r}. Name one with --encoding.") from None
+        text = content.decode("utf-8" if standard == "UTF-8" else f"whatwg-{standard}")
+        if standard != "UTF-8" and "\ufffd" in text:  # These codecs have no strict mode.
+            raise UnicodeError
+        return text.removeprefix("\ufeff")
 
 
 def read_story(file: File) -> tuple[str, str]:
