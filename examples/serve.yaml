@@ -10,6 +10,7 @@ applications:
     import_path: rl_summ.serving.deployments:application
     args:
       replicas: 2
-      # model: s3://my-bucket/runs/hysum
+      # model: s3://my-bucket/runs/hysum  # The head reads it, so no other node needs credentials.
+    # Without a token, only the head itself and tunnels to it are answered.
     # runtime_env:
     #   env_vars: {RL_SUMM_TOKEN: a-long-random-secret}

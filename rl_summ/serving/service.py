@@ -1,7 +1,6 @@
 """Running the service until it is told to stop."""
 
 import io
-import ipaddress
 import logging
 import signal
 import socket
@@ -17,18 +16,21 @@ from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.io.storage import absolute
 from rl_summ.serving.cpus import claim_cpus
-from rl_summ.serving.deployments import application, chosen_token
+from rl_summ.serving.deployments import application
+from rl_summ.serving.http.access import Access
 
 _NAME = "rl-summ"
 
 
-def run_service(model: str | None, host: str, port: int, replicas: int, token: str | None) -> None:
-    token = chosen_token(token)
+def run_service(
+    model: str | None, host: str, port: int, replicas: int, timeout: float, token: str | None, no_token: bool
+) -> None:
+    access = Access.chosen(token, no_token)
     host, port = _free_address(host, port)
+    access.check_address(host)
     Summarizer.load(model)  # Serve would try again and again, and then give a traceback.
     model = None if model in (None, "builtin") else absolute(str(model))
-    if not token and not ipaddress.ip_address(host).is_loopback:
-        say(f"warning: anyone who can reach {host} can use this service. Set RL_SUMM_TOKEN to require a token.")
+    arguments = {"model": model, "replicas": replicas, "timeout": timeout, "token": access.token, "no_token": no_token}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     result = sys.stdout  # Ray tells of a lost replica on standard output, which is for the address alone.
     with suppress(KeyboardInterrupt), redirect_stdout(sys.stderr), connected():
@@ -41,17 +43,22 @@ def run_service(model: str | None, host: str, port: int, replicas: int, token: s
         try:
             try:
                 serve.start("HeadOnly", {"host": host, "port": port}, logging_config={"enable_access_log": False})
-                serve.run(application({"model": model, "replicas": replicas, "token": token}), name=_NAME)
+                front = serve.run(application(arguments), name=_NAME)
             except (RuntimeError, TimeoutError, RayError) as error:
                 raise InputError(f"The service did not start: {str(error).strip().splitlines()[-1]}") from error
-            print(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", file=result, flush=True)
-            say("Ready: the page is at that address, and the API's docs at /docs. Ctrl-C stops the service.")
-            while True:
-                signal.pause()
+            with suppress(KeyboardInterrupt):
+                print(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}", file=result, flush=True)
+                say("Ready: the page is at that address, and the API's docs at /docs. Ctrl-C stops the service.")
+                while True:
+                    signal.pause()
+            say("Finishing the requests in progress. Ctrl-C again drops them.")
+            with suppress(RayError, TimeoutError):
+                front.finish.remote().result()
+                serve.delete(_NAME)  # `shutdown` would end the proxy before it has passed on the last answers.
         finally:
             # Serve's controller ends by killing itself, which Ray reports as a failure before it disconnects.
             sys.stdout = io.StringIO()  # `redirect_stdout` puts the real one back.
-            serve.shutdown()  # It lets the requests in progress finish.
+            serve.shutdown()
 
 
 def _free_address(host: str, port: int) -> tuple[str, int]:

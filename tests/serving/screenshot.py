@@ -19,7 +19,7 @@ if __name__ == "__main__":
         browser.get(url)
         page = Page(browser)
         page.paste((CHECKOUT / "examples/article.txt").read_text(encoding="utf-8"))
-        page["button"].click()
+        page["#summarize"].click()
         page.summary()
         page.run("document.querySelector('#text').scrollTop = 0")
         image = Image.open(io.BytesIO(browser.get_screenshot_as_png())).convert("RGB")

@@ -1,23 +1,32 @@
 import json
+import pickle
 import re
+import select
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import made_files
 import pytest
 import requests
+import yaml
 from commands import until
 from documents import SAMPLE
-from local_service import LocalReplica, serving
+from local_service import LocalReplica, serving, status_from, upload_begun
 from openapi_spec_validator import validate
+from uploads import partly_scanned_pdf
 
 from rl_summ import InputError, Summarizer
 from rl_summ.cli.serve import serve
 from rl_summ.cli.summarize import summarize
+from rl_summ.cluster.ray_compat import psutil
 from rl_summ.common.limits import MAX_REQUEST_BYTES
 from rl_summ.rewriting.diff import cut_spans
-from rl_summ.serving.http import api
+from rl_summ.serving.deployments import application
+from rl_summ.serving.http import bodies, room
 from rl_summ.serving.http.answering import answer
 from rl_summ.serving.http.messages import Answer, HttpRequest, Sentence, Text
+from rl_summ.serving.http.workers import Workers
+from rl_summ.store.model_folder import read_model
 
 ARTICLE = SAMPLE[0]["article"]
 
@@ -87,7 +96,7 @@ def test_requests_in_one_batch_keep_their_own_options_and_faults(replica):
         Text(text=ARTICLE, format="pdf"),
         Text(text=ARTICLE, max_sentences=2),
     ]
-    replies = answer(replica.summarizer, [HttpRequest("a", each) for each in asked])
+    replies = answer(replica.summarizer, [HttpRequest(each) for each in asked])
     assert [reply.status for reply in replies] == [200, 422, 422, 200]
     assert [len(json.loads(replies[at].body)["sentences"]) for at in (0, 3)] == [1, 2]
 
@@ -113,7 +122,7 @@ def test_requests_in_one_batch_keep_their_own_options_and_faults(replica):
         ({"data": "oops", "headers": {"Content-Type": "multipart/form-data"}}, 400, "boundary"),
         ({"data": "oops", "headers": {"Content-Type": "multipart/form-data; boundary=x"}}, 400, "cannot be read"),
         ({"files": {"upload": ("a.txt", "It rained.")}}, 422, "named `file`"),
-        ({"files": [("file", ("a.txt", "It rained."))] * 2}, 400, "Too many files"),
+        ({"files": [("file", ("a.txt", "It rained."))] * 1_001}, 400, "Too many files"),
         ({"files": {"file": ("a.png", made_files.png())}}, 422, "a.png is not text"),
         ({"files": {"file": ("a.pdf", b"%PDF-1.4")}}, 422, "a.pdf"),
         ({"files": {"file": ("a.csv", "colour,size\nred,1\n")}}, 422, "Name the right one with `text_column`"),
@@ -131,7 +140,7 @@ def test_overload_is_refused_at_once_and_passes(replica, url, monkeypatch):
     def post(_=None):
         return requests.post(f"{url}/summarize", json={"text": "It rained."}, timeout=120)
 
-    monkeypatch.setattr(api, "REQUESTS_A_REPLICA", 3)
+    monkeypatch.setattr(room, "REQUESTS_A_REPLICA", 3)
     with ThreadPoolExecutor(3) as clients, monkeypatch.context() as stuck:
         stuck.setattr(replica, "is_stuck", True)
         waiting = clients.map(post, range(3))
@@ -143,6 +152,99 @@ def test_overload_is_refused_at_once_and_passes(replica, url, monkeypatch):
     assert 'rl_summ_requests_total{status="503"} 1.0' in requests.get(f"{url}/metrics").text
 
 
+def test_large_requests_leave_room_for_small_ones(url, monkeypatch):
+    def status(size):
+        return requests.post(f"{url}/summarize", data='{"text": "It rained."}'.ljust(size)).status_code
+
+    monkeypatch.setattr(room, "BYTES_A_REPLICA", 500_000)
+    with upload_begun(url, 600_000, bytes(500_000)):
+        until(lambda: status(100_001) == 503)
+        assert status(100_000) == 200
+    until(lambda: status(400_000) == 200)
+
+
+def test_an_upload_that_only_trickles_is_ended(url, monkeypatch):
+    monkeypatch.setattr(bodies, "SILENT_SECONDS", 0.5)
+    connection, sent = upload_begun(url, 100), 0
+    while not select.select([connection], [], [], 0.2)[0]:
+        sent += connection.send(b" ")
+    assert status_from(connection) == 408 and sent < 100
+
+
+def test_work_ends_at_its_deadline_and_a_lost_worker_loses_no_request():
+    def children():
+        return {each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE} - others
+
+    others = set(psutil.Process().children())
+    workers = Workers(pickle.dumps(read_model(None)), timeout=0.3)
+    with serving(LocalReplica(workers=workers)) as url:
+        try:
+            for each in (stuck := children()):
+                each.suspend()
+            late = requests.post(f"{url}/summarize", json={"text": "It rained."})
+            assert late.status_code == 504 and "after 0.3 seconds" in late.json()["detail"]
+            until(lambda: len(stuck & children()) == 1)
+            (stuck & children()).pop().kill()
+            workers.timeout = 600
+            assert requests.post(f"{url}/summarize", json={"text": "It rained."}).json()["summary"] == "It rained."
+        finally:
+            workers.close()
+
+
+def test_the_answer_says_what_was_left_out(url):
+    response = requests.post(f"{url}/summarize", files={"file": ("a.pdf", partly_scanned_pdf())})
+    assert response.json()["sentences"] and "scan" in response.json()["warnings"][0]
+
+
+def test_a_bad_row_costs_only_its_own_summary(url):
+    table = "".join(json.dumps({"text": text}) + "\n" for text in ("It rained.", "word " * 30_000, "It froze."))
+    response = requests.post(f"{url}/summarize", files={"file": ("a.jsonl", table)})
+    lines = [json.loads(line) for line in response.text.splitlines()]
+    assert [(line["summary"], "error" in line) for line in lines] == [
+        ("It rained.", False),
+        ("", True),
+        ("It froze.", False),
+    ]
+
+
+ELSEWHERE = {"X-Forwarded-For": "192.0.2.7"}  # The server takes this for the client's address.
+BEHIND_A_PROXY = {"Origin": "https://summaries.example", "Sec-Fetch-Site": "same-origin", **ELSEWHERE}
+
+
+@pytest.mark.parametrize(
+    "access, answered, refused",
+    [
+        (
+            {},
+            [
+                {"Host": "localhost:9000", "Origin": "http://localhost:9000"},
+                {"Host": "[::1]:80"},
+                {"Host": "a.localhost"},
+            ],
+            [
+                *({"Host": name} for name in ("other.example", "127.0.0.1.example:80", "localhost.example")),
+                *({"Origin": name} for name in ("http://other.example", "null", "http://127.0.0.1:1")),
+                {"Host": "other.example", "Origin": "http://other.example", "Sec-Fetch-Site": "same-origin"},
+                ELSEWHERE,
+            ],
+        ),
+        (
+            {"no_token": True},
+            [BEHIND_A_PROXY, {"Host": "box:8000", "Origin": "http://box:8000"}],
+            [{"Origin": "http://other.example"}, BEHIND_A_PROXY | {"Sec-Fetch-Site": "cross-site"}],
+        ),
+        ({"token": "secret"}, [BEHIND_A_PROXY | {"Host": "summaries.example", "Authorization": "Bearer secret"}], []),
+    ],
+)
+def test_other_machines_and_other_sites_pages_are_refused(replica, access, answered, refused):
+    with serving(replica, **access) as url:
+        for headers in answered + refused:
+            plain = headers | {"Content-Type": "text/plain"}
+            responses = [requests.get(url + path, headers=headers) for path in ("/", "/metrics")]
+            responses.append(requests.post(f"{url}/summarize", data='{"text": "It rained."}', headers=plain))
+            assert {each.status_code for each in responses} == {403 if headers in refused else 200}, headers
+
+
 def test_health_tells_whether_a_replica_runs(replica, url, monkeypatch):
     assert requests.get(f"{url}/health").json() == {"status": "ok", "replicas": 1}
     monkeypatch.setattr(replica, "is_running", False)
@@ -150,7 +252,7 @@ def test_health_tells_whether_a_replica_runs(replica, url, monkeypatch):
 
 
 def test_the_token_guards_summaries_and_metrics_alone(replica):
-    with serving(replica, "secret") as url:
+    with serving(replica, token="secret") as url:
         for given, status in [("", 401), ("Bearer wrong", 401), ("Bearer é", 401), ("bearer secret", 200)]:
             headers = {"Authorization": given}
             assert requests.post(f"{url}/summarize", json={"text": "It rained."}, headers=headers).status_code == status
@@ -162,8 +264,12 @@ def test_the_token_guards_summaries_and_metrics_alone(replica):
 
 
 def test_the_docs_describe_every_field_and_need_no_other_host(url):
-    line = requests.post(f"{url}/summarize", json={"text": made_files.MARKDOWN, "marks": True, "document": True}).json()
-    assert line.keys() == Answer.model_fields.keys() and line["sentences"][0].keys() <= Sentence.model_fields.keys()
+    asked = {"text": made_files.MARKDOWN, "query": "Why?", "marks": True, "document": True, "view": True}
+    line = requests.post(f"{url}/summarize", json=asked).json()
+    assert (
+        Answer(**line).model_fields_set == line.keys() and line["sentences"][0].keys() <= Sentence.model_fields.keys()
+    )
+    validate(requests.get(f"{url}/openapi.json").json())
     resources = re.findall(r'(?:src|href)="([^"]+)"', requests.get(f"{url}/docs").text)
     assert resources and all(path.startswith("/") and requests.get(url + path).ok for path in resources)
 
@@ -185,5 +291,17 @@ def test_serve_refuses_a_mistake_before_it_starts_ray(url):
         serve(port=int(url.rpartition(":")[2]))
     with pytest.raises(InputError, match="must not be empty"):
         serve(port=0, token="")
-    with pytest.raises(InputError, match="holds no model"):
-        serve(port=0, model="nowhere")
+    with pytest.raises(InputError, match="anyone who can reach"):
+        serve(host="0.0.0.0", port=0)
+    with pytest.raises(InputError, match="either --no-token or a token"):
+        serve(port=0, token="secret", no_token=True)
+    for opened in ({"token": "secret"}, {"no_token": True}):  # These get as far as the model.
+        with pytest.raises(InputError, match="holds no model"):
+            serve(host="0.0.0.0", port=0, model="nowhere", **opened)
+
+
+def test_the_example_names_the_function_that_released_copies_of_it_name():
+    [example] = yaml.safe_load((Path(__file__).parents[2] / "examples/serve.yaml").read_text())["applications"]
+    assert example["import_path"] == "rl_summ.serving.deployments:application" and application(example["args"])
+    with pytest.raises(InputError, match="true or false"):
+        application({"no_token": "false"})

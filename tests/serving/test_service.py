@@ -1,27 +1,36 @@
 """`rl-summ serve` itself, on Ray Serve."""
 
+import json
 import re
+import select
 from concurrent.futures import ThreadPoolExecutor
 
-import made_files
 import pytest
 import requests
 from commands import PATIENCE, actors_of, listening, started, until
 from documents import SAMPLE
+from local_service import status_from, upload_begun
+from uploads import partly_scanned_pdf
 from watching import assert_quiet
 
 from rl_summ import Summarizer
 from rl_summ.cluster.ray_compat import psutil
-from rl_summ.serving.http.api import REQUESTS_A_REPLICA
+from rl_summ.serving.http.room import REQUESTS_A_REPLICA
+from rl_summ.store.model_folder import BUILTIN
 
 pytestmark = pytest.mark.slow
 
 HEADERS = {"Authorization": "Bearer secret"}
+LONG = "\n\n".join(row["article"] for row in SAMPLE)
+LONG = (LONG * (1 + 1_500_000 // len(LONG)))[:1_500_000]
 
 
 @pytest.fixture(scope="module")
 def service():
-    with started("serve", "--port", 0, RL_SUMM_TOKEN="secret") as process:
+    """A model behind a URI is read by the head."""
+    with started(
+        "serve", "--port", 0, "--timeout", 2 * PATIENCE, "--model", BUILTIN.as_uri(), RL_SUMM_TOKEN="secret"
+    ) as process:
         process.url = process.stdout.readline().strip()
         assert process.url.startswith("http://127.0.0.1:"), process.stderr.read()
         yield process
@@ -34,6 +43,17 @@ def post(service, **sent):
 def figure(service, name):
     metrics = requests.get(f"{service.url}/metrics", headers=HEADERS).text
     return float(re.search(rf"^rl_summ_{name} (\S+)", metrics, re.MULTILINE)[1])
+
+
+def busy_worker(service):
+    """The one that has begun a long piece of work."""
+    [replica] = actors_of(service, ":Replica")
+    before = {each: sum(each.cpu_times()[:2]) for each in replica.children() if each.status() != psutil.STATUS_ZOMBIE}
+    return until(lambda: [each for each, used in before.items() if sum(each.cpu_times()[:2]) > used + 0.3])[0]
+
+
+def has_answer(connections):
+    return bool(select.select(connections, [], [], 0)[0])
 
 
 def test_it_listens_on_loopback_alone_and_wants_its_token(service):
@@ -52,10 +72,32 @@ def test_requests_that_come_together_share_batches_and_get_their_own_summaries(s
     assert figure(service, "batch_size_count") < figure(service, "batch_size_sum") == len(asked)
 
 
-def test_large_bodies_pass_through_the_proxy(service):
-    assert made_files.CAUSE in post(service, files={"file": ("a.pdf", made_files.pdf())}, data={"document": 1}).text
-    assert post(service, json={"text": "\n\n".join([row["article"] for row in SAMPLE] * 2)}).json()["sentences"]
+def test_files_and_large_bodies_pass_through_the_proxy(service):
+    assert "scan" in post(service, files={"file": ("a.pdf", partly_scanned_pdf())}).json()["warnings"][0]
+    assert post(service, json={"text": LONG[:150_000]}).json()["sentences"]
     assert post(service, data=bytes(33_000_000)).status_code == 413
+
+
+def test_a_slow_request_holds_up_no_other_and_ends_when_its_client_leaves(service):
+    body = json.dumps({"text": LONG, "ratio": 0.9}).encode()
+    with upload_begun(service.url, len(body), body, "secret") as slow:
+        (worker := busy_worker(service)).suspend()
+        assert post(service, json={"text": "It rained."}).ok
+        assert post(service, files={"file": ("a.txt", "It rained.")}).ok
+        assert not has_answer([slow])
+    until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    assert figure(service, "requests_in_progress") == 0
+
+
+@pytest.fixture(scope="module")
+def stalled(service):
+    """Two tests share them, so that another runs while their time passes."""
+    return [upload_begun(service.url, 1_000, b"{", "secret") for _ in range(300)]
+
+
+def test_stalled_uploads_hold_up_nothing(service, stalled):
+    assert post(service, json={"text": "It rained."}).ok and requests.get(f"{service.url}/health").ok
+    assert not has_answer(stalled)
 
 
 def test_overload_gets_a_503_and_a_killed_replica_loses_no_request(service):
@@ -73,9 +115,28 @@ def test_overload_gets_a_503_and_a_killed_replica_loses_no_request(service):
     assert requests.get(f"{service.url}/health").ok
 
 
-def test_it_stops_quietly_when_told_to(service):
+def test_stalled_uploads_are_ended(stalled):
+    assert {status_from(each) for each in stalled} == {408}
+
+
+def test_it_finishes_the_requests_in_progress_and_stops_quietly(service):
     family = psutil.Process(service.pid).children(recursive=True)
-    service.terminate()
+    [replica] = actors_of(service, ":Replica")
+    body = b'{"text": "It rained."}'
+    arriving = upload_begun(service.url, len(body), body[:5], "secret")
+    with ThreadPoolExecutor(40) as clients:
+        for worker in (workers := replica.children()):
+            worker.suspend()
+        waiting = clients.map(lambda _: post(service, data=body), range(40))  # Most still wait for a batch.
+        until(lambda: figure(service, "requests_in_progress") == 40)
+        service.terminate()
+        until(lambda: requests.get(f"{service.url}/health").json()["status"] == "stopping")
+        refused = post(service, data=body)
+        arriving.sendall(body[5:])
+        for worker in workers:
+            worker.resume()
+    assert [response.status_code for response in waiting] + [status_from(arriving)] == [200] * 41
+    assert refused.status_code == 503
     printed, said = service.communicate(timeout=PATIENCE)
     assert (service.returncode, printed) == (0, ""), said
     assert_quiet(said)

@@ -1,57 +1,70 @@
-"""A replica's work: a batch of requests in, a reply for each out."""
+"""A worker's job: a batch of requests in, a reply for each out."""
 
-from __future__ import annotations
-
-import io
 import json
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
 from collections.abc import Iterable, Sequence
-from contextlib import redirect_stderr
+from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_UPLOADED_ROWS
 from rl_summ.inference.inputs import json_line
-from rl_summ.inference.summary import Summary
+from rl_summ.inference.summarizer import Summarizer
+from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.io.documents import Input, read_file
 from rl_summ.io.files import File
 from rl_summ.io.formats import string_reader
 from rl_summ.io.reading import ReadOptions
 from rl_summ.io.tables import is_table
+from rl_summ.io.watch import Watch
 from rl_summ.rewriting.diff import cut_spans
 from rl_summ.serving.http.messages import HttpRequest, Options, Reply, Text, Upload
+from rl_summ.serving.http.view import Source, marks_of
 from rl_summ.serving.outcomes import describe, outcomes
-
-if TYPE_CHECKING:
-    from rl_summ.inference.summarizer import Summarizer
+from rl_summ.text.sentences import Span
 
 
 class _TooLargeError(InputError):
     pass
 
 
-def answer(summarizer: Summarizer, jobs: Sequence[HttpRequest]) -> list[Reply]:
-    read = [_read(job) for job in jobs]
-    asked = [(each, job.asked.request()) for job, own in zip(jobs, read) if isinstance(own, list) for each in own]
-    results = iter(outcomes(summarizer, asked))
+class _Read(NamedTuple):
+    inputs: list[Input]
+    warnings: list[str]
+    is_table: bool = False
+
+
+def answer(summarizer: Summarizer, requests: Sequence[HttpRequest]) -> list[Reply]:
+    read = [(request.asked, _read(request.asked)) for request in requests]
+    pairs = [(each, asked.request()) for asked, own in read if isinstance(own, _Read) for each in own.inputs]
+    results = iter(outcomes(summarizer, pairs))
     return [
-        _reply(job, own, list(islice(results, len(own)))) if isinstance(own, list) else _refusal(own)
-        for job, own in zip(jobs, read)
+        _reply(asked, own, list(islice(results, len(own.inputs)))) if isinstance(own, _Read) else _refusal(own)
+        for asked, own in read
     ]
 
 
-def _read(job: HttpRequest) -> list[Input] | Exception:
+def _read(asked: Text | Upload) -> _Read | Exception:
     try:
-        if isinstance(job.asked, Text):
-            return _within_limits([Input(job.name, *string_reader(job.asked.format)(job.asked.text))])
-        with redirect_stderr(io.StringIO()):  # The choice of columns is not for the service's log.
-            return _within_limits(read_file(_file(job.name, job.asked), job.asked.text_column))
+        with Watch() as watch:
+            if isinstance(asked, Text):
+                return _Read(
+                    _within_limits([Input(asked.id, *string_reader(asked.format)(asked.text))]), watch.warnings
+                )
+            options = ReadOptions(asked.format, asked.encoding)
+            files = [options.applied_to(File(name, name, f"/{name}", content=content)) for name, content in asked.file]
+            if len(files) > 1:
+                raise InputError("Send one file at a time.")
+            inputs = _within_limits(read_file(files[0], asked.text_column))
+            return _Read(inputs, watch.warnings, is_table(files[0]))
     except Exception as error:
         return error
-
-
-def _file(name: str, upload: Upload) -> File:
-    return ReadOptions(upload.format, upload.encoding).applied_to(File(name, name, f"/{name}", content=upload.file))
 
 
 def _within_limits(inputs: Iterable[Input]) -> list[Input]:
@@ -67,28 +80,68 @@ def _within_limits(inputs: Iterable[Input]) -> list[Input]:
     return kept
 
 
-def _reply(job: HttpRequest, inputs: Sequence[Input], results: Sequence[Summary | Exception]) -> Reply:
-    lines = []
-    for each, result in zip(inputs, results):
-        if isinstance(result, Exception):
-            return _refusal(result)
-        lines.append(json.dumps(_line(each.id, result, job.asked)) + "\n")
-    is_several = isinstance(job.asked, Upload) and is_table(_file(job.name, job.asked))
-    return Reply(200, "".join(lines), "application/x-ndjson" if is_several else "application/json")
+def _reply(asked: Options, read: _Read, results: Sequence[Summary | Exception]) -> Reply:
+    errors = [each for each in results if isinstance(each, Exception)]
+    if len(errors) == len(results):
+        return _refusal(errors[0])
+    lines = [_line(each, result, asked) for each, result in zip(read.inputs, results)]
+    if read.warnings:
+        lines[0]["warnings"] = [_naming_fields(each) for each in read.warnings]
+    body = "".join(json.dumps(line) + "\n" for line in lines)
+    return Reply(200, body, "application/x-ndjson" if read.is_table else "application/json")
 
 
-def _line(id: str, summary: Summary, options: Options) -> dict[str, Any]:
-    line = json_line(id, summary, options.document)
+def _line(source: Input, result: Summary | Exception, options: Options) -> dict[str, Any]:
+    if isinstance(result, Exception):
+        return json_line(source.id, Summary(()), options.document) | {"error": _naming_fields(describe(result))}
+    line = json_line(source.id, result, options.document)
+    cuts = [_cuts(result.document, each) for each in result.sentences] if options.marks or options.view else []
     if options.marks:
-        for fields, each in zip(line["sentences"], summary.sentences):
-            cuts = cut_spans(summary.document[each.start : each.end], each.text) if each.action == "rewrite" else []
-            fields["cuts"] = [(each.start + start, each.start + end) for start, end in cuts]
+        for fields, own in zip(line["sentences"], cuts):
+            fields["cuts"] = own
+    if options.view:
+        marks = [
+            mark for at, each in enumerate(result.sentences) for mark in marks_of(at, (each.start, each.end), cuts[at])
+        ]
+        blocks = Source(source.text, source.is_markdown, marks).blocks()
+        line["view"] = [{"name": source.id, "blocks": [vars(block) for block in blocks]}]
     return line
+
+
+def _cuts(document: str, sentence: SummarySentence) -> list[Span]:
+    cuts = cut_spans(document[sentence.start : sentence.end], sentence.text) if sentence.action == "rewrite" else []
+    return [(sentence.start + start, sentence.start + end) for start, end in cuts]
 
 
 def _refusal(error: Exception) -> Reply:
     status = 413 if isinstance(error, _TooLargeError) else 422 if isinstance(error, InputError) else 500
-    cause = describe(error)
-    for field in Upload.model_fields:  # The readers' advice names the command's flags.
-        cause = cause.replace(f" --{field.replace('_', '-')}", f" `{field}`")
-    return Reply(status, cause)
+    return Reply(status, _naming_fields(describe(error)))
+
+
+def _naming_fields(message: str) -> str:
+    """The readers' advice names the command's flags."""
+    for field in Upload.model_fields:
+        message = message.replace(f" --{field.replace('_', '-')}", f" `{field}`")
+    return message
+
+
+def main() -> None:
+    """Takes a pickled model on standard input, and then answers each pickled batch with pickled replies."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must not get among them.
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    with suppress(EOFError, BrokenPipeError):
+        summarizer = Summarizer(pickle.load(sys.stdin.buffer))
+        while True:
+            pickle.dump(answer(summarizer, pickle.load(sys.stdin.buffer)), replies)
+            replies.flush()
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    main()

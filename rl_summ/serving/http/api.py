@@ -1,10 +1,7 @@
 """The service's routes. They know nothing of Ray."""
 
 import json
-import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,18 +10,17 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from rl_summ.common.limits import MAX_REQUEST_BYTES
-from rl_summ.serving.http.bodies import job_of, read_body
+from rl_summ.serving.http.access import Access
+from rl_summ.serving.http.bodies import parse_body, read_body
 from rl_summ.serving.http.messages import Answer, HttpRequest, Refusal, Reply, Text, Upload
 from rl_summ.serving.http.metrics import Metrics
-
-REQUESTS_A_REPLICA = 128
-"""How many may be in progress before the next gets a 503."""
-_BYTES_A_REPLICA = MAX_REQUEST_BYTES
+from rl_summ.serving.http.room import Room
 
 _PAGE = Path(__file__).with_name("page")
-_REPORT_STYLE = Path(__file__).parents[2] / "evaluation" / "report" / "style.css.jinja"
+_PAGE_FILES = {"/": "index.html", "/page.css": "page.css", "/page.js": "page.js", "/result.js": "result.js"}
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _PAGE_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -32,51 +28,26 @@ _PAGE_HEADERS = {
 _REFUSALS = {
     400: "The body cannot be parsed.",
     401: "The token is missing or wrong.",
+    403: "The request comes from another machine or another site's page.",
+    408: "The body stopped arriving.",
     413: "The request is too large.",
     422: "An option or the document is refused.",
-    503: "The service is overloaded. Try again after `Retry-After` seconds.",
+    503: "The service is overloaded or stopping. Try again after `Retry-After` seconds.",
+    504: "The summary was not ready in time.",
 }
 
 
 class Replicas(Protocol):
-    wanted: int
-
-    async def reply_to(self, job: HttpRequest, size: int) -> Reply: ...
+    async def reply_to(self, request: HttpRequest) -> Reply: ...
 
     def running(self) -> int: ...
 
 
-class _Room:
-    """Counts the requests in progress and their bytes, and turns away what would only wait."""
-
-    def __init__(self, replicas: int) -> None:
-        self._replicas = replicas
-        self.requests = self._bytes = 0
-
-    @contextmanager
-    def taken(self, size: int) -> Iterator[None]:
-        if self.requests >= REQUESTS_A_REPLICA * self._replicas or self._bytes >= _BYTES_A_REPLICA * self._replicas:
-            raise _refused(Reply(503, "The service is overloaded. Try again shortly."))
-        self.requests += 1
-        self._bytes += size
-        try:
-            yield
-        finally:
-            self.requests -= 1
-            self._bytes -= size
-
-
-def make_api(replicas: Replicas, metrics: Metrics, token: str | None = None) -> FastAPI:
+def make_api(replicas: Replicas, room: Room, metrics: Metrics, access: Access) -> FastAPI:
     api = FastAPIOffline(title="rl-summ", version=version("rl-summ"), redoc_url=None)
-    room = _Room(replicas.wanted)
+    api.add_middleware(_guarded, access)
     metrics.in_progress.set_function(lambda: room.requests)
-    security: dict[str, Any] = {"security": [{"token": []}]} if token else {}
-
-    def check_token(request: Request) -> None:
-        scheme, _, given = request.headers.get("authorization", "").encode("latin-1").partition(b" ")
-        if token and not (scheme.lower() == b"bearer" and secrets.compare_digest(given.strip(), token.encode())):
-            advice = "The token is missing or wrong. Send the header `Authorization: Bearer TOKEN`."
-            raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
+    security: dict[str, Any] = {"security": [{"token": []}]} if access.token else {}
 
     @api.post(
         "/summarize",
@@ -90,59 +61,76 @@ def make_api(replicas: Replicas, metrics: Metrics, token: str | None = None) -> 
         """Answers with a line of `rl-summ summarize --json`. An uploaded table gets a line for each row."""
         started = time.perf_counter()
         try:
-            check_token(request)
-            body = await read_body(request)
-            with room.taken(len(body)):
-                reply = await replicas.reply_to(await job_of(body, request), len(body))
+            access.check_token(request)
+            with room.entered() as body:
+                await read_body(request, room, body)
+                with room.served():
+                    reply = await replicas.reply_to(HttpRequest(await parse_body(request, body), len(body)))
             if reply.status != 200:
-                raise _refused(reply)
+                raise HTTPException(reply.status, reply.body)
         except HTTPException as refusal:
             metrics.requests.labels(refusal.status_code).inc()
-            # FastAPI's own would fail on a cause that quotes half a surrogate pair.
-            cause = json.dumps({"detail": refusal.detail})
-            return Response(cause, refusal.status_code, refusal.headers, "application/json")
+            return _response(refusal)
         metrics.requests.labels(200).inc()
         metrics.seconds.observe(time.perf_counter() - started)
         return Response(reply.body, media_type=reply.media_type)
 
-    @api.get("/health", responses={503: {"description": "No replica is running."}})
+    @api.get("/health", responses={503: {"description": "No replica is running, or the service is stopping."}})
     def health() -> Response:
         """200 while at least one replica is running."""
         running = replicas.running()
-        return JSONResponse({"status": "ok" if running else "down", "replicas": running}, 200 if running else 503)
+        status = "stopping" if room.is_closing else "ok" if running else "down"
+        return JSONResponse({"status": status, "replicas": running}, 200 if status == "ok" else 503)
 
     @api.get("/metrics", response_class=Response, name="metrics", openapi_extra=security)
     async def figures(request: Request) -> Response:
         """In Prometheus's text format."""
-        check_token(request)
+        access.check_token(request)
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    _add_file(api, "/", "text/html", _PAGE / "index.html")
-    _add_file(api, "/page.js", "text/javascript", _PAGE / "page.js")
-    _add_file(api, "/page.css", "text/css", _REPORT_STYLE, _PAGE / "page.css")
-    if token:
+    for path, name in _PAGE_FILES.items():
+        _add_file(api, path, _PAGE / name)
+    if access.token:
         api.openapi()["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     return api
 
 
-def _refused(reply: Reply) -> HTTPException:
-    return HTTPException(reply.status, reply.body, {"Retry-After": "1"} if reply.status == 503 else None)
+def _guarded(routes: ASGIApp, access: Access) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            if scope["type"] == "http":
+                access.check_caller(Request(scope))
+        except HTTPException as refusal:
+            return await _response(refusal)(scope, receive, send)
+        await routes(scope, receive, send)
+
+    return guarded
+
+
+def _response(refusal: HTTPException) -> Response:
+    """FastAPI's own would fail on a cause that quotes half a surrogate pair."""
+    headers = {"Retry-After": "1"} if refusal.status_code == 503 else refusal.headers
+    return Response(json.dumps({"detail": refusal.detail}), refusal.status_code, headers, "application/json")
 
 
 def _request_body() -> dict[str, Any]:
     """FastAPI cannot describe a route that takes two kinds of body."""
     example = {"text": "The council met on Monday. It voted to repair the old bridge. Work starts in May."}
+    form = Upload.model_json_schema()
+    for field in form["properties"].values():
+        if field.get("default", False) is None:
+            field["examples"] = [""]  # Otherwise /docs fills it with 0 or "string", and sends that.
     content = {
         "application/json": {"schema": Text.model_json_schema(), "example": example},
-        "multipart/form-data": {"schema": Upload.model_json_schema()},
+        "multipart/form-data": {"schema": form},
     }
     return {"requestBody": {"required": True, "content": content}}
 
 
-def _add_file(api: FastAPI, path: str, media_type: str, *parts: Path) -> None:
-    content = b"\n".join(part.read_bytes() for part in parts)
+def _add_file(api: FastAPI, path: str, file: Path) -> None:
+    content = file.read_bytes()
 
     async def get(_: Request) -> Response:
-        return Response(content, headers=_PAGE_HEADERS, media_type=media_type)
+        return Response(content, headers=_PAGE_HEADERS, media_type=_MEDIA_TYPES[file.suffix])
 
     api.add_route(path, get, include_in_schema=False)

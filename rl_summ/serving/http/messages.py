@@ -1,11 +1,14 @@
 """What the service is asked and what it answers. The API's docs are made from these."""
 
 from dataclasses import fields
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, create_model
 
 from rl_summ.data.request import MEANINGS, Request
+
+SMALL_BYTES = 100_000
+"""Of a request that is quick to summarize."""
 
 _OF_A_REQUEST: dict[str, Any] = {
     each.name: (each.type, Field(each.default, description=MEANINGS[each.name])) for each in fields(Request)
@@ -18,6 +21,7 @@ class Options(create_model("Request", **_OF_A_REQUEST)):  # type: ignore[misc]
     format: str | None = Field(None, description="text, markdown, html or eml; for a file, any known extension.")
     document: bool = Field(False, description="Add `document`, the extracted text that offsets index.")
     marks: bool = Field(False, description="Add `cuts` to each sentence.")
+    view: bool = Field(False, description="Add `view`, the source as the page shows it.")
 
     def request(self) -> Request:
         return Request(**{name: getattr(self, name) for name in _OF_A_REQUEST})
@@ -28,8 +32,15 @@ class Text(Options):
     id: str = Field("text", min_length=1, description="Given back in the answer.")
 
 
+class UploadedFile(NamedTuple):
+    name: str
+    content: bytes
+
+
 class Upload(Options):
-    file: bytes = Field(description="A document or a table.", json_schema_extra={"format": "binary"}, repr=False)
+    file: Annotated[list[UploadedFile], WithJsonSchema({"type": "string", "format": "binary"})] = Field(
+        description="A document or a table. Several fields of this name get one summary together.", repr=False
+    )
     encoding: str | None = Field(None, description="Of a text file, such as cp1252. Default: UTF-8.")
     text_column: str | None = Field(None, description="Of a table. Default: found by its usual names.")
 
@@ -45,11 +56,35 @@ class Sentence(BaseModel):
     cuts: list[tuple[int, int]] | None = Field(None, description="The start and end of each stretch that it drops.")
 
 
+class Piece(NamedTuple):
+    text: str
+    sentence: int | None = None
+    """The place in `sentences` of the one that comes from it."""
+    is_cut: bool = False
+
+
+class Block(BaseModel):
+    kind: str = Field(description="prose, item, heading, table, code or metadata.")
+    depth: int = Field(description="How many lists and quotations it is in.")
+    rows: list[list[list[Piece]]] = Field(
+        description="Rows of cells; only a table or code has several. A piece of a cell is its text, the place in "
+        "`sentences` of the sentence that comes from it or null, and whether it was cut."
+    )
+
+
+class View(BaseModel):
+    name: str
+    blocks: list[Block]
+
+
 class Answer(BaseModel):
     id: str
     summary: str = Field(description="One sentence a line.")
     sentences: list[Sentence]
+    error: str | None = Field(None, description="Why a row of a table has an empty summary.")
+    warnings: list[str] | None = Field(None, description="What was left out of a file, such as scanned pages.")
     document: str | None = None
+    view: list[View] | None = Field(None, description="One for each passage.")
 
 
 class Refusal(BaseModel):
@@ -59,8 +94,14 @@ class Refusal(BaseModel):
 class HttpRequest(NamedTuple):
     """One request, on its way to a replica."""
 
-    name: str
     asked: Text | Upload
+    size: int = 0
+
+    @property
+    def goes_alone(self) -> bool:
+        """Whether it could hold up a batch. A file's size does not tell how long it takes to read."""
+        is_plain = isinstance(self.asked, Text) and self.asked.format in (None, "text", "markdown")
+        return self.size > SMALL_BYTES or not is_plain
 
 
 class Reply(NamedTuple):

@@ -1,109 +1,128 @@
-// A user's text reaches the page only as text nodes, never as markup.
-"use strict";
+// The form, and what it asks of the service.
+import { clearResult, field, showResult } from "./result.js";
 
-const field = (id) => document.getElementById(id);
+const STOPPED = "The service is not running, or cannot be reached. Try again when it is back.";
+const OVERLOADED = "The service is busy or is stopping. Try again in a moment.";
+const WRONG_TOKEN = "That token is wrong. Check it and try again.";
+const fileOptions = [...document.querySelectorAll(".of-a-file")];
 let pending = null;
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  for (const child of children) made.append(child);
-  return made;
+/** Its message is for the user, who can mend it in `control`. */
+class Problem extends Error {
+  constructor(message, control) {
+    super(message);
+    this.control = control;
+  }
+}
+
+function reveal(control) {
+  control.closest("div, form").hidden = false;
+}
+
+/** Advice names the API's fields. This shows their controls, and names them by their labels. */
+function inOwnWords(advice) {
+  return advice.replace(/`(\w+)`/g, (quoted, name) => {
+    const control = fileOptions.find((each) => each.id === name);
+    if (!control) return quoted;
+    reveal(control);
+    return `“${control.labels[0].textContent}”`;
+  });
 }
 
 function options() {
-  const chosen = { document: true, marks: true, copy_only: field("copy-only").checked };
+  const chosen = { view: true, copy_only: field("copy-only").checked };
   const unit = field("unit").value;
   if (unit) chosen[unit] = field("amount").valueAsNumber / (unit === "ratio" ? 100 : 1);
   if (field("query").value.trim()) chosen.query = field("query").value;
   return chosen;
 }
 
-function request() {
-  const token = field("token").value.trim();
-  const headers = token ? { Authorization: `Bearer ${token}` } : {};
-  const [file] = field("file").files;
-  if (!file) {
-    const body = JSON.stringify({ text: field("text").value, ...options() });
-    return { headers: { ...headers, "Content-Type": "application/json" }, body };
+async function body() {
+  const files = [...field("file").files];
+  if (!files.length) {
+    if (!field("text").value.trim()) throw new Problem("Paste a text or choose a file first.", field("text"));
+    return new Blob([JSON.stringify({ text: field("text").value, ...options() })], { type: "application/json" });
   }
-  const body = new FormData();
-  for (const [name, value] of Object.entries({ ...options(), file })) body.append(name, value);
-  return { headers, body };
+  const form = new FormData();
+  for (const [name, value] of Object.entries(options())) form.append(name, value);
+  for (const control of fileOptions) form.append(control.id, control.value.trim());
+  for (const file of files) form.append("file", await checked(file));
+  return form;
+}
+
+/** A browser does not read a file that was saved again after it was chosen, and `fetch` would blame the network. */
+async function checked(file) {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+    return file;
+  } catch {
+    field("file").value = "";
+    throw new Problem(`${file.name} was changed or moved after you chose it, or is a folder. Choose it again.`, field("file"));
+  }
+}
+
+function headers() {
+  const token = field("token").value.trim();
+  if (/[^!-~]/.test(token)) throw new Problem(WRONG_TOKEN, field("token"));
+  return token ? { Authorization: `Bearer ${token}` } : {};
+}
+
+async function ask(signal) {
+  const request = { method: "POST", signal, headers: headers(), body: await body() };
+  let response, text;
+  try {
+    response = await fetch("summarize", request);
+    text = await response.text();
+  } catch {
+    throw new Problem(STOPPED);
+  }
+  if (!response.ok) throw refusal(response, text);
+  const isTable = response.headers.get("Content-Type").includes("ndjson");
+  return { isTable, answers: text.trim().split("\n").map((line) => JSON.parse(line)) };
+}
+
+function refusal({ status, headers }, text) {
+  if (status === 401) {
+    return new Problem(field("token").value.trim() ? WRONG_TOKEN : "This service needs its token. Enter it above.", field("token"));
+  }
+  if (status === 503) return new Problem(OVERLOADED);
+  if (!headers.get("Content-Type")?.includes("json")) {  // A proxy has answered for the service.
+    return new Problem(status === 413 ? "That is more than this service takes at once." : STOPPED);
+  }
+  const { detail } = JSON.parse(text);
+  return new Problem(inOwnWords(detail), fileOptions.find((each) => detail.includes(`\`${each.id}\``)));
 }
 
 async function summarize() {
   pending?.abort();
+  const { signal } = (pending = new AbortController());
   field("error").hidden = true;
-  if (!field("file").files.length && !field("text").value.trim()) {
-    field("text").focus();
-    return fail("Paste a text or choose a file first.");
-  }
-  const own = (pending = new AbortController());
   field("status").textContent = "Summarizing…";
   try {
-    const response = await fetch("summarize", { method: "POST", signal: own.signal, ...request() });
-    const body = await response.text();
-    if (response.ok) return show(body.trim().split("\n").map((line) => JSON.parse(line)));
-    if (response.status === 401) {
-      field("token-field").hidden = false;
-      field("token").focus();
-      return fail("This service needs its token. Enter it above.");
-    }
-    fail(response.headers.get("Content-Type")?.includes("json") ? JSON.parse(body).detail : body);
-  } catch (error) {
-    if (!own.signal.aborted) fail(`The service did not answer: ${error.message}`);
+    const { answers, isTable } = await ask(signal);
+    if (isTable) reveal(field("text_column"));
+    showResult(answers, isTable, (answers[0].warnings ?? []).map(inOwnWords));
+  } catch (problem) {
+    if (signal.aborted) return;
+    clearResult();
+    Object.assign(field("error"), { textContent: problem.message, hidden: false });
+    if (problem.control) reveal(problem.control);
+    problem.control?.focus();
   }
-}
-
-function fail(message) {
-  field("status").textContent = "";
-  field("result").hidden = true;
-  Object.assign(field("error"), { textContent: message, hidden: false });
-}
-
-function show([answer, ...otherRows]) {
-  const lines = answer.summary.split("\n");
-  const hasSections = new Set(answer.sentences.map((sentence) => sentence.section)).size > 1;
-  field("summary").replaceChildren(...answer.sentences.map((each, at) => summaryLine(each, lines[at], at, hasSections)));
-  field("source").replaceChildren(markedSource(answer));
-  field("result").hidden = false;
-  field("source").scrollTop = (field("source").querySelector("mark")?.offsetTop ?? 0) - 100;
-
-  const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-  const words = (text) => counted(text.match(/\S+/g)?.length ?? 0, "word");
-  const size = answer.sentences.length
-    ? `${counted(answer.sentences.length, "sentence")}: ${words(answer.summary)}, from a source of ${words(answer.document)}.`
-    : "It has no sentences to summarize.";
-  const table = otherRows.length ? ` This is the first of the table's ${counted(otherRows.length + 1, "row")}.` : "";
-  field("status").textContent = size + table;
-  field("status").scrollIntoView({ block: field("status").getBoundingClientRect().top > innerHeight / 2 ? "start" : "nearest" });
-}
-
-function summaryLine(sentence, line, at, hasSections) {
-  const about = [hasSections && sentence.section, sentence.page && `page ${sentence.page}`, `score ${sentence.score.toFixed(2)}`];
-  const properties = { className: `sentence ${sentence.action}`, href: `#pick-${at}`, dir: "auto" };
-  return element("a", properties, element("span", {}, line), element("small", {}, about.filter(Boolean).join(", ")));
-}
-
-function markedSource(answer) {
-  const characters = Array.from(answer.document); // Offsets count an emoji once, and a JavaScript string twice.
-  let done = 0;
-  const upTo = (end) => characters.slice(done, (done = Math.max(done, end))).join("").replace(/\n*\f\n*/g, "\n\n");
-  const source = document.createDocumentFragment();
-  for (const [at, sentence] of [...answer.sentences.entries()].sort(([, a], [, b]) => a.start - b.start)) {
-    source.append(upTo(sentence.start));
-    const mark = element("mark", { className: sentence.action, id: `pick-${at}`, tabIndex: -1 });
-    for (const [start, end] of sentence.cuts) mark.append(upTo(start), element("del", {}, upTo(end)));
-    mark.append(upTo(sentence.end));
-    source.append(mark);
-  }
-  source.append(upTo(characters.length));
-  return source;
 }
 
 function chooseUnit() {
   const { usual, most } = field("unit").selectedOptions[0].dataset;
   Object.assign(field("amount"), { value: usual ?? "", max: most ?? "", hidden: !usual, disabled: !usual });
+}
+
+/** Whichever was given last, the text or the files, is the document. The text is kept, but greyed. */
+function chooseDocument() {
+  field("text").classList.toggle("unused", field("file").files.length > 0);
+  for (const control of fileOptions) {  // The last file's encoding would garble the next one.
+    control.value = "";
+    control.parentElement.hidden = true;
+  }
 }
 
 field("form").addEventListener("submit", (event) => {
@@ -113,11 +132,11 @@ field("form").addEventListener("submit", (event) => {
 field("text").addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) field("form").requestSubmit();
 });
-// Whichever was given last, the text or the file, is the document. The text is kept, but greyed.
-const showChoice = () => field("text").classList.toggle("unused", field("file").files.length > 0);
-field("form").addEventListener("input", showChoice);
-field("form").addEventListener("submit", showChoice);
-field("text").addEventListener("input", () => (field("file").value = ""));
+field("text").addEventListener("input", () => {
+  field("file").value = "";
+  chooseDocument();
+});
+field("file").addEventListener("change", chooseDocument);
 field("unit").addEventListener("change", chooseUnit);
 addEventListener("pageshow", () => field("unit").value && field("amount").hidden && chooseUnit());
 
@@ -131,7 +150,7 @@ addEventListener("drop", (event) => {
   document.body.classList.remove("dropping");
   if (!event.dataTransfer.files.length) return;
   event.preventDefault();
-  if (event.dataTransfer.files.length > 1) return fail("Drop one file at a time.");
   field("file").files = event.dataTransfer.files;
+  chooseDocument();
   field("form").requestSubmit();
 });
