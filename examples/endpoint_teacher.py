@@ -1,5 +1,6 @@
 """A teacher that asks an OpenAI-compatible chat endpoint. Your documents are sent to the address that you give it.
 
+pip install openai
 export OPENAI_BASE_URL=http://127.0.0.1:8080/v1 OPENAI_API_KEY=...
 rl-summ train hysum --data DOCUMENTS --out runs/taught data.teacher=examples/endpoint_teacher.py:summarize \
   data.teacher_options.model=NAME resources.cpus_per_teacher=0
@@ -10,53 +11,86 @@ nowhere, and changing them does not make the teacher write everything again.
 
 import os
 import re
+from functools import cache
 
-import requests
-from requests.adapters import HTTPAdapter, Retry
+import openai
+from openai.types.chat.chat_completion import Choice
 
 _PROMPT = "Summarize the user's document in at most three short sentences. Say only what the document says."
-_WORTH_ANOTHER_TRY = (408, 429, 500, 502, 503, 504)
+_EASY_DOCUMENT = "The library will open an hour later on Monday, as its heating is being repaired."
+_THINKING = re.compile(r".*</think>|<think>.*", re.DOTALL)  # A chat template may have opened the tag itself.
+_refused: set[str] = set()
+"""Parameters that the endpoint does not take. Newer models refuse `temperature`, and older servers the new limit."""
 
 
 def summarize(
     document: str, model: str, prompt: str = _PROMPT, max_tokens: str = "200", max_characters: str = "12000"
 ) -> str:
-    """Sends only the start of a long document."""
-    messages = [{"role": "system", "content": prompt}, {"role": "user", "content": document[: int(max_characters)]}]
-    key = os.environ.get("OPENAI_API_KEY", "").strip()
+    """Sends only the start of a long document. An empty result skips the document, and is cached."""
+
+    def ask(text: str) -> str | None:
+        messages = [{"role": "system", "content": prompt}, {"role": "user", "content": text[: int(max_characters)]}]
+        return _summary_in(_complete(model, messages, int(max_tokens)))
+
     try:
-        choice = _complete({"model": model, "messages": messages, "temperature": 0, "max_tokens": int(max_tokens)}, key)
+        try:
+            for _ in range(2):
+                if (summary := ask(document)) is not None:
+                    return summary
+        except openai.APIStatusError as error:
+            if error.status_code not in (400, 413):
+                raise
+        # The fault is this document's, such as its length, only if another gets a summary.
+        if not ask(_EASY_DOCUMENT):
+            raise ValueError("the endpoint gives only empty answers")
+        return ""
     except Exception as error:  # A server may quote the key that it refuses.
-        message = str(error).replace(key, "[key]") if key else str(error)
+        message = str(error).replace(_key(), "[key]") if _key() else str(error)
         raise RuntimeError(message[:500]) from None
-    summary = choice["message"].get("content") or ""  # A refusal has none, and the document is then skipped.
-    if choice.get("finish_reason") == "length":  # Half a sentence would be learnt as a whole one.
-        whole_sentences = re.match(r".*[.!?](?=\s)", summary, re.DOTALL)
-        return whole_sentences.group() if whole_sentences else ""
-    return summary
 
 
-def _complete(request: dict, key: str) -> dict:
+def _summary_in(choice: Choice) -> str | None:
+    """Empty if the model declines, and None if it gives nothing and no reason."""
+    if choice.finish_reason == "content_filter" or choice.message.refusal:
+        return ""
+    summary = _THINKING.sub("", choice.message.content or "", count=1).strip()
+    if choice.finish_reason != "length":
+        return summary or None
+    if not summary:
+        raise ValueError("the model used all its tokens on thinking: raise data.teacher_options.max_tokens")
+    whole_sentences = re.match(r".*[.!?](?=\s)", summary, re.DOTALL)  # Half a sentence would be learnt as a whole one.
+    return whole_sentences.group() if whole_sentences else ""
+
+
+def _complete(model: str, messages: list[dict], tokens: int) -> Choice:
+    limit = "max_tokens" if "max_completion_tokens" in _refused else "max_completion_tokens"
+    options = {name: value for name, value in {limit: tokens, "temperature": 0}.items() if name not in _refused}
+    try:
+        answer = _client().chat.completions.create(model=model, messages=messages, **options)
+    except openai.BadRequestError as error:
+        said = str(error)
+        named = {name for name in options.keys() - {"max_tokens"} if name in said}
+        if not named or not re.search("support|unrecognized|unknown|permitted", said, re.IGNORECASE):
+            raise
+        _refused.update(named)
+        return _complete(model, messages, tokens)
+    if not getattr(answer, "choices", None):
+        raise ValueError(f"the endpoint's answer is no chat completion: {answer}")
+    return answer.choices[0]
+
+
+@cache
+def _client() -> openai.OpenAI:
     if not (address := os.environ.get("OPENAI_BASE_URL")):
         raise ValueError("set OPENAI_BASE_URL to the endpoint's address, such as http://127.0.0.1:8080/v1")
-    # The waits double, unless the server's Retry-After names one.
-    retry = Retry(
-        int(os.environ.get("TEACHER_RETRIES", "5")),
-        allowed_methods=["POST"],
-        status_forcelist=_WORTH_ANOTHER_TRY,
-        backoff_factor=1,
-        raise_on_status=False,
+    return openai.OpenAI(
+        base_url=address,
+        api_key=_key() or "none",
+        timeout=float(os.environ.get("TEACHER_TIMEOUT", "120")),
+        max_retries=int(os.environ.get("TEACHER_RETRIES", "14")),  # The waits then outlast a limit for each minute.
+        http_client=openai.DefaultHttpxClient(follow_redirects=False),
     )
-    with requests.Session() as session:
-        session.mount(address, HTTPAdapter(max_retries=retry))
-        response = session.post(
-            f"{address.rstrip('/')}/chat/completions",
-            json=request,
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=float(os.environ.get("TEACHER_TIMEOUT", "120")),
-            allow_redirects=False,
-        )
-    try:
-        return response.json()["choices"][0]
-    except (ValueError, LookupError, TypeError):
-        raise ValueError(f"the endpoint answered {response.status_code}: {response.text}") from None
+
+
+def _key() -> str:
+    return os.environ.get("OPENAI_API_KEY", "").strip()

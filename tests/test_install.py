@@ -55,6 +55,14 @@ def test_a_git_url_installs_the_files_of_the_wheel_under_one_name(repository, wh
     assert installed == {name for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name}
 
 
+@pytest.mark.parametrize("project", [".", "slim"])
+def test_a_clone_without_symbolic_links_is_refused(repository, tmp_path, project):
+    run("git", "clone", "-q", "-c", "core.symlinks=false", repository, tmp_path)
+    command = [sys.executable, "-m", "build", "--no-isolation", "--skip-dependency-check", "-w", tmp_path / project]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode and "core.symlinks=true" in done.stdout + done.stderr
+
+
 def test_the_wheel_trains_the_demo_and_summarizes(wheel, tmp_path):
     # A new environment that borrows this one's dependencies; a path line does not bring its editable install along.
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")

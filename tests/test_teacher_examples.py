@@ -29,6 +29,8 @@ def endpoint(monkeypatch):
                 over.wait()
                 return
             self.send_response(answer[0])
+            for header in {"Content-Type": "application/json", **dict(answer[2:])}.items():
+                self.send_header(*header)
             self.end_headers()
             self.wfile.write(json.dumps(answer[1]).encode())
 
@@ -37,37 +39,68 @@ def endpoint(monkeypatch):
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1/")
         monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\n")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr("urllib3.util.Retry.get_backoff_time", lambda _: 0)
+        monkeypatch.setattr("time.sleep", (waits := []).append)
         summarize = runpy.run_path(str(EXAMPLES / "endpoint_teacher.py"))["summarize"]
-        yield SimpleNamespace(answers=answers, requests=requests, ask=lambda: summarize("Rain fell.", model="small"))
+        yield SimpleNamespace(
+            answers=answers, requests=requests, waits=waits, ask=lambda: summarize("Rain fell.", "small")
+        )
         over.set()
         server.shutdown()
 
 
 def test_the_endpoint_is_tried_again_after_a_time_out_and_when_busy(endpoint, monkeypatch):
     monkeypatch.setenv("TEACHER_TIMEOUT", "1")
-    endpoint.answers += [None, (429, {}), (503, {}), completion("It rained.")]
+    endpoint.answers += [None, (429, {}, ("Retry-After", "1.5")), (503, {}), completion("It rained.")]
     assert endpoint.ask() == "It rained."
+    assert endpoint.waits[1] == 1.5
     path, authorization, body = endpoint.requests[3]
     assert (path, authorization, body["model"]) == ("/v1/chat/completions", f"Bearer {KEY}", "small")
     assert body["messages"][-1] == {"role": "user", "content": "Rain fell."}
 
 
-@pytest.mark.parametrize(("status", "tries"), [(401, 1), (200, 1), (500, 6)])
+@pytest.mark.parametrize(("status", "tries"), [(401, 1), (200, 1), (400, 2), (500, 15)])
 def test_the_endpoints_refusal_is_quoted_without_the_key(endpoint, status, tries):
-    endpoint.answers += [(status, {"error": {"message": f"Wrong key: {KEY}"}})] * 10
-    with pytest.raises(RuntimeError, match=rf"answered {status}: .*Wrong key: \[key\]"):
+    endpoint.answers += [(status, {"error": {"message": f"Wrong key: {KEY}"}})] * 20
+    with pytest.raises(RuntimeError, match=r"Wrong key: \[key\]"):
         endpoint.ask()
     assert len(endpoint.requests) == tries
 
 
-def test_half_a_sentence_is_no_reference(endpoint):
-    endpoint.answers += [
-        completion("It rained. Rivers rose 2.5", "length"),
-        completion("It", "length"),
-        completion(None),
-    ]
-    assert [endpoint.ask() for _ in range(3)] == ["It rained.", "", ""]
+@pytest.mark.parametrize(
+    ("answers", "summary"),
+    [
+        ([completion("It rained. Rivers rose 2.5", "length")], "It rained."),
+        ([completion("It", "length")], ""),
+        ([completion("It rained. Then", "content_filter")], ""),
+        ([completion("<think>Hm.\nRain?</think>\n\nIt rained.")], "It rained."),
+        ([completion("Hm.</think>It rained.")], "It rained."),
+        ([completion(None), completion("It rained.")], "It rained."),
+        ([(400, {"error": {"message": "Too long."}}), completion("It opens late.")], ""),
+    ],
+)
+def test_only_a_whole_answer_is_a_reference(endpoint, answers, summary):
+    endpoint.answers += answers
+    assert (endpoint.ask(), endpoint.answers) == (summary, [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [(completion("<think>Rain fell. So", "length"), "raise data.teacher_options"), (completion(""), "only empty")],
+)
+def test_an_empty_answer_that_is_not_the_documents_fault_is_an_error(endpoint, answer, message):
+    endpoint.answers += [answer] * 3
+    with pytest.raises(RuntimeError, match=message):
+        endpoint.ask()
+
+
+@pytest.mark.parametrize(
+    ("refused", "kept"),
+    [("temperature", {"max_completion_tokens"}), ("max_completion_tokens", {"max_tokens", "temperature"})],
+)
+def test_a_parameter_that_the_model_refuses_is_not_sent_again(endpoint, refused, kept):
+    endpoint.answers += [(400, {"error": {"message": f"Unsupported: '{refused}'"}}), *[completion("It rained.")] * 2]
+    assert endpoint.ask() == endpoint.ask() == "It rained."
+    assert [body.keys() - {"model", "messages"} for *_, body in endpoint.requests[1:]] == [kept, kept]
 
 
 def test_there_is_no_default_address(endpoint, monkeypatch):

@@ -32,7 +32,8 @@ def download(source: str) -> dict[str, list[Part]]:
 
     name, _, configuration = source.partition(":")
     try:
-        loaded = datasets.load_dataset(name, configuration or None)
+        # HF_DATASETS_IN_MEMORY_MAX_SIZE would otherwise give a data set that names no files.
+        loaded = datasets.load_dataset(name, configuration or None, keep_in_memory=False)
     except Exception as error:  # The hub, its HTTP client and each format's builder have unrelated errors.
         raise InputError(
             f"{source} is not a file or folder here, and loading it from the Hugging Face hub failed: {error}\n"

@@ -1,10 +1,11 @@
 """Calls to the learners. RLlib's own wait for all of them, and so for ever when one fails and the rest wait for it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import ray
-from ray.exceptions import RayActorError
+from ray.exceptions import GetTimeoutError, RayActorError
 from ray.rllib.core.learner.learner_group import LearnerGroup
 
 from rl_summ.training.learner import SummaryLearner
@@ -12,6 +13,7 @@ from rl_summ.training.learner import SummaryLearner
 Call = Callable[[SummaryLearner], Any]
 
 _PING_SECONDS = 3
+_DYING_SECONDS = 30
 
 
 class LearnerPool:
@@ -43,6 +45,10 @@ class LearnerPool:
         if len(self._ping()) < len(self.actors):
             for actor in self.actors:
                 ray.kill(actor)
+            for actor in self.actors:  # A kill returns before it has taken effect.
+                with suppress(RayActorError, GetTimeoutError):
+                    while True:
+                        ray.get(actor.apply.remote(_nothing), timeout=_DYING_SECONDS)
 
     def _ping(self) -> list[ray.ObjectRef]:
         """The replies, or errors, that come in time."""

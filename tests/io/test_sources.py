@@ -300,8 +300,9 @@ def test_datasets_saved_or_loaded_by_id(tmp_path, monkeypatch):
     saved = datasets.DatasetDict({name: datasets.Dataset(as_table(rows)) for name, rows in splits.items()})
     saved.save_to_disk(tmp_path)
     shutil.copy(next(tmp_path.glob("train/*.arrow")), tmp_path / "train" / "cache-0123.arrow")
-    hub = {("owner/tickets", "1.0"): datasets.load_from_disk(tmp_path)}
-    monkeypatch.setattr(datasets, "load_dataset", lambda *name: hub[name])
+    hub = {("owner/tickets", "1.0"): tmp_path}
+    monkeypatch.setattr(datasets.config, "IN_MEMORY_MAX_SIZE", 1e9)
+    monkeypatch.setattr(datasets, "load_dataset", lambda *name, **how: datasets.load_from_disk(hub[name], **how))
     for location in (str(tmp_path), "owner/tickets:1.0"):
         source = open_source(location)
         assert source.splits == ("train", "validation", "hard")
