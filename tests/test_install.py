@@ -163,8 +163,12 @@ def test_the_slim_install_names_what_to_install(slim, command, advice):
 
 
 def test_other_formats_need_the_slim_installs_extra(slim, slim_wheel, save, tmp_path):
-    plain = [save("a.md", "# Log\n\nIt rained."), save("a.csv", "text\nIt snowed.\n")]
-    rich = [save("a.pdf", made_files.pdf()), save("a.docx", made_files.docx()), save("a.html", "<p>It froze.</p>")]
+    plain = [
+        save("a.md", "# Log\n\nIt rained."),
+        save("a.csv", "text\nIt snowed.\n"),
+        save("a.html", "<p>It froze.</p>"),
+    ]
+    rich = [save("a.pdf", made_files.pdf()), save("a.docx", made_files.docx())]
     pq.write_table(pa.table({"text": ["It thawed."]}), tmp_path / "a.parquet")
     rich.append(tmp_path / "a.parquet")
     command = ["rl-summ", "summarize", "--json", "--model", ROOT / "tests/fixtures/model-2", *rich, *plain]

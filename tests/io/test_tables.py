@@ -126,10 +126,10 @@ def test_a_workbook_beside_other_tables_is_read_unless_it_is_a_copy_or_notes(sav
 
 
 def test_the_splits_are_described_with_their_files(save, tmp_path):
-    for name in ("train fares.csv", "driving test.csv"):
+    for name in ("fares train.csv", "fares test.csv"):
         save(name, f"text,summary\n{CAUSE},a\n")
     lines = open_source(str(tmp_path)).describe().split("\n")
-    assert lines[:2] == ["The train split: train fares.csv.", "The test split: driving test.csv."]
+    assert lines[:2] == ["The train split: fares train.csv.", "The test split: fares test.csv."]
 
 
 def test_format_and_encoding_are_part_of_the_fingerprint(save):

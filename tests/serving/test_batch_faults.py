@@ -12,6 +12,7 @@ from s3_server import s3_bucket
 from watching import assert_quiet
 
 from rl_summ.io.storage import Folder
+from rl_summ.serving.batch.output import Output, Part
 
 pytestmark = pytest.mark.slow
 
@@ -82,10 +83,18 @@ def test_source_and_output_may_be_on_s3():
         source, out = Folder.at(uri("in")), Folder.at(uri("out"))
         source.write("a.jsonl", "\n".join(map(json.dumps, rows(3))).encode())
         source.write("b.txt", b"It snowed.")
-        with started("batch", source, "--out", out, "--workers", 1, "--document") as job:
-            said = job.communicate(timeout=PATIENCE)[1]
-        assert job.returncode == 0, said
+        given = [each.location.replace("//", "//KEY:hunter2@") for each in (source, out)]
+        with started("batch", given[0], "--out", given[1], "--workers", 1, "--document") as job:
+            said = "".join(job.communicate(timeout=PATIENCE))
+        assert job.returncode == 0 and "hunter2" not in said + out.read("_batch.json").decode(), said
         table = pq.read_table(out.path, filesystem=out.filesystem)
+        job = json.loads(out.read("_batch.json"))["job"]
+        lease, part = "writer-0123456789abcdef.json", Part.of("part-00000-000000-0123456789ab.parquet", rows(9), False)
+        out.write(lease, b"{}")  # Of a killed command.
+        again = Output(out, job, [None] * 3)
+        again.add(part)
+        again.finish()
+        assert out.names() == ["_SUCCESS", "_batch.json", part.name]
     assert_each_once(table.slice(0, 3), 3)
     assert (table["id"][3].as_py(), table["document"][3].as_py()) == ("s3://bucket/in/b.txt", "It snowed.")
 
