@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any, BinaryIO, TextIO, cast
+from typing import TYPE_CHECKING, BinaryIO, TextIO, cast
 
 from rl_summ.common.credentials import without_credentials
 from rl_summ.common.errors import InputError
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 MAX_LINE_CHARS = 8 * MAX_DOCUMENT_CHARS
 
 _CODECS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4"}
-_CODEC_LIBRARIES = {"zstd": "backports.zstd", "lz4": "lz4"}
 _LEFT_BESIDE_DATA = {"__MACOSX", "_SUCCESS", "Thumbs.db", "desktop.ini"}
 _UNREADABLE_FORMATS = {
     **dict.fromkeys((".xls", ".xlsb", ".ods"), "Save the sheet as .xlsx or CSV UTF-8."),
@@ -103,7 +102,19 @@ class File:
     def open_bytes(self) -> Iterator[BinaryIO]:
         """The content, decompressed."""
         with self.open_stored() as stored:
-            yield io.BufferedReader(_Unpacked(stored, _CODECS[self.compression])) if self.compression else stored
+            if not (codec := _CODECS.get(self.compression)):
+                yield stored
+                return
+            from fsspec.compression import compr
+
+            if codec not in compr:
+                raise ModuleNotFoundError(name="backports.zstd" if codec == "zstd" else codec)
+            try:
+                yield compr[codec](stored, mode="rb")
+            except (InputError, MemoryError):
+                raise
+            except Exception as error:  # Each codec has errors of its own for a damaged file.
+                raise OSError(str(error)) from error
 
     @contextmanager
     def open_text(self) -> Iterator[TextIO]:
@@ -139,28 +150,6 @@ class File:
     def digest(self) -> str:
         with self.open_stored() as stored:
             return hashlib.file_digest(cast(io.BufferedReader, stored), "sha256").hexdigest()
-
-
-class _Unpacked(io.RawIOBase):
-    """Each codec has errors of its own for a damaged file. Here they all become OSError."""
-
-    def __init__(self, stored: BinaryIO, codec: str) -> None:
-        from fsspec.compression import compr
-
-        if codec not in compr:
-            raise ModuleNotFoundError(name=_CODEC_LIBRARIES[codec])
-        self._content = compr[codec](stored, mode="rb")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        try:
-            return int(self._content.readinto(buffer))
-        except MemoryError:
-            raise
-        except Exception as error:
-            raise OSError(str(error)) from error
 
 
 STANDARD_INPUT = File("stdin", "stdin", "-")
@@ -227,9 +216,7 @@ def _not_text(name: str, encoding: str) -> InputError:
 
 def wrong_format(content: bytes, name: str, expected: str, cause: object) -> InputError:
     if content.startswith(b"\xd0\xcf\x11\xe0"):  # Office's older container, which it still uses for encryption.
-        return InputError(
-            f"{name} is an encrypted Office file, or in an old format. Save it as .docx or .xlsx, without a password."
-        )
+        return InputError(f"{name} is an old or encrypted Office file. Save it as .docx or .xlsx, without a password.")
     return InputError(f"{name} is damaged, cut short or not {expected}: {cause}")
 
 

@@ -18,8 +18,13 @@ _NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven 
 _FORECAST_WORDS = """expect expects expected expecting anticipate anticipates anticipated anticipating estimate
     estimates estimated forecast forecasts forecasting projected projecting expectation guidance outlook target will"""
 _DIRECTIONS = {
-    "up": "up rise rises rose rising increase increases increased increasing grow grows grew growing growth higher",
-    "down": "down fall falls fell falling decrease decreases decreased decline declines declined declining lower",
+    "up": """up rise rises rose rising increase increases increased increasing grow grows grew growing growth higher
+        climb climbs climbed climbing jump jumps jumped surge surges surged soar soars soared gained raise raises raised
+        raising""",
+    "down": """down fall falls fell falling decrease decreases decreased decline declines declined declining lower drop
+        drops dropped dropping plunge plunges plunged slid slipped sank shrank shrink shrinks tumbled reduce reduces
+        reduced reducing reduction lowers lowered lowering""",
+    "worse": "worsen worsens worsened deteriorate deteriorates deteriorated",
     "better": "improve improves improved improving improvement",
     "loss": "loss losses lost negative",
 }

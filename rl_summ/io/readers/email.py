@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from rl_summ.common.errors import InputError
 from rl_summ.io.extracted import Extracted
@@ -20,11 +20,6 @@ if TYPE_CHECKING:
 
 _ENCRYPTED = "the e-mail is encrypted. Save a decrypted copy."
 _FLOWED = re.compile(r"^(>*+).*(?:(?<= )(?<!-- )\n\1(?!>|-- $).+)+", re.MULTILINE)
-_FORWARDED = "---------- Forwarded message ----------"
-
-
-class _Unread(NamedTuple):
-    name: str
 
 
 def read_email(file: File) -> Extracted:
@@ -55,7 +50,7 @@ def _extract(content: bytes, encoding: str | None, is_decoded: bool = False) -> 
     is_markdown = any(each.is_markdown for each in texts)
     body = "\n\n".join(escaped(text) if is_markdown and not is_marked else text for text, is_marked in texts)
     title = f"{subject}\n{'=' * max(len(subject), 3)}\n\n" if subject else ""  # A heading in plain text and Markdown.
-    return Extracted(title + body, is_markdown), [each.name for each in found if isinstance(each, _Unread)]
+    return Extracted(title + body, is_markdown), [each for each in found if isinstance(each, str)]
 
 
 def _parsed(content: bytes) -> Message:
@@ -78,7 +73,8 @@ def _subject(message: Message) -> str:
     return one_line(subject or str(message["subject"] or ""))
 
 
-def _shown(part: Message, encoding: str | None, is_decoded: bool) -> Iterator[Extracted | _Unread]:
+def _shown(part: Message, encoding: str | None, is_decoded: bool) -> Iterator[Extracted | str]:
+    """Its texts, and the names of the parts that are not read."""
     kind, is_attached = part.get_content_type(), part.get_content_disposition() == "attachment"
     children: list[Message] = part.get_payload() if part.is_multipart() else []  # type: ignore[assignment]
     if kind == "multipart/encrypted":
@@ -88,7 +84,7 @@ def _shown(part: Message, encoding: str | None, is_decoded: bool) -> Iterator[Ex
         yield from next((v for v in versions if any(isinstance(e, Extracted) and e.text.strip() for e in v)), ())
     elif children and not (is_attached and kind.startswith("message/")):
         if kind == "message/rfc822":
-            yield Extracted(_FORWARDED)
+            yield Extracted("---------- Forwarded message ----------")
         for child in children[:1] if kind == "multipart/signed" else children:
             yield from _shown(child, encoding, is_decoded)
     elif _is_smime(part) and (signed := _signed_message(part)) is not None:
@@ -98,7 +94,7 @@ def _shown(part: Message, encoding: str | None, is_decoded: bool) -> Iterator[Ex
         is_hidden = str(part["content-transfer-encoding"]).lower() in ("base64", "quoted-printable")
         yield _text(part, "utf-8" if is_decoded and not is_hidden else encoding)
     elif is_attached or not part["content-id"]:  # Not the pictures that the HTML places itself.
-        yield _Unread(one_line(part.get_filename() or kind))
+        yield one_line(part.get_filename() or kind)
 
 
 def _is_smime(part: Message) -> bool:

@@ -9,12 +9,12 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_HTML_CHARS
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File, check_length, naming
-from rl_summ.io.readers.html_pieces import Piece, pieces_of
+from rl_summ.io.readers.html_markdown import as_markdown
 from rl_summ.io.readers.html_styles import keep_what_is_seen
 from rl_summ.io.readers.text import decoded
 
 if TYPE_CHECKING:
-    from turbohtml import Element, Node
+    from turbohtml import Element
 
 _XML_ENCODING = re.compile(rb"""<\?xml[^<>]+encoding=["'](?!(?i:utf-16))([\w-]+)""")
 _XHTML = re.compile(r"""<html\b[^<>]*\bxmlns=""")
@@ -22,6 +22,7 @@ _SELF_CLOSED = re.compile(r"<(?!br)(\w++)([^<>]*)/>")
 _END_TAG = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _WHOLE_PAGE = re.compile(r"<(?:html|body|head|main|article|!doctype)\b", re.IGNORECASE)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_SET_APART = "aside, header, [class], [id], [role]"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _LEAST_IF_MARKED, _LEAST_IF_GUESSED = 0.15, 0.7
 """A container with a smaller share of the page's prose is not trusted, and the whole body is read."""
@@ -43,13 +44,14 @@ def read_html(file: File) -> Extracted:
 
 def parse_html(source: str) -> Extracted:
     body = _visible_body(check_length(source, MAX_HTML_CHARS, "A document", "HTML"))
-    pieces = pieces_of(body)
-    return Extracted(_joined(_main_content(body, pieces) if _WHOLE_PAGE.search(source) else pieces), is_markdown=True)
+    if _WHOLE_PAGE.search(source):
+        _drop_frame(body)
+    return Extracted(as_markdown(body), is_markdown=True)
 
 
 def fragment_as_markdown(source: str) -> str:
     """For HTML that is all content, such as an e-mail's."""
-    return _joined(pieces_of(_visible_body(source)))
+    return as_markdown(_visible_body(source))
 
 
 def _visible_body(source: str) -> Element:
@@ -67,27 +69,25 @@ def _visible_body(source: str) -> Element:
     return body
 
 
-def _main_content(body: Element, pieces: list[Piece]) -> list[Piece]:
-    """All from the title to the end of the content. Elsewhere, what is set apart under a name is furniture."""
-    container = _container(body, pieces)
-    inside, around = {container, *container.iter_elements()}, {container, *container.ancestors}
-    places = [at for at, piece in enumerate(pieces) if piece.element in inside] or [0]
-    titles = [at for at, piece in enumerate(pieces) if piece.element.tag == "h1" and piece.prose]
-    first, last = places[0], places[-1]
-    if titles and container == body:
-        first = titles[0] if _prose(pieces[: titles[0]]) < _prose(pieces) / 3 else 0
-    elif not any(first <= at <= last for at in titles):
-        first = max((at for at in titles if at < first), default=first)
-    apart: set[Node] = set()
-    for element in body.select("aside, header, [class], [id], [role]"):
-        if element not in around and element not in apart:
-            apart.update((element, *element.iter_elements()))
-    if end := body.select_one("wbr[page-end]"):  # What was added after the end tag is no part of the site's frame.
-        apart.difference_update(end.following)
-    return [each for at, each in enumerate(pieces) if first <= at <= last or (each.prose and each.element not in apart)]
+def _drop_frame(body: Element) -> None:
+    """Keeps all from the title to the end of the content. Elsewhere, what is set apart under a name is furniture."""
+    container, order = _container(body), [body, *body.select("*")]
+    first = order.index(container)
+    last = first + len(container.select("*"))
+    titles = [at for at, element in enumerate(order[: last + 1]) if element.tag == "h1" and _prose(element)]
+    if titles and (container == body or titles[-1] < first):
+        title = titles[0] if container == body else titles[-1]
+        is_early = 3 * len(body.text.partition(order[title].text)[0].strip()) < len(body.text)
+        first = title if is_early or container != body else first
+    around = {*order[first].ancestors, *container.ancestors}
+    for at, element in enumerate(order):
+        if "page-end" in element.attrs:  # What was added after the end tag is no part of the site's frame.
+            break
+        if at and not first <= at <= last and element not in around and element.matches(_SET_APART):
+            element.extract()
 
 
-def _container(body: Element, pieces: list[Piece]) -> Element:
+def _container(body: Element) -> Element:
     """What the page marks as its content, or else its densest prose; then wider, to take in other such parts."""
     densest = body.main_content() or body
     article = densest.closest("article")
@@ -99,9 +99,7 @@ def _container(body: Element, pieces: list[Piece]) -> Element:
         if shape and shape in map(_shape, others):
             container = parent
         part = parent
-    inside = {container, *container.iter_elements()}
-    kept = _prose([piece for piece in pieces if piece.element in inside])
-    return container if kept > _prose(pieces) * (_LEAST_IF_MARKED if marked else _LEAST_IF_GUESSED) else body
+    return container if _prose(container) > _prose(body) * (_LEAST_IF_MARKED if marked else _LEAST_IF_GUESSED) else body
 
 
 def _shape(element: Element) -> str | None:
@@ -110,9 +108,5 @@ def _shape(element: Element) -> str | None:
     return sign.tag if sign else element.tag if element.tag in ("section", "article") else None
 
 
-def _prose(pieces: list[Piece]) -> int:
-    return sum(piece.prose for piece in pieces)
-
-
-def _joined(pieces: list[Piece]) -> str:
-    return "".join(f"{piece.markdown}\n\n" for piece in pieces)[:-1]
+def _prose(element: Element) -> int:
+    return len("".join(element.text.split())) - sum(len("".join(a.text.split())) for a in element.select("a[href]"))
