@@ -4,6 +4,10 @@ import io
 import zipfile
 from email.message import EmailMessage
 
+from rl_summ.io.documents import read_file
+from rl_summ.io.files import File
+from rl_summ.text.layout.document import Document
+
 CAUSE = "An expired certificate on the payment gateway stopped every card payment for three hours on Tuesday morning."
 REMEDY = "Engineers replaced the certificate at noon and added an alert that fires a month before the next one expires."
 RULE, ITEM = "Never do any of the following:", "Restart the gateway while payments are queued."
@@ -168,3 +172,36 @@ def png():
     from PIL import Image
 
     return saved(lambda out: Image.new("L", (8, 8)).save(out, "png"))
+
+
+def package(main, **parts):
+    """An Office file from the XML of its main part, and of the parts that this links to, by kind."""
+
+    def links(kinds):
+        listed = (f'<Relationship Id="{kind}" Type="urn:a/{kind}" Target="/a/{kind}.xml"/>' for kind in kinds)
+        return f"<Relationships>{''.join(listed)}</Relationships>"
+
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("_rels/.rels", links(["officeDocument"]))
+        archive.writestr("a/_rels/officeDocument.xml.rels", links(parts))
+        for kind, content in {"officeDocument": main, **parts}.items():
+            archive.writestr(f"a/{kind}.xml", content)
+    return out.getvalue()
+
+
+def sentences(rng, count):
+    subjects = ["The board", "A tenant", "Our supplier", "Each driver", "The owner's agent"]
+    verbs = ["must pay", "will not get", "has claimed", "never owed", "was refused"]
+    ends = ["for the roof", "in March", "unless the lease (as signed) ends", "after the long and costly inquiry"]
+    amounts = rng.sample(range(1, 99_999), count)
+    return [f"{rng.choice(subjects)} {rng.choice(verbs)} ${amount:,} {rng.choice(ends)}." for amount in amounts]
+
+
+def read_document(name, content):
+    [found] = read_file(File(name, name, name, content=content))
+    return Document(found.text, found.is_markdown)
+
+
+def read_sentences(name, content):
+    return [" ".join(each.text.split()) for each in read_document(name, content).sentences]

@@ -41,6 +41,10 @@ def summarize(
     as_json: options.JsonOption = False,
 ) -> None:
     """Summarize documents: one sentence a line, and an empty line between documents."""
+    from rl_summ.io.bounded import prepare
+
+    prepare(files or [])
+
     from rl_summ import Summarizer
     from rl_summ.data.request import Request
     from rl_summ.inference.inputs import json_line, summarize_inputs

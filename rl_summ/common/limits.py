@@ -12,6 +12,10 @@ MAX_WRAPPED_TABLE_BYTES = 2_000_000_000
 """Of Parquet or Arrow inside a compressed file or from a pipe, for the same reason."""
 MAX_HTML_CHARS = 20_000_000
 MAX_DOCX_XML_BYTES = 40_000_000
-MAX_XLSX_XML_BYTES = 400_000_000
+MAX_XML_BYTES = 400_000_000
+"""Of one part of a Word document or a workbook."""
+READ_SECONDS, READ_SECONDS_PER_MB, READ_SECONDS_PER_CHAR = 3, 2, 2e-5
+"""The CPU time for reading a file: at first, for each megabyte that is stored, and for each character of text found."""
+READ_MEMORY_MB, READ_MEMORY_MB_PER_MB = 600, 50
 MAX_REQUEST_BYTES = 32_000_000
 MAX_UPLOADED_ROWS = 1_000

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -15,13 +17,14 @@ from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SUMMARY_CHARS
 
 # In order of preference. A column serves once and the text chooses first, which settles what `abstract` is.
 TEXT_NAMES = (
-    *("article", "text", "document", "body", "content", "dialogue", "transcript"),
+    *("article", "text", "document", "body", "content", "dialogue", "transcript", "passages"),
     *("abstract", "report", "story", "description", "source", "input"),
 )
 SUMMARY_NAMES = ("summary", "highlights", "tldr", "abstract", "target", "reference")
 OPTIONAL_NAMES = ("id", "query")
 _NEVER_TEXT = set(SUMMARY_NAMES) - set(TEXT_NAMES) | {"title", "headline", "query"}
 _NOT_UNICODE = "is not valid Unicode. If the file is not UTF-8, name its encoding, as in --encoding cp1252"
+_NESTED = "holds nested data, not text"
 _MAX_NAMES_SHOWN = 30
 _SAMPLED_ROWS = 20
 _LABEL_WORDS, _LABEL_CHARS = 4, 40
@@ -71,6 +74,8 @@ class Record(NamedTuple):
     sheet: str = ""  # Of a workbook that has several.
     problem: str = ""  # Why the text is empty, if the row seems to have one elsewhere.
     query: str = ""
+    passages: tuple[str, ...] = ()  # Where the text's column has that name.
+    stored: Callable[[], Mapping[str, object]] = dict  # Gives every column by name, as it is stored.
 
     @property
     def place(self) -> int | str:
@@ -88,6 +93,7 @@ class Choice:
     names: list[str]
     passed_over: str | None = None
     """A column that has the text's usual name, but no prose."""
+    header: Sequence[str] = ()
 
     def describe(self) -> str:
         chosen = (f"the {column.role} from the column {name!r}" for column, name in zip(self.columns, self.names))
@@ -96,17 +102,22 @@ class Choice:
 
     def record(self, row: int, cells: Sequence[object]) -> Record:
         """From all the cells of a row."""
-        return self.record_of(row, [None if position is None else cells[position] for position in self.positions])
+        record = self.record_of(row, [None if position is None else cells[position] for position in self.positions])
+        return record._replace(stored=lambda: dict(zip(self.header, cells)))
 
     def record_of(self, row: int, values: Sequence[object]) -> Record:
         """From the values at `positions`."""
         row_id = _as_label(values[0])
-        cells = []
+        cells: list[str] = []
+        passages: tuple[str, ...] = ()
         for value, column in zip(values[1:-1], self.columns, strict=True):
             try:
-                cells.append(_as_text(value))
-            except (TypeError, UnicodeError) as error:
-                cause = _NOT_UNICODE if isinstance(error, UnicodeError) else "holds nested data, not text"
+                if not cells and self._has_passages:
+                    passages = _as_passages(value)
+                cells.append("\n\n".join(passages) if passages and not cells else _as_text(value))
+            except (TypeError, ValueError, RecursionError) as error:
+                cause = 'is not a JSON list, such as ["One.", "Two."]' if isinstance(error, ValueError) else _NESTED
+                cause = _NOT_UNICODE if isinstance(error, UnicodeError) else cause
                 raise CellError(f"{self.place}, row {row}: the {column.role} {cause}.", row_id) from error
             if len(cells[-1]) > column.max_chars:
                 raise CellError(
@@ -114,7 +125,18 @@ class Choice:
                     f"the limit of {column.max_chars:,} characters.",
                     row_id,
                 )
-        return Record(row, row_id, tuple(cells), values[1:-1], self, query=_as_label(values[-1]))
+        return Record(row, row_id, tuple(cells), values[1:-1], self, query=_as_label(values[-1]), passages=passages)
+
+    @cached_property
+    def _has_passages(self) -> bool:
+        return plain_name(self.names[0]) == "passages"
+
+
+def _as_passages(value: object) -> tuple[str, ...]:
+    """Empty ones keep their places. CSV and Excel have no lists, so there a list is written in JSON."""
+    if isinstance(value, str) and re.match(r"""\s*\[\s*["'{\[\]]""", value):
+        value = json.loads(value, strict=False)
+    return tuple(map(_as_text, value or [""])) if isinstance(value, list) else ()
 
 
 def _as_label(value: object) -> str:
@@ -141,7 +163,7 @@ def choose_columns(
                 passed_over = names[named]
                 positions[1] = max(sizes, key=lambda at: (plain_name(names[at]) in TEXT_NAMES, sizes[at]))
     chosen = [names[position] for position in positions[1:-1] if position is not None]
-    return Choice(place, columns, positions, chosen, passed_over), chain(seen, remaining)
+    return Choice(place, columns, positions, chosen, passed_over, names), chain(seen, remaining)
 
 
 def _is_label(value: object) -> bool:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from rl_summ.common.errors import InputError
 from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_HTML_CHARS
+from rl_summ.io.bounded import bounded
 from rl_summ.io.columns import CellError, Column, Record
-from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import STANDARD_INPUT, File, check_length, list_files, read_lines
 from rl_summ.io.formats import read_document, string_reader
 from rl_summ.io.readers.json import is_json_object, parse_json_lines
@@ -34,13 +34,15 @@ class Input(NamedTuple):
     """Why the text is missing. Without an id, the problem is a file's, and the rest of that file is not read."""
     query: str = ""
     """From a table's column of that name."""
+    passages: tuple[str, ...] = ()
+    """Likewise. `text` is then these, with blank lines between them."""
 
 
 def read_documents(
     paths: Sequence[str], text_column: str | None = None, format: str | None = None, encoding: str | None = None
 ) -> Iterator[Input]:
     """Texts are as stored, line ends included, since offsets refer to them. A problem does not stop other files."""
-    reading, columns = ReadOptions(format, encoding), _columns(text_column)
+    reading = ReadOptions(format, encoding)
     for path in paths or ["-"]:
         try:
             listing = None if path == "-" else list_files(path)
@@ -50,18 +52,25 @@ def read_documents(
         for file in reading.files_of(listing) if listing else [reading.applied_to(STANDARD_INPUT)]:
             shown = file.name if len(paths) > 1 or (listing and listing.is_folder) else ""
             try:
-                yield from (each._replace(file=shown) for each in _read(file, columns))
+                yield from (each._replace(file=shown) for each in read_file(file, text_column))
             except InputError as error:
                 yield Input("", "", file=shown, problem=error)
 
 
 def read_file(file: File, text_column: str | None = None) -> Iterator[Input]:
     """One file's documents. A problem that ends the reading is raised."""
-    return _read(file, _columns(text_column))
+    return bounded(_read, file, text_column)
 
 
 def read_past_bad_rows(table: File, text_column: str | None = None) -> Iterator[Input]:
     """A row that cannot be read is a document with a problem. So, last, is whatever ends the reading."""
+    try:
+        yield from bounded(_read_past_bad_rows, table, text_column)
+    except InputError as error:
+        yield Input(table.name, "", problem=error)
+
+
+def _read_past_bad_rows(table: File, text_column: str | None) -> Iterator[Input]:
     bad: list[Input] = []
     is_readable = False
 
@@ -72,27 +81,25 @@ def read_past_bad_rows(table: File, text_column: str | None = None) -> Iterator[
         bad.append(Input(row_id or f"{table.name}:{place}", "", problem=InputError(str(error))))
 
     try:
-        for document in read_file(replace(table, on_bad_row=note), text_column):
+        for document in _read(replace(table, on_bad_row=note), text_column):
             is_readable = True
             yield from (*bad, document)
             bad.clear()
-    except InputError as error:
-        bad.append(Input(table.name, "", problem=error))
+    except InputError:
+        yield from bad
+        raise
     yield from bad
 
 
-def _columns(text_column: str | None) -> list[Column]:
-    return [Column.text(text_column, setting="--text-column")]
-
-
-def _read(file: File, columns: Sequence[Column]) -> Iterator[Input]:
+def _read(file: File, text_column: str | None) -> Iterator[Input]:
+    columns = [Column.text(text_column, setting="--text-column")]
     with explaining_missing_readers(file.name):
         if is_table(file):
             yield from _rows(file, read_table(file, columns))
         elif file.is_standard_input and file.format in (None, ".md", ".markdown", ".html", ".htm"):
             yield from _read_standard_input(file, columns)
         else:
-            yield _whole(file, read_document(file))
+            yield Input(file.name, *read_document(file))
 
 
 def _read_standard_input(file: File, columns: Sequence[Column]) -> Iterator[Input]:
@@ -106,11 +113,7 @@ def _read_standard_input(file: File, columns: Sequence[Column]) -> Iterator[Inpu
             return
         limit = MAX_HTML_CHARS if file.format in (".html", ".htm") else MAX_DOCUMENT_CHARS
         text = check_length(first + stream.read(max(0, limit + 1 - len(first))), limit, file.name, "text")
-    yield _whole(file, string_reader(file.format)(text))
-
-
-def _whole(file: File, document: Extracted) -> Input:
-    return Input(file.name, *document)
+    yield Input(file.name, *string_reader(file.format)(text))
 
 
 def _rows(file: File, records: Iterable[Record]) -> Iterator[Input]:
@@ -126,4 +129,5 @@ def _rows(file: File, records: Iterable[Record]) -> Iterator[Input]:
             tell(f"{choice.place}: the column 'query' steers the summaries.")
             has_queries = True
         row_id = record.id or f"{file.name}:{record.place}"
-        yield Input(row_id, *cell_text(file, record), problem=problem, query=record.query)
+        passages = tuple(cell_text(file, record._replace(cells=(each,))).text for each in record.passages)
+        yield Input(row_id, *cell_text(file, record), problem=problem, query=record.query, passages=passages)

@@ -1,6 +1,11 @@
 """What a document's reader gives."""
 
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
+
+UNTICKED, TICKED = "☐", "☒☑"
+_SUPERSCRIPTS = str.maketrans("0123456789-−–+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
 
 
 class Extracted(NamedTuple):
@@ -8,3 +13,15 @@ class Extracted(NamedTuple):
 
     text: str
     is_markdown: bool = False
+
+
+def raised(text: str) -> str:
+    """A superscript stays apart from its base, or 10⁶ would read 106."""
+    if re.fullmatch(r"[\d,–−+\s-]+", text):
+        return text.translate(_SUPERSCRIPTS)
+    return f"^{text}" if re.match(r"[-−]?[^\W_]", text) and text.strip() not in ("st", "nd", "rd", "th", "TM") else text
+
+
+def as_row(cells: Iterable[str]) -> str:
+    """A row of a table, which shows in the text and is never picked."""
+    return f"| {' | '.join(' '.join(cell.replace('|', '¦').split()) for cell in cells)} |"

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_SUMMARY_CHARS
 from rl_summ.io.columns import Choice, Column, MissingColumnError
+from rl_summ.io.documents import read_file
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File
-from rl_summ.io.formats import DOCUMENT_FORMATS, read_document
+from rl_summ.io.formats import DOCUMENT_FORMATS
 from rl_summ.io.readers.text import read_story, read_text
 from rl_summ.io.tables import READERS, cell_text, count_rows, is_table, read_table
 
@@ -46,8 +47,8 @@ class Part:
             yield Pair(1, self.file.stem, Extracted(text), summary)
         else:
             summary = read_text(self.summary_file, MAX_SUMMARY_CHARS, "summary") if self.summary_file else ""
-            text, is_markdown = read_document(self.file)
-            yield Pair(1, self.file.stem, Extracted(text.rstrip(), is_markdown), summary.strip())
+            [document] = read_file(self.file)
+            yield Pair(1, self.file.stem, Extracted(document.text.rstrip(), document.is_markdown), summary.strip())
 
     def choice(self, columns: Sequence[Column]) -> Choice | None:
         """Refuses a table that lacks the columns."""

@@ -31,7 +31,7 @@ class Watch:
         return [message.removeprefix(_WARNING) for message in self.messages if message.startswith(_WARNING)]
 
     def cancel(self) -> None:
-        """From any thread. The reading ends with an InputError."""
+        """From any thread. A bounded reading ends at once, with an InputError."""
         self.is_cancelled = True
         self.on_cancel()
 

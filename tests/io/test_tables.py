@@ -85,15 +85,10 @@ def test_a_row_with_another_key_is_named(save):
 
 
 @pytest.mark.parametrize("delimiter, format", [(",", "csv"), (";", "csv"), ("\t", "tsv")])
-def test_a_table_without_its_extension_gets_a_warning(save, stdin, capsys, delimiter, format):
+def test_a_table_without_its_extension_is_read_with_format(save, stdin, delimiter, format):
     content = f"id{delimiter}text\n1{delimiter}{CAUSE}\n2{delimiter}{REMEDY}\n"
-    for path in (save("a.txt", content), "-"):
-        stdin(content.encode())
-        assert len(texts(path)) == 1 and f"--format {format}" in capsys.readouterr().err
-        stdin(content.encode())
-        assert texts(path, format=format) == BOTH and "warning" not in capsys.readouterr().err
-    texts(save("letter.txt", "Dear Sam,\nIt rained, as you feared.\nThanks, Jo\n"))
-    assert capsys.readouterr().err == ""
+    stdin(content.encode())
+    assert texts(save("a.txt", content), format=format) == texts("-", format=format) == BOTH
 
 
 def test_each_sheet_that_has_the_columns_is_read_and_the_others_are_named(save, capsys):

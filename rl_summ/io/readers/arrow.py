@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -59,6 +60,8 @@ def _open_seekable(file: File) -> Iterator[BinaryIO]:
                 yield stored
             else:
                 yield io.BytesIO(file.read_bytes(MAX_WRAPPED_TABLE_BYTES))
+    except MemoryError:
+        raise
     except ArrowException as error:
         raise InputError(f"{file.name} is damaged, cut short or not a {file.suffix} file: {error}") from error
 
@@ -79,15 +82,30 @@ def _records(
     choice, _ = choose_columns(names, top, columns, file.name)
     positions, row = choice.positions, 0
     for part in chain(first, parts):
-        picked = [[None] * len(part) if position is None else part[position].to_pylist() for position in positions]
+        picked = [[None] * len(part) if position is None else _values(part[position]) for position in positions]
         for index, values in enumerate(zip(*picked, strict=True)):
             row += 1
             is_kept = len(names) == 1 or not all(map(is_empty, values))
-            if is_kept or not all(is_empty(cells[index].as_py()) for cells in part.columns):
+            if is_kept or not all(map(is_empty, _stored(part, index).values())):
                 with file.reading_row(row):
-                    yield choice.record_of(row, values)
+                    yield choice.record_of(row, values)._replace(stored=partial(_stored, part, index))
+
+
+def _stored(part: RecordBatch, at: int) -> dict[str, object]:
+    return {name: _values(cells[at : at + 1])[0] for name, cells in zip(part.schema.names, part.columns)}
+
+
+def _values(cells: Array) -> list[object]:
+    try:
+        return list(cells.to_pylist())
+    except (OverflowError, ValueError):  # Such as a date past the year 9999, or a string that is not UTF-8.
+        if len(cells) > 1:
+            return [_values(cells[at : at + 1])[0] for at in range(len(cells))]
+        kind = str(cells.type)
+        return [kind] if cells.type.num_fields else cells.cast("binary" if "string" in kind else "string").to_pylist()
 
 
 def _sampled(cells: Array, at: int) -> object:
     """A time is no text, and converting one would import pandas."""
-    return None if any(kind in str(cells.type) for kind in ("timestamp", "duration")) else cells[at].as_py()
+    is_time = any(kind in str(cells.type) for kind in ("timestamp", "duration"))
+    return None if is_time else _values(cells[at : at + 1])[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, count, islice
+from itertools import chain, islice
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS
@@ -34,15 +34,20 @@ def read_csv(file: File, columns: Sequence[Column]) -> Iterator[Record]:
 def _rows(lines: Iterable[str], delimiter: str, header_row: int, file: File) -> Iterator[NumberedRow]:
     """A blank line is no row, even in a table of one column."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    for row in count(header_row + 1):
+    row = header_row
+    while True:
+        row, lines_before = row + 1, reader.line_num
         try:
             if cells := next(reader):
                 yield row, cells
         except StopIteration:
             return
         except csv.Error as error:
-            with file.reading_row(row):
-                raise InputError(f"{file.name}, row {row}: {_explain(error)}") from error
+            first, last = row, row + reader.line_num - lines_before - 1
+            span = f" So rows {first} to {last} are not read: is a quote in row {first} left open?" * (last > first)
+            for row in range(first, last + 1):
+                with file.reading_row(row):
+                    raise InputError(f"{file.name}, row {first}: {_explain(error)}{span}") from error
 
 
 def _of_width(width: int, rows: Iterable[NumberedRow], file: File) -> Iterator[NumberedRow]:

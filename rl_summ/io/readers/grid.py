@@ -13,6 +13,12 @@ _LONGEST_NAME = 60
 _MOST_WORDS_IN_A_NAME = 5
 
 
+class Unknown(str):
+    """An empty cell that should have had a value."""
+
+    why = ""
+
+
 def is_header(top: Sequence[Sequence[str]], at: int, columns: Sequence[Column]) -> bool:
     if not _names_columns(top[at], columns):
         return False
@@ -73,7 +79,7 @@ def data_rows(
     """Without those that only space the table out, or that repeat the header, as in exports joined end to end."""
     header = [plain_name(name) for name in names]
     for row, cells in rows:
-        if not (filled(cells) or len(cells) == len(names) == 1):
+        if not (filled(cells) or len(cells) == len(names) == 1 or Unknown in map(type, cells)):
             continue
         first = str(cells[0])
         may_be_header = len(first) <= len(names[0]) + _LONGEST_NAME and (len(cells) > 1 or first.startswith("\ufeff"))

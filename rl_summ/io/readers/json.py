@@ -129,7 +129,7 @@ def _records(values: Iterable[tuple[int, Any]], file: File, columns: Sequence[Co
             record = choice.record_of(row, [_lookup(fields, key) for key in keys])
             if record.values[0] is None and (other := _other_text_key(fields, keys, columns[0])):
                 record = record._replace(problem=f"it has no {keys[1]!r}, but {other!r}. Use one key in every row.")
-            yield record
+            yield record._replace(stored=fields.copy)
 
 
 def _other_text_key(fields: dict[str, Any], keys: list[str], column: Column) -> str | None:

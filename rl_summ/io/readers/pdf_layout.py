@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from rl_summ.io.extracted import TICKED, UNTICKED, as_row
 from rl_summ.text.layout.blocks import PAGE_END, Kind
 from rl_summ.text.layout.lines import LIST_MARKER, opens_item
 from rl_summ.text.layout.wrapping import ends_sentence, is_unfinished
@@ -21,7 +22,7 @@ _MARGIN = 0.075
 _OUTER = 0.15
 _EDGE_LINES = 3
 _LARGER, _SMALLER = 1.12, 0.88
-_PARAGRAPH_GAP = 1.25
+_PARAGRAPH_GAP, _WIDEST_LEADING = 1.25, 2.6
 _LONGEST_HEADING = 200
 _SENTENCE_WORDS = 8
 _LONGEST_RUNNING_HEAD = 60
@@ -50,62 +51,71 @@ def as_markdown(pages: Sequence[Sequence[Line]]) -> str:
     if not any(placed):
         return ""
     layout = _Layout(placed)
+    body, asides = layout.parted(placed)
+    waiting = deque(layout.paragraphs(asides))
+    paragraphs = [(0, 0, "")]
+    for paragraph in layout.paragraphs(body):
+        # An aside comes between neither the halves of a sentence, nor a list and its lead-in.
+        is_bound = paragraphs[-1][2].endswith(":") or re.match(r" |- |\d+\. ", paragraph[2])
+        while waiting and waiting[0][0] < paragraph[1] and not is_bound:
+            paragraphs.append(waiting.popleft())
+        paragraphs.append(paragraph)
     pieces, page = [], 0
-    for kind, lines in layout.paragraphs():
-        pieces += [PAGE_END * (lines[0].page - page)] * (lines[0].page > page)
-        pieces.append(layout.written(kind, lines))
-        page = lines[-1].page
+    for first, last, text in [*paragraphs[1:], *waiting]:
+        pieces += [PAGE_END * (first - page)] * (first > page)
+        pieces.append(text if first >= page else text.replace(PAGE_END, ""))
+        page = max(page, last) if first >= page else page
     return "\n\n".join([*pieces, PAGE_END * (len(pages) - page)])
 
 
 class _Layout:
     def __init__(self, pages: list[list[Line]]) -> None:
         styles: Counter[tuple[float, bool, bool]] = Counter()
-        for line in (line for page in pages for line in page):
+        for line in (line for page in pages for line in page if line.size):
             styles[line.size, line.is_bold, line.is_monospaced] += len(line.text)
-        self._size, self._is_bold, self._is_monospaced = styles.most_common(1)[0][0]
+        self._size, self._is_bold, self._is_monospaced = max(styles, key=styles.__getitem__, default=(10, False, False))
+        for page in pages:  # A form's answers have no size of their own.
+            page[:] = [line if line.size else line._replace(size=self._size) for line in page]
         pairs = [pair for page in pages for pair in pairwise(page) if pair[0].bottom > pair[1].bottom]
         wrapped = [pair for pair in pairs if pair[1].text[0].islower()] or pairs
         steps = sorted((line.bottom - below.bottom) / line.size for line, below in wrapped)
-        self._leading = steps[len(steps) // 3] if steps else 1.2
-        self._lines = self._without_furniture(pages)
-        self._markup = Markup("\n".join(line.text for line in self._lines), is_markdown=False)
-        self._lead_in_left: float | None = None
-        self._item_lefts: list[float] = []
+        self._leading = min(steps[len(steps) // 3], _WIDEST_LEADING) if steps else 1.2
+        self._markup = Markup("\n".join(line.text for page in pages for line in page), is_markdown=False)
 
-    def _without_furniture(self, pages: list[list[Line]]) -> list[Line]:
-        """Running heads and feet, page numbers and footnotes would break into the sentence that crosses a page."""
-
-        def key(line: Line) -> tuple[str, int]:
-            return re.sub(r"\d+", "0", line.text), round(line.level * 50)
-
+    def parted(self, pages: list[list[Line]]) -> tuple[list[Line], list[Line]]:
+        """The body, and the small print at the pages' edges. Only page numbers and what pages repeat are dropped."""
         by_height = [sorted(page, key=lambda line: line.bottom) for page in pages]
-        seen = Counter(each for page in by_height for each in set(map(key, page[:_EDGE_LINES] + page[-_EDGE_LINES:])))
+        edges = [page[:_EDGE_LINES] + page[-_EDGE_LINES:] for page in by_height]
+        seen = Counter(each for page in edges for each in set().union(*map(_likenesses, page)))
         often = max(2, min(len(pages) // 3, 3))
-        kept = []
+        kept, asides = [], []
         for page, rising in zip(pages, by_height):
             apart = [*self._set_apart(rising), *self._set_apart(rising[::-1])]
-            furniture = {line for line in apart if self._is_in_margin(line)}
+            furniture = set()
             for line in (*apart, *rising[:1], *rising[-1:]):
                 is_outside = line in apart and not _OUTER < line.level < 1 - _OUTER
-                is_label = not (ends_sentence(line.text) or is_unfinished(line.text) or line.text[0].islower())
-                is_running = (
-                    seen[key(line)] >= often
-                    and line.size <= _LARGER * self._size
-                    and (is_outside or (is_label and len(line.text) < _LONGEST_RUNNING_HEAD))
-                )
-                if is_running or (_PAGE_NUMBER.fullmatch(line.text) and (line in apart or line.text[0] in "Pp")):
+                repeats = [seen[each] for each in _likenesses(line)]
+                if line.size > _LARGER * self._size:  # It may be a chapter's title, or the document's.
+                    is_running = is_outside and (line.level < _OUTER or (line.page and repeats[0] >= often))
+                else:
+                    is_running = is_outside or _is_label(line)
+                is_number = _PAGE_NUMBER.fullmatch(line.text) and (line in apart or line.text[0] in "Pp")
+                if is_number or (is_running and max(repeats) >= often):
                     furniture.add(line)
-            for line in rising:
-                if line not in furniture and not (line.size < _SMALLER * self._size and line.level < _FOOTNOTES_BELOW):
-                    break
-                furniture.add(line)
-            kept += [line for line in page if line not in furniture]
-        return kept
+            margin = {line for line in apart if self._is_in_margin(line)} - furniture
+            asides += [line for line in page if line in margin]
+            kept += [line for line in page if line not in furniture and line not in margin]
+        runs = [list(run) for _, run in groupby(kept, lambda line: line.size < _SMALLER * self._size)]
+        body = []
+        for run, after in zip(runs, [*runs[1:], []]):
+            is_foot = after and run[-1].level < _FOOTNOTES_BELOW and after[0].level > run[-1].level
+            is_note = is_foot and run[0].size < _SMALLER * self._size and run[0].page == run[-1].page
+            (asides if is_note else body).extend(run)
+        return body, sorted(asides, key=lambda line: (line.page, line.level < _MARGIN))
 
     def _is_in_margin(self, line: Line) -> bool:
-        is_foot, is_head = line.level < _MARGIN, line.level > 1 - _MARGIN
-        return (is_foot and line.size <= self._size) or (is_head and line.size < self._size)
+        is_minor = line.size < self._size or (line.size == self._size and _is_label(line))
+        return is_minor and (line.level < _MARGIN or (line.level > 1 - _MARGIN and line.size < self._size))
 
     def _set_apart(self, lines: list[Line]) -> list[Line]:
         """The first few, if a gap parts them from the rest."""
@@ -117,15 +127,19 @@ class _Layout:
     def _is_gap(self, line: Line, other: Line) -> bool:
         return abs(line.bottom - other.bottom) > _PARAGRAPH_GAP * self._leading * max(line.size, other.size)
 
-    def paragraphs(self) -> Iterator[tuple[Kind, list[Line]]]:
-        for kind, run in groupby(range(len(self._lines)), self._kind):
+    def paragraphs(self, lines: list[Line]) -> Iterator[tuple[int, int, str]]:
+        """The first and last page of each, and its Markdown."""
+        self._lines = lines
+        self._lead_in_left: float | None = None
+        self._item_lefts: list[float] = []
+        for kind, run in groupby(range(len(lines)), self._kind):
             paragraph: list[Line] = []
             for at in run:
                 if paragraph and self._opens_paragraph(kind, at, paragraph[0]):
-                    yield kind, paragraph
+                    yield paragraph[0].page, paragraph[-1].page, self._written(kind, paragraph)
                     paragraph = []
-                paragraph.append(self._lines[at])
-            yield kind, paragraph
+                paragraph.append(lines[at])
+            yield paragraph[0].page, paragraph[-1].page, self._written(kind, paragraph)
 
     def _kind(self, at: int) -> Kind:
         line = self._lines[at]
@@ -145,7 +159,8 @@ class _Layout:
     def _is_wrapped_from_body(self, at: int) -> bool:
         above, line = self._lines[at - 1], self._lines[at]
         is_body = above.size == line.size and not (above.is_monospaced or above.is_bold or _has_cells(above))
-        return is_body and self._is_full(at - 1) and not ends_sentence(above.text) and not self._is_gap(above, line)
+        is_open = not (ends_sentence(above.text) or above.text.endswith(":"))
+        return is_body and is_open and self._is_full(at - 1) and not self._is_gap(above, line)
 
     def _is_full(self, at: int) -> bool:
         """Whether the next word would not have fitted in this line's column."""
@@ -158,6 +173,8 @@ class _Layout:
     def _opens_paragraph(self, kind: Kind, at: int, first: Line) -> bool:
         above, line = self._lines[at - 1], self._lines[at]
         is_new_column = line.page != above.page or line.bottom > above.bottom + line.size
+        if line.text[0] in UNTICKED + TICKED:
+            return True
         if kind != "prose":
             return is_new_column or (kind == "heading" and (line.size != above.size or self._is_gap(above, line)))
         marker, own = LIST_MARKER.match(line.text), LIST_MARKER.match(first.text)
@@ -178,21 +195,21 @@ class _Layout:
         word = line.text.split()[0]
         return not self._is_full(at - 1) or (above is first and word != "I" and word.lower() in OPENERS)
 
-    def written(self, kind: Kind, lines: list[Line]) -> str:
+    def _written(self, kind: Kind, lines: list[Line]) -> str:
         if kind in ("code", "table"):
             self._item_lefts = []
         if kind == "code":
             return "\n".join(["````", *(line.text for line in lines), "````"])
         if kind == "table":
-            return "\n".join("| " + line.text.replace("\t", " | ") + " |" for line in lines)
+            return "\n".join(as_row(line.text.split("\t")) for line in lines)
         text = "".join([*(self._with_joint(*pair) for pair in pairwise(lines)), lines[-1].text]).replace("\t", " ")
         is_sentence = text.endswith(".") and text.count(" ") >= _SENTENCE_WORDS
         if len(text) <= _LONGEST_HEADING and kind == "heading" and not is_sentence:
             self._item_lefts, self._lead_in_left = [], None
             return f"## {escaped(text)}"
-        if len(text) <= _LONGEST_HEADING and _CAPTION.match(text):
+        if UNTICKED in text or (len(text) <= _LONGEST_HEADING and _CAPTION.match(text)):
             self._item_lefts = []
-            return f"| {text} |"
+            return as_row([text]) + f"\n\n{PAGE_END}" * text.count(PAGE_END)
         return self._item_or_paragraph(text, lines[0])
 
     def _with_joint(self, line: Line, below: Line) -> str:
@@ -218,6 +235,18 @@ class _Layout:
             return f"- {escaped(text)}"
         self._item_lefts, self._lead_in_left = [], first.left if text.endswith(":") else None
         return escaped(text)
+
+
+def _likenesses(line: Line) -> list[tuple[str, int]]:
+    """Running heads differ only in a number that counts with the pages. In a sentence, it has to say so."""
+    numbers = re.finditer(r"(?i)(?<=page )\d{1,4}" if ends_sentence(line.text) else r"\d{1,4}", line.text[:200])
+    counted = (f"{line.text[: each.start()]}\0{int(each[0]) - line.page}{line.text[each.end() :]}" for each in numbers)
+    return [(text, round(line.level * 50)) for text in (line.text, *counted)]
+
+
+def _is_label(line: Line) -> bool:
+    is_sentence = ends_sentence(line.text) or is_unfinished(line.text) or line.text[0].islower()
+    return not is_sentence and len(line.text) < _LONGEST_RUNNING_HEAD
 
 
 def _is_indented(line: Line, left: float) -> bool:
