@@ -104,6 +104,7 @@ def test_what_is_not_plain_text_leaves_no_gap(inside, shown):
         paragraph(
             mark("begin", '<w:ffData><w:checkBox><w:default w:val="0"/></w:checkBox></w:ffData>'), mark("end"), CAUSE
         ),
+        paragraph(f"<w:sdt><w:sdtPr><w:checkbox/></w:sdtPr><w:sdtContent>{run('○')}</w:sdtContent></w:sdt>", CAUSE),
         table(["☐", CAUSE]),
     ],
 )

@@ -7,6 +7,10 @@ import pytest
 from made_files import CAUSE, REMEDY, read_sentences, sentences
 from reportlab.pdfgen.canvas import Canvas
 
+from rl_summ.io.documents import read_file
+from rl_summ.io.files import File
+from rl_summ.io.watch import Watch
+
 
 def drawn(*pages):
     """A page is a function that draws on it."""
@@ -49,6 +53,10 @@ def laid_out(rng, texts):
             elif rng.random() < 0.2:
                 canvas.line(left, base - 1.5, left + 90, base - 1.5)  # An underline.
         canvas.drawString(72, 640, "This lies outside the page.")
+        canvas.saveState()
+        canvas.rotate(45)
+        canvas.drawString(400, 0, "DRAFT COPY")
+        canvas.restoreState()
         canvas.setFillGray(1)
         canvas.drawString(72, 120, "This is white on white.")
         canvas.showPage()
@@ -58,7 +66,9 @@ def laid_out(rng, texts):
 @pytest.mark.parametrize("seed", range(30))
 def test_every_visible_sentence_comes_once_in_order_and_unchanged(seed):
     texts = sentences(rng := random.Random(seed), 36)
-    assert read_sentences("a.pdf", laid_out(rng, texts)) == texts
+    with Watch() as watch:
+        assert read_sentences("a.pdf", laid_out(rng, texts)) == texts
+    assert "invisible words on pages, which are not read: 1" in watch.warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -127,3 +137,15 @@ def test_sentences_that_differ_only_in_their_figures_are_no_running_heads(base):
 
     found = read_sentences("a.pdf", drawn(*map(page, (1, 2, 3))))
     assert [each for each in found if each != CAUSE] == [f"Invoice {number} is overdue." for number in (1, 2, 3)]
+
+
+def test_the_numbers_of_a_tables_rows_are_no_line_numbers():
+    def draw(canvas):
+        canvas.drawString(72, 740, CAUSE)
+        for row in range(1, 6):
+            canvas.drawString(72, 700 - 14 * row, str(row))
+            canvas.drawString(120, 700 - 14 * row, "spare parts for the old pump")
+
+    assert (
+        "| 3 | spare parts for the old pump |" in next(read_file(File("a.pdf", "", "a.pdf", content=drawn(draw)))).text
+    )

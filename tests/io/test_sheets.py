@@ -100,13 +100,17 @@ def test_numbers_and_dates_as_ids():
     assert [each.id for each in read("a.xlsx", made.xlsx(Sheet=rows))] == ["7", "2.5", "True", "2024-03-04 09:30:00"]
 
 
-def test_hidden_rows_are_named_and_a_stray_cell_brings_no_empty_rows():
+def test_hidden_rows_and_columns_are_named_and_a_stray_cell_brings_no_empty_rows():
     sheet = (workbook := openpyxl.Workbook()).active
     sheet["A1"], sheet["A2"], sheet["A3"], sheet["A1048576"] = "text", REMEDY, CAUSE, "Stray."
-    sheet.row_dimensions[2].hidden = True
+    sheet["B1"], sheet["B3"] = "article", REMEDY
+    sheet.row_dimensions[2].hidden = sheet.column_dimensions["B"].hidden = True
     with Watch() as watch:
         assert [each.text for each in read("a.xlsx", made.saved(workbook.save))] == [CAUSE, "Stray."]
-    assert watch.warnings == ["a.xlsx has 1 hidden or filtered row(s), from row 2, which are not read."]
+    assert watch.warnings == [
+        "a.xlsx has hidden columns, which are not read.",
+        "a.xlsx has 1 hidden or filtered row(s), from row 2, which are not read.",
+    ]
 
 
 @pytest.mark.parametrize("name", ["id", "due"])

@@ -131,6 +131,8 @@ class _Reader:
                     self._field(element, format)
                 case "footnoteReference" | "endnoteReference":
                     self.cited.add((tag.removesuffix("Reference"), value(element, "id")))
+                case "sdt" if (box := element.find("sdtPr/checkbox")) is not None:  # Its sign may be any character.
+                    self._write(TICKED[0] if is_on(box.find("checked")) else UNTICKED, {})
                 case "txbxContent":
                     self._boxes.append(element)
                 case "oMath":
@@ -185,6 +187,7 @@ class _Reader:
 
     def _paragraph(self, style: str, format: Format) -> Iterator[Block]:
         runs, boxes, self._runs, self._boxes = self._runs, self._boxes, [], []
+        self._fields = [True] * len(self._fields)  # Or a damaged field would hide the rest of the document.
         text = _tidied("".join(run[0] for run in runs))
         earn(len(text))
         if text and not style.startswith("toc "):

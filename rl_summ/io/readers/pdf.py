@@ -24,7 +24,7 @@ def read_pdf(file: File) -> Extracted:
     content = file.read_bytes()
     try:
         with pdfium.PdfDocument(content) as document:
-            pages, pictures = _read_pages(document, file.name)
+            pages, pictures, unseen = _read_pages(document, file.name)
     except pdfium.PdfiumError as error:
         if getattr(error, "err_code", None) in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise InputError(f"{file.name} is an encrypted PDF. Save a copy without the password.") from error
@@ -34,20 +34,21 @@ def read_pdf(file: File) -> Extracted:
         raise InputError(
             f"{file.name} has no text layer: it is a scanned PDF, or blank. Run it through an OCR program."
         )
-    if pictures:
-        shown = ", ".join(map(str, pictures[:_PAGES_SHOWN])) + ", ..." * (len(pictures) > _PAGES_SHOWN)
-        warn(f"{file.name} has pages that are scanned or only pictures, which are not read: {shown}.")
+    for what, numbers in (("pages that are scanned or only pictures", pictures), ("invisible words on pages", unseen)):
+        if numbers:
+            shown = ", ".join(map(str, numbers[:_PAGES_SHOWN])) + ", ..." * (len(numbers) > _PAGES_SHOWN)
+            warn(f"{file.name} has {what}, which are not read: {shown}.")
     return Extracted(text, is_markdown=True)
 
 
-def _read_pages(document: PdfDocument, name: str) -> tuple[list[list[Line]], list[int]]:
-    """Also the numbers of the pages that have a picture, and no more text than a stamp."""
+def _read_pages(document: PdfDocument, name: str) -> tuple[list[list[Line]], list[int], list[int]]:
+    """Also the numbers of the pages with a picture and no more text than a stamp, and of those with unseen words."""
     from rl_summ.io.readers.pdf_page import Page
 
     if len(document) > MAX_PDF_PAGES:
         raise InputError(f"{name} has {len(document):,} pages; the limit is {MAX_PDF_PAGES:,}.")
     document.init_forms()
-    pages, pictures, characters, numbered = [], [], 0, set[int]()
+    pages, pictures, unseen, characters, numbered = [], [], [], 0, set[int]()
     for number, stored in enumerate(document, 1):
         pages.append(lines := (page := Page(stored)).lines(numbered))
         earn(found := sum(len(line.text) for line in lines))
@@ -55,5 +56,7 @@ def _read_pages(document: PdfDocument, name: str) -> tuple[list[list[Line]], lis
             raise InputError(f"{name}: the text is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters.")
         if page.pictures and len(lines) <= 1 and not any(line.text.endswith(".") for line in lines):
             pictures.append(number)
+        if page.has_unseen_words:
+            unseen.append(number)
         stored.close()
-    return pages, pictures
+    return pages, pictures, unseen

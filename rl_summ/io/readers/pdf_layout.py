@@ -52,19 +52,18 @@ def as_markdown(pages: Sequence[Sequence[Line]]) -> str:
         return ""
     layout = _Layout(placed)
     body, asides = layout.parted(placed)
-    waiting = deque(layout.paragraphs(asides))
+    waiting = deque(each for _, own in groupby(asides, lambda line: line.page) for each in layout.paragraphs(list(own)))
     paragraphs = [(0, 0, "")]
     for paragraph in layout.paragraphs(body):
         # An aside comes between neither the halves of a sentence, nor a list and its lead-in.
         is_bound = paragraphs[-1][2].endswith(":") or re.match(r" |- |\d+\. ", paragraph[2])
-        while waiting and waiting[0][0] < paragraph[1] and not is_bound:
+        while waiting and waiting[0][0] < min(paragraph[0] + 1, paragraph[1]) and not is_bound:
             paragraphs.append(waiting.popleft())
         paragraphs.append(paragraph)
     pieces, page = [], 0
     for first, last, text in [*paragraphs[1:], *waiting]:
-        pieces += [PAGE_END * (first - page)] * (first > page)
-        pieces.append(text if first >= page else text.replace(PAGE_END, ""))
-        page = max(page, last) if first >= page else page
+        pieces += [*[PAGE_END * (first - page)] * (first > page), text]
+        page = max(page, last)
     return "\n\n".join([*pieces, PAGE_END * (len(pages) - page)])
 
 
@@ -238,10 +237,11 @@ class _Layout:
 
 
 def _likenesses(line: Line) -> list[tuple[str, int]]:
-    """Running heads differ only in a number that counts with the pages. In a sentence, it has to say so."""
-    numbers = re.finditer(r"(?i)(?<=page )\d{1,4}" if ends_sentence(line.text) else r"\d{1,4}", line.text[:200])
-    counted = (f"{line.text[: each.start()]}\0{int(each[0]) - line.page}{line.text[each.end() :]}" for each in numbers)
-    return [(text, round(line.level * 50)) for text in (line.text, *counted)]
+    """Running heads are the same, or have a number that counts the pages. In a sentence, it has to say so."""
+    text, is_sentence = line.text[:200], ends_sentence(line.text)
+    numbers = re.finditer(r"(?i)(?<=page )\d{1,4}" if is_sentence else r"\d{1,4}", text)
+    counted = (f"{int(each[0]) - line.page} {re.sub('[0-9]+', '0', text)}" for each in numbers)
+    return [(each, round(line.level * 50)) for each in (line.text, *counted)]
 
 
 def _is_label(line: Line) -> bool:

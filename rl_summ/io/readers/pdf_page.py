@@ -64,6 +64,7 @@ class Page:
         # White or unpainted text is a scan's recognized text, or stands on a colour. Otherwise nobody sees it.
         grounds = self.pictures + self._backdrops
         self._unseen = {key for key, box in self._faint if not any(_overlap(box, each) for each in grounds)}
+        self.has_unseen_words = False
         self._answers = list(self._read_annotations())
 
     def _angle(self, at: int) -> float:
@@ -79,8 +80,9 @@ class Page:
                 inner = PdfMatrix.from_raw(own).multiply(matrix)
                 self._look_at(raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, drawn, inner)
                 continue
-            is_plain = raw.FPDFPageObj_GetFillColor(drawn, *colour)
-            is_faint = is_plain and (min(each.value for each in colour[:3]) > 245 or not colour[3].value)
+            has_colour = raw.FPDFPageObj_GetFillColor(drawn, *colour)
+            lightness = min(each.value for each in colour[:3]) / 255 if has_colour else 0
+            is_faint = has_colour and (lightness > 0.96 or not colour[3].value)
             if kind == raw.FPDF_PAGEOBJ_TEXT:
                 self._order[key := addressof(drawn.contents)] = len(self._order)
                 mode = raw.FPDFTextObj_GetTextRenderMode(drawn)
@@ -96,9 +98,9 @@ class Page:
                 raw.FPDFPath_GetDrawMode(drawn, is_filled := c_int(), c_int())
                 is_opaque = is_filled.value and not raw.FPDFPageObj_HasTransparency(drawn)
                 if box[3] - box[1] <= _THICKEST_RULE:
-                    self._mark(box)
-                    continue
-                if is_opaque and box[3] - box[1] < _TALLEST_COVER and raw.FPDFPath_CountSegments(drawn) <= 5:
+                    if not (is_filled.value and lightness > 0.6):  # Shading may be drawn in strips.
+                        self._mark(box)
+                elif is_opaque and box[3] - box[1] < _TALLEST_COVER and raw.FPDFPath_CountSegments(drawn) <= 5:
                     self._mark(box, len(self._order))
                 self._backdrops += [box] * (is_filled.value and not is_faint)
 
@@ -134,7 +136,8 @@ class Page:
 
     def lines(self, numbered: set[int]) -> list[Line]:
         """`numbered` gathers, from page to page, where line numbers end."""
-        lines = _without_line_numbers(self._words_by_line(), numbered)
+        level = [line for line in self._words_by_line() if not 20 < self._angle(line[0].at) % 90 < 70]  # No watermark.
+        lines = _without_line_numbers(level, numbered)
         for answer in sorted(self._answers, key=lambda word: (-word.base, word.left)):
             if line := next((each for each in lines if abs(each[0].base - answer.base) < answer.height / 2), None):
                 line.insert(sum(word.left < answer.left for word in line), answer)
@@ -181,6 +184,7 @@ class Page:
 
     def _is_seen(self, letter: Word, marks: list[tuple[Box, float]]) -> bool:
         middle, key = (letter.left + letter.right) / 2, self._key(letter.at)
+        self.has_unseen_words |= key in self._unseen
         return key not in self._unseen and not any(
             box[0] < middle < box[2] and _hides(box, order, letter) and not 0 <= order <= self._order.get(key, 0)
             for box, order in marks
@@ -232,7 +236,9 @@ def _without_line_numbers(lines: list[list[Word]], numbered: set[int]) -> list[l
     if not texts:
         return lines
     left, right = sorted(line[0].left for line in texts)[len(texts) // 4], max(line[-1].right for line in texts)
-    midway = [line[0] for line in texts if line[0].text[0].islower() and len(line) > 2]
+    prose = [line for line in texts if all(word.left - each.right < 2 * word.height for each, word in pairwise(line))]
+    wrapped = [line for above, line in pairwise(prose) if len(above) > 4 and not above[-1].text.endswith((".", ":"))]
+    midway = [line[0] for line in wrapped if line[0].text[0].islower() and any(w.text.endswith(".") for w in line)]
     for side in ([word for word in ends if word.right < left], [word for word in ends if word.left > right]):
         side.sort(key=lambda word: -word.base)
         steps = Counter(int(below.text) - int(word.text) for word, below in pairwise(side))

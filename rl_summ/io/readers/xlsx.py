@@ -83,13 +83,20 @@ class _Cells:
 
     def rows(self, path: str, place: str) -> Iterator[tuple[int, list[str]]]:
         """Empty rows keep their places, but not a long run of them, nor those that formatting leaves at the end."""
-        row, waiting, hidden = 0, 1, set()
+        row, waiting, hidden, hidden_columns = 0, 1, set(), set[int]()
+        has_warned = False
         for element in self._package.elements(path):
-            if element.tag == "row":
+            if element.tag == "col" and element.get("hidden") in _TRUE:
+                hidden_columns.update(range(int(element.attrib["min"]), int(element.attrib["max"]) + 1))
+            elif element.tag == "row":
                 row, at, cells = int(element.get("r", row + 1)), 0, list[str]()
                 for cell in element:
                     at = _column(cell.get("r", "").rstrip("0123456789")) or at + 1
-                    if len(cell) and ((text := self._text(cell)) or isinstance(text, Unknown)):
+                    if len(cell) and at in hidden_columns:
+                        if not has_warned:
+                            warn(f"{place} has hidden columns, which are not read.")
+                        has_warned = True
+                    elif len(cell) and ((text := self._text(cell)) or isinstance(text, Unknown)):
                         cells += [""] * (at - len(cells))
                         cells[at - 1] = text
                 if cells and element.get("hidden") in _TRUE:
