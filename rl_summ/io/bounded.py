@@ -131,7 +131,12 @@ def _end(child: subprocess.Popen[bytes]) -> None:
         child.kill()
 
 
-atexit.register(lambda: [_end(child) for child in _idle])
+@atexit.register
+def _end_idle() -> None:
+    for child in _idle:
+        _end(child)
+
+
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_idle.clear)
 
@@ -149,7 +154,7 @@ def _serve() -> None:
 def _answers(read: Callable[..., Any], file: File, arguments: Any, seconds: float, memory: int) -> Iterator[object]:
     """Items and messages; at last also the exception that ends the reading, and whether to use this process again."""
     _limit(seconds, memory)
-    items, characters, end, start = [], 0, Exception(), time.process_time()
+    items, characters, end, start = list[object](), 0, Exception(), time.process_time()
     with Watch() as watch:
         try:
             for item in read(file, *arguments):

@@ -72,7 +72,7 @@ class _Layout:
         styles: Counter[tuple[float, bool, bool]] = Counter()
         for line in (line for page in pages for line in page if line.size):
             styles[line.size, line.is_bold, line.is_monospaced] += len(line.text)
-        self._size, self._is_bold, self._is_monospaced = max(styles, key=styles.__getitem__, default=(10, False, False))
+        self._size, self._is_bold, self._is_monospaced = styles.most_common(1)[0][0] if styles else (10, False, False)
         for page in pages:  # A form's answers have no size of their own.
             page[:] = [line if line.size else line._replace(size=self._size) for line in page]
         pairs = [pair for page in pages for pair in pairwise(page) if pair[0].bottom > pair[1].bottom]
@@ -105,7 +105,7 @@ class _Layout:
             asides += [line for line in page if line in margin]
             kept += [line for line in page if line not in furniture and line not in margin]
         runs = [list(run) for _, run in groupby(kept, lambda line: line.size < _SMALLER * self._size)]
-        body = []
+        body: list[Line] = []
         for run, after in zip(runs, [*runs[1:], []]):
             is_foot = after and run[-1].level < _FOOTNOTES_BELOW and after[0].level > run[-1].level
             is_note = is_foot and run[0].size < _SMALLER * self._size and run[0].page == run[-1].page

@@ -144,7 +144,7 @@ class Page:
             else:
                 above = [(line[0].base, at) for at, line in enumerate(lines) if line[0].base > answer.base]
                 lines.insert(min(above)[1] + 1 if above else 0, [answer])
-        return [line for words in lines if (line := self._line(words)).text]
+        return [each for each in map(self._line, lines) if each.text]
 
     def _words_by_line(self) -> list[list[Word]]:
         lines: list[list[Word]] = []
