@@ -58,7 +58,7 @@ def locate(location: str) -> tuple[FileSystem, str]:
     try:
         return fs.FileSystem.from_uri(LOGIN.sub(lambda login: quote(unquote(login[0][:-1]), ":") + "@", location, 1))
     except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"Cannot open {location}: {error}") from error
+        raise InputError(f"Cannot open {location}: {error}") from None  # Arrow's error quotes the credentials.
 
 
 @dataclass(frozen=True)

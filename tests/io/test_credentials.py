@@ -1,4 +1,5 @@
 import json
+import traceback
 
 import pytest
 from conftest import tiny_config
@@ -54,3 +55,14 @@ def test_an_address_with_credentials_is_read_and_they_are_printed_nowhere(tmp_pa
     printed = "".join([*capsys.readouterr(), str(missing.value), str(folder), repr(folder)])
     assert "s3://bucket/in/t.csv:3" in printed
     assert "ter+2" not in printed + (tmp_path / "out.jsonl").read_text()
+
+
+def test_an_address_that_cannot_be_opened_leaves_no_secret_in_the_traceback():
+    address = "s3://KEY:hunter2@bucket/x.csv?region=us-east-1&colour=red"
+    with pytest.raises(InputError, match="colour") as caught:
+        open_source(address)
+    with pytest.raises(InputError, match="Cannot open s3://bucket/my") as unparsed:
+        Folder.at(address.replace("x.csv", "my data"))
+    assert "hunter2" not in "".join(
+        traceback.format_exception(caught.value) + traceback.format_exception(unparsed.value)
+    )
