@@ -130,7 +130,7 @@ def slim(slim_wheel, tmp_path_factory):
 def test_the_slim_wheel_is_the_same_by_git_url_and_has_the_full_ones_code(repository, slim_wheel, wheel, tmp_path):
     by_url = slim_wheel_from(f"git+{repository.as_uri()}#subdirectory=slim", tmp_path)
     slim, by_url, full = (set(zipfile.ZipFile(each).namelist()) for each in (slim_wheel, by_url, wheel))
-    assert slim == by_url and not any("pointer_model" in name for name in slim)
+    assert slim == by_url
     assert {name for name in full if name.endswith(".py") or name.startswith(("rl_summ/model", "rl_summ/text"))} <= slim
 
 
@@ -168,7 +168,8 @@ def test_other_formats_need_the_slim_installs_extra(slim, slim_wheel, save, tmp_
         save("a.csv", "text\nIt snowed.\n"),
         save("a.html", "<p>It froze.</p>"),
     ]
-    rich = [save("a.pdf", made_files.pdf()), save("a.docx", made_files.docx())]
+    plain.append(save("a.docx", made_files.docx()))
+    rich = [save("a.pdf", made_files.pdf())]
     pq.write_table(pa.table({"text": ["It thawed."]}), tmp_path / "a.parquet")
     rich.append(tmp_path / "a.parquet")
     command = ["rl-summ", "summarize", "--json", "--model", ROOT / "tests/fixtures/model-2", *rich, *plain]

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from rl_summ.common.errors import InputError
 
-_FORMAT_LIBRARIES = {"asn1crypto", "backports", "lz4", "mammoth", "openpyxl", "pyarrow", "pypdfium2"}
+_FORMAT_LIBRARIES = {"asn1crypto", "backports", "lz4", "pyarrow", "pypdfium2"}
 """Those of the `formats` extra in slim/pyproject.toml."""
 
 
