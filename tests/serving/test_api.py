@@ -184,9 +184,12 @@ def test_work_ends_at_its_deadline_and_a_lost_worker_loses_no_request():
             late = requests.post(f"{url}/summarize", json={"text": "It rained."})
             assert late.status_code == 504 and "after 0.3 seconds" in late.json()["detail"]
             until(lambda: len(stuck & children()) == 1)
-            (stuck & children()).pop().kill()
             workers.timeout = 600
-            assert requests.post(f"{url}/summarize", json={"text": "It rained."}).json()["summary"] == "It rained."
+            with ThreadPoolExecutor(1) as client:
+                waiting = client.submit(requests.post, f"{url}/summarize", json={"text": "It rained."})
+                until(lambda: "rl_summ_requests_in_progress 1" in requests.get(f"{url}/metrics").text)
+                (stuck & children()).pop().kill()
+            assert waiting.result().json()["summary"] == "It rained."
         finally:
             workers.close()
 

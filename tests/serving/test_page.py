@@ -141,7 +141,7 @@ def test_a_users_markup_stays_text(page, save):
     text = 'The `<img src=x onerror="document.title=1">` tag & the `</p><script>` tag broke the page on Monday.'
     page.paste(text)
     page["#summarize"].click()
-    assert "<img" in page.summary()[0] and page.texts("#source") == [text]
+    assert "<img" in page.summary()[0] and page.texts("#source") == [text.replace("`", "")]
     page["#file"].send_keys(save("<b>x.txt", made_files.png()))
     page["#summarize"].click()
     assert "<b>x.txt is not text" in until(lambda: page["#error"].text)

@@ -33,6 +33,9 @@ class _Worker:
         self._unsent = b""
         return list(pickle.load(self._process.stdout))
 
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
     def kill(self) -> None:
         with suppress(OSError):
             os.killpg(self._process.pid, signal.SIGKILL)  # With whatever it started to read a file.
@@ -68,6 +71,7 @@ class Workers:
             self._idle.pop().kill()
 
     async def _ask_one(self, requests: Sequence[HttpRequest]) -> list[Reply]:
+        self._idle = [each for each in self._idle if each.is_alive()]
         worker = self._idle.pop() if self._idle else _Worker(self._model)
         try:
             replies = await asyncio.to_thread(worker.answer, requests)

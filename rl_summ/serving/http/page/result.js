@@ -13,6 +13,11 @@ const note = (text) => element("p", { className: "note", dir: "auto" }, [text]);
 const titled = (title, children) => element("section", {}, [title && element("h3", { dir: "auto" }, [title]), ...children]);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+/** Inline code is the only markup that the service leaves in a text. */
+function withCode(text) {
+  return text.split(/`` (.+?) ``|`([^`]+)`/).map((part, at) => (part && at % 3 ? element("code", {}, [part]) : part)).filter(Boolean);
+}
+
 export function clearResult() {
   field("status").textContent = "";
   field("warnings").replaceChildren();
@@ -50,8 +55,8 @@ function summaryOf({ sentences, summary, view, error }, row) {
   const hasSections = new Set(sentences.map((each) => each.section)).size > 1;
   return sentences.map(({ action, passage, section, page, score }, at) => {
     const about = [view.length > 1 && view[passage].name, hasSections && section, page && `page ${page}`, `score ${score.toFixed(2)}`];
-    const link = element("a", { href: `#pick-${row}-${at}`, dir: "auto" }, [about.filter(Boolean).join(", ")]);
-    return element("p", { className: `sentence ${action}`, dir: "auto" }, [element("span", {}, [lines[at]]), link]);
+    const link = element("a", { href: `#pick-${row}-${at}`, dir: "auto" }, withCode(about.filter(Boolean).join(", ")));
+    return element("p", { className: `sentence ${action}`, dir: "auto" }, [element("span", {}, withCode(lines[at])), link]);
   });
 }
 
@@ -61,7 +66,7 @@ function sourcesOf({ sentences, view = [] }, row, isTable) {
 }
 
 function blockOf({ kind, depth, rows }, markFor) {
-  const cell = (tag, pieces) => element(tag, {}, marked(pieces, markFor));
+  const cell = (tag, pieces) => element(tag, {}, kind === "code" ? [pieces[0][0]] : marked(pieces, markFor));
   const block = ["table", "code"].includes(kind)
     ? element("table", {}, rows.map((cells) => element("tr", {}, cells.map((pieces) => cell("td", pieces)))))
     : cell(kind === "heading" ? "h4" : "p", rows[0][0]);
@@ -73,9 +78,9 @@ function blockOf({ kind, depth, rows }, markFor) {
 function marked(pieces, markFor) {
   const nodes = [];
   pieces.forEach(([text, sentence, isCut], at) => {
-    if (sentence === null) return nodes.push(text);
+    if (sentence === null) return nodes.push(...withCode(text));
     if (sentence !== pieces[at - 1]?.[1]) nodes.push(markFor(sentence));
-    nodes.at(-1).append(isCut ? element("del", {}, [text]) : text);
+    nodes.at(-1).append(...(isCut ? [element("del", {}, withCode(text))] : withCode(text)));
   });
   return nodes;
 }
