@@ -26,7 +26,7 @@ from rl_summ.serving.http.bodies import SILENT_SECONDS
 from rl_summ.serving.http.messages import HttpRequest, Reply
 from rl_summ.serving.http.metrics import Metrics
 from rl_summ.serving.http.room import REQUESTS_A_REPLICA, Room
-from rl_summ.serving.http.workers import Workers
+from rl_summ.serving.workers import Workers
 
 _ARGUMENTS = {"model": None, "replicas": 1, "timeout": 120, "token": None, "no_token": False}
 _BATCH = 32

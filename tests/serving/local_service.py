@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
+from rl_summ.cluster.ray_compat import psutil
 from rl_summ.serving.http.access import Access
 from rl_summ.serving.http.answering import answer
 from rl_summ.serving.http.api import make_api
@@ -53,3 +54,10 @@ def upload_begun(url, length, sent=b"", token=""):
 def status_from(connection):
     with connection, connection.makefile("rb") as answer:
         return int(answer.readline().split()[1])
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

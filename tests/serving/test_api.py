@@ -11,7 +11,7 @@ import requests
 import yaml
 from commands import until
 from documents import SAMPLE
-from local_service import LocalReplica, serving, status_from, upload_begun
+from local_service import LocalReplica, has_ended, serving, status_from, upload_begun
 from openapi_spec_validator import validate
 from uploads import partly_scanned_pdf
 
@@ -25,7 +25,7 @@ from rl_summ.serving.deployments import application
 from rl_summ.serving.http import bodies, room
 from rl_summ.serving.http.answering import answer
 from rl_summ.serving.http.messages import Answer, HttpRequest, Sentence, Text
-from rl_summ.serving.http.workers import Workers
+from rl_summ.serving.workers import Workers
 from rl_summ.store.model_folder import read_model
 
 ARTICLE = SAMPLE[0]["article"]
@@ -171,19 +171,23 @@ def test_an_upload_that_only_trickles_is_ended(url, monkeypatch):
     assert status_from(connection) == 408 and sent < 100
 
 
+@pytest.mark.slow
 def test_work_ends_at_its_deadline_and_a_lost_worker_loses_no_request():
     def children():
         return {each for each in psutil.Process().children() if each.status() != psutil.STATUS_ZOMBIE} - others
 
     others = set(psutil.Process().children())
-    workers = Workers(pickle.dumps(read_model(None)), timeout=0.3)
+    workers = Workers(pickle.dumps(read_model(None)), timeout=600)
     with serving(LocalReplica(workers=workers)) as url:
         try:
-            for each in (stuck := children()):
+            assert requests.post(f"{url}/summarize", files={"file": ("a.pdf", made_files.pdf())}).ok
+            [reader] = [one for each in children() for one in each.children()]
+            for each in (stuck := children()) | {reader}:
                 each.suspend()
+            workers.timeout = 0.3
             late = requests.post(f"{url}/summarize", json={"text": "It rained."})
             assert late.status_code == 504 and "after 0.3 seconds" in late.json()["detail"]
-            until(lambda: len(stuck & children()) == 1)
+            until(lambda: len(stuck & children()) == 1 and has_ended(reader))
             workers.timeout = 600
             with ThreadPoolExecutor(1) as client:
                 waiting = client.submit(requests.post, f"{url}/summarize", json={"text": "It rained."})

@@ -9,7 +9,7 @@ import pytest
 import requests
 from commands import PATIENCE, actors_of, listening, started, until
 from documents import SAMPLE
-from local_service import status_from, upload_begun
+from local_service import has_ended, status_from, upload_begun
 from uploads import partly_scanned_pdf
 from watching import assert_quiet
 
@@ -85,7 +85,7 @@ def test_a_slow_request_holds_up_no_other_and_ends_when_its_client_leaves(servic
         assert post(service, json={"text": "It rained."}).ok
         assert post(service, files={"file": ("a.txt", "It rained.")}).ok
         assert not has_answer([slow])
-    until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    until(lambda: has_ended(worker))
     assert figure(service, "requests_in_progress") == 0
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import pickle
-import signal
 import sys
 import threading
 import time
@@ -140,7 +139,7 @@ def main() -> None:
 def _end_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(1)
-    os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(1)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,9 @@ SMALL_BYTES = 100_000
 """Of a request that is quick to summarize."""
 
 _OF_A_REQUEST: dict[str, Any] = {
-    each.name: (each.type, Field(each.default, description=MEANINGS[each.name])) for each in fields(Request)
+    each.name: (each.type, Field(each.default, description=MEANINGS[each.name]))
+    for each in fields(Request)
+    if each.name not in ("max_tokens", "tokenizer")  # A tokenizer is code.
 }
 
 

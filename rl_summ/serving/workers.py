@@ -3,12 +3,12 @@
 import asyncio
 import os
 import pickle
-import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from subprocess import PIPE, Popen
 
+from rl_summ.cluster.ray_compat import psutil
 from rl_summ.serving.http.messages import HttpRequest, Reply, Text
 
 _KEPT_READY = 2
@@ -18,7 +18,7 @@ _FIRST = Text(text="The first summary loads what the later ones need. It is slow
 
 
 class _Worker:
-    """The other end is `answering.main`."""
+    """The other end is `http.answering.main`."""
 
     def __init__(self, model: bytes) -> None:
         command = [sys.executable, "-P", "-m", "rl_summ.serving.http.answering"]
@@ -37,8 +37,12 @@ class _Worker:
         return self._process.poll() is None
 
     def kill(self) -> None:
-        with suppress(OSError):
-            os.killpg(self._process.pid, signal.SIGKILL)  # With whatever it started to read a file.
+        """Also whatever it started to read a file."""
+        with suppress(psutil.Error):
+            readers = psutil.Process(self._process.pid).children(recursive=True)
+            self._process.kill()
+            for reader in readers:
+                reader.kill()
 
 
 class Workers:
