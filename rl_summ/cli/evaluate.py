@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -42,6 +43,7 @@ def evaluate(
     limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Score only the first N documents.")] = None,
     text_column: _ColumnOption = None,
     summary_column: _ColumnOption = None,
+    query_column: _ColumnOption = None,
     no_summaries: Annotated[bool, typer.Option("--no-summaries", help="Ignore the data's summaries.")] = False,
     format: FormatOption = None,
     encoding: EncodingOption = None,
@@ -53,6 +55,9 @@ def evaluate(
     ] = None,
     reward: Annotated[
         list[str] | None, typer.Option(metavar="NAME[=FILE.py:NAME]", help="Also a reward: built in, or your own.")
+    ] = None,
+    reward_option: Annotated[
+        list[str] | None, typer.Option(metavar="NAME.KEY=VALUE", help="An argument of your reward.")
     ] = None,
     meteor: MeteorOption = False,
     as_json: JsonOption = False,
@@ -70,6 +75,7 @@ def evaluate(
     teacher_option: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="An argument of it.")] = None,
 ) -> None:
     """Score models beside the lead baselines and the oracle, with paired bootstrap intervals."""
+    from rl_summ.config.loading import parse_overrides
     from rl_summ.data.request import Request
     from rl_summ.data.teacher import TaughtSource, Teacher
     from rl_summ.evaluation.groups import group_figures, parse_groups
@@ -77,7 +83,7 @@ def evaluate(
     from rl_summ.evaluation.training_overlap import part_to_score
 
     request = Request(sentences=sentences, words=words, ratio=ratio, copy_only=copy_only)
-    columns = {"text_column": text_column, "summary_column": summary_column}
+    columns = {"text_column": text_column, "summary_column": summary_column, "query_column": query_column}
     summaries = False if no_summaries or teacher else None
     source = _open(data, **columns, summaries=summaries, format=format, encoding=encoding, limit=limit)
     groups = parse_groups(group or [])
@@ -117,6 +123,7 @@ def evaluate(
             coherence=coherence,
             meteor=jar,
             rewards=reward or (),
+            reward_options=parse_overrides(reward_option or []),
             on_output=write,
             request=request,
         )
@@ -145,8 +152,7 @@ def _open(data: str, **reading: Any) -> Source:
     try:
         return open_source(data, **reading)
     except MissingColumnError as error:  # Its advice names training's settings.
-        message = str(error).replace("data.text_column", "--text-column")
-        raise InputError(message.replace("data.summary_column", "--summary-column")) from error
+        raise InputError(re.sub(r"data\.(text|summary|query)_column", r"--\1-column", str(error))) from error
 
 
 @contextmanager

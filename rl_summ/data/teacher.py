@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import copy
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -67,11 +68,20 @@ class ReferencedSource(Source):
     def __init__(self, documents: Source, teacher_name: str) -> None:
         self.documents, self.teacher_name, self.has_summaries = documents, teacher_name, True
         self.name, self.splits, self.has_own_splits = documents.name, documents.splits, documents.has_own_splits
-        self.location = documents.location
+        self.location, self.shown = documents.location, documents.shown
         self._declined: dict[Skipped, None] = {}
 
     def summary_of(self, row: Row) -> str:
         raise NotImplementedError
+
+    def showing(self, columns: Iterable[str]) -> Source:
+        other = copy.copy(self)
+        other.documents = self.documents.showing(columns)
+        other.shown = other.documents.shown
+        return other
+
+    def column_names(self) -> list[str]:
+        return self.documents.column_names()
 
     def rows(self, split: str | None) -> Iterator[Row]:
         return self._with_summaries(self.documents.rows(split))

@@ -21,7 +21,7 @@ from rl_summ.evaluation.tally import Bootstrap, Tally
 from rl_summ.io.sources import Row, Source
 from rl_summ.policies.coherence import CoherenceModel
 from rl_summ.policies.networks import Networks
-from rl_summ.rewards.terms import for_collection
+from rl_summ.rewards.terms import for_collection, with_columns
 from rl_summ.text.layout.splitting import summary_sentences
 from rl_summ.text.stems import choose_tokenizer
 
@@ -36,6 +36,7 @@ def compare(
     coherence: tuple[str, CoherenceModel] | None = None,
     meteor: Meteor | None = None,
     rewards: Sequence[str] = (),
+    reward_options: Mapping[str, Any] = {},
     on_output: Callable[[str, Output], None] | None = None,
     request: Request | None = None,
 ) -> dict[str, Any]:
@@ -47,7 +48,10 @@ def compare(
     if meteor and not source.has_summaries:
         raise InputError(f"METEOR needs summaries, and {source.name} is read without any.")
     samples = [row.summary or opening_of(row) for row in islice(source.rows(split), _MEASURED_ROWS)]
-    comparison = _Comparison(samples, source.rows(split), source.has_summaries, models, coherence, meteor, rewards)
+    comparison = _Comparison(
+        samples, source.rows(split), source.has_summaries, models, coherence, meteor, rewards, reward_options
+    )
+    source = with_columns(source, comparison.rewards.terms)
     scored = wordless = 0
     with progress("evaluate", source.size(split)) as advance:
         for rows in document_batches(source.rows(split), lambda row: row.text):
@@ -86,6 +90,7 @@ class _Comparison:
         coherence: tuple[str, CoherenceModel] | None,
         meteor: Meteor | None,
         rewards: Sequence[str],
+        reward_options: Mapping[str, Any],
     ) -> None:
         """`samples` are references, or else the documents' openings."""
         wants_unicode = any(each.config.data.rouge_tokenizer == "unicode" for each in models.values())
@@ -102,8 +107,9 @@ class _Comparison:
         self._coherence_name = coherence[0] if coherence else None
         self._coherence = coherence[1] if coherence else None
         *_, last = Config(), *(each.config for each in models.values())
-        terms = named_terms(rewards, last, has_references, self._coherence.score if self._coherence else None)
-        self._rewards = RewardMeasures(for_collection(terms, rows, self._tokenizer), last.target_words, self._tokenizer)
+        scorer = self._coherence.score if self._coherence else None
+        terms = named_terms(rewards, reward_options, last, has_references, scorer)
+        self.rewards = RewardMeasures(for_collection(terms, rows, self._tokenizer), last.target_words, self._tokenizer)
         self._tallies = {name: Tally() for name in self._kinds}
 
     def add(self, documents: Sequence[Document]) -> list[tuple[str, Output]]:
@@ -113,7 +119,7 @@ class _Comparison:
             summaries["oracle"] = [oracle(each, self._tokenizer) for each in documents]
         summaries |= self._models.summarize(documents)
         outputs = measure(documents, summaries, self._tokenizer, self._coherence, self._meteor)
-        self._rewards.add_to([output for own in outputs.values() for output in own])
+        self.rewards.add_to([output for own in outputs.values() for output in own])
         for name, tally in self._tallies.items():
             tally.add(outputs[name])
         return [(name, outputs[name][index]) for index in range(len(documents)) for name in self._names]
@@ -130,7 +136,7 @@ class _Comparison:
         return {
             "signature": signature(self._tokenizer, meteor=self._meteor is not None),
             "coherence_model": self._coherence_name,
-            "target_words": self._rewards.target_words,
+            "target_words": self.rewards.target_words,
             "systems": systems,
             "differences": [bootstrap.difference(*pair) for pair in pairs],
         }

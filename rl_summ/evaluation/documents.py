@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from rl_summ.common.errors import InputError
 from rl_summ.data.request import Request
@@ -27,6 +28,7 @@ class Document:
     """One sentence a line, as in training."""
     request: Request = Request()  # noqa: RUF009 (it is frozen)
     """What the models are asked for."""
+    columns: Mapping[str, Any] = field(default_factory=dict)
     _novelty: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
 
     @classmethod
@@ -36,7 +38,7 @@ class Document:
             request = replace(request or Request(), query=row.query or None)
         except InputError as error:
             raise InputError(f"Document {row.id}: {error}") from None
-        return cls(row.id, content, "\n".join(map(one_line, summary_sentences(row.summary))), request)
+        return cls(row.id, content, "\n".join(map(one_line, summary_sentences(row.summary))), request, row.columns)
 
     @property
     def text(self) -> str:

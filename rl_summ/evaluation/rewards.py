@@ -1,7 +1,7 @@
 """Training's rewards as measures of any system's summaries."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Config
@@ -32,20 +32,33 @@ class RewardMeasures(NamedTuple):
         for output in outputs:
             document = output.document
             known = document.content.reading[0], document.sentences, document.reference, document.id
-            candidates.append(Candidate("\n".join(output.lines), *known, self.target_words, self.tokenizer))
+            summary = "\n".join(output.lines)
+            candidates.append(Candidate(summary, *known, self.target_words, self.tokenizer, document.columns))
         for name, scores in score_terms(self.terms, candidates).items():
             for output, score in zip(outputs, scores):
                 output.sums[f"reward/{name}"] = (score, 1)
 
 
-def named_terms(words: Sequence[str], config: Config, has_references: bool, coherence: PairScorer | None) -> list[Term]:
-    """Each word is a built-in reward's NAME, or NAME=FUNCTION."""
+def named_terms(
+    words: Sequence[str],
+    options: Mapping[str, Any],
+    config: Config,
+    has_references: bool,
+    coherence: PairScorer | None,
+) -> list[Term]:
+    """Each word is a built-in reward's NAME, or NAME=FUNCTION. The keys of `options` are NAME.KEY."""
+    own = {word.partition("=")[0]: dict[str, Any]() for word in words if "=" in word}
+    for dotted, value in options.items():
+        name, _, key = dotted.partition(".")
+        if name not in own or not key:
+            raise InputError(f"--reward-option takes NAME.KEY=VALUE, for a --reward NAME=FUNCTION, not {dotted!r}.")
+        own[name][key] = value
     built_in = {term.name: term.reward for term in stepwise_terms(config, has_references, coherence)} | REFERENCE_FREE
     rewards = {} if has_references else {name: built_in[name] for name in _IN_PLACE_OF_ROUGE}
     for word in words:
         name, _, function = word.partition("=")
         if name and ":" in function:
-            rewards[name] = load_reward(name, function, f"--reward {name}")
+            rewards[name] = load_reward(name, function, f"--reward {name}", own[name])
         elif word in built_in:
             rewards[word] = built_in[word]
         elif word in _NEEDS:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -27,6 +27,9 @@ class Pair(NamedTuple):
     document: Extracted
     summary: str
     query: str = ""
+    passages: tuple[str, ...] = ()
+    stored: Callable[[], Mapping[str, object]] = dict
+    """Gives all of a row's columns by name."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,9 @@ class Part:
     def pairs(self, columns: Sequence[Column]) -> Iterator[Pair]:
         if is_table(self.file):
             for record in read_table(self.file, columns):
-                yield Pair(
-                    record.place, record.id, cell_text(self.file, record), "".join(record.cells[1:]), record.query
-                )
+                text, summary = cell_text(self.file, record), "".join(record.cells[1:])
+                passages = tuple(cell_text(self.file, record._replace(cells=(each,))).text for each in record.passages)
+                yield Pair(record.place, record.id, text, summary, record.query, passages, record.stored)
         elif self.file.suffix == ".story":
             text, summary = read_story(self.file)
             yield Pair(1, self.file.stem, Extracted(text), summary)

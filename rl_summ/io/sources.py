@@ -6,20 +6,20 @@ import copy
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rl_summ.common.credentials import without_credentials
 from rl_summ.common.errors import InputError
-from rl_summ.io.columns import Column, is_empty
+from rl_summ.io.columns import Column, MissingColumnError, is_empty, plain_name, shown_names
 from rl_summ.io.files import File, list_files, with_unix_line_ends
 from rl_summ.io.formats import DOCUMENT_FORMATS
 from rl_summ.io.hub import download, is_hub_id
-from rl_summ.io.parts import Part, find_parts, has_summaries
+from rl_summ.io.parts import Pair, Part, find_parts, has_summaries
 from rl_summ.io.reading import ReadOptions
 from rl_summ.io.splits import TRAIN, VALIDATION, Holdout, group_by_split, in_usual_order, named_splits, standard_name
 from rl_summ.io.storage import is_uri
@@ -30,7 +30,10 @@ __all__ = ["Row", "Skipped", "Source", "is_hub_id", "is_remote", "open_source"]
 SAMPLE = Path(__file__).parents[1] / "data" / "sample.jsonl"
 READING_SETTINGS = {"text_column", "summary_column", "summaries", "format", "encoding", "limit"}
 """The settings under `data` that are arguments of `open_source`."""
+EVERY_COLUMN = "*"
 _PLACES_SHOWN = 5
+_ROWS_SEARCHED = 200
+"""For the names of the columns, as JSON Lines may leave some out of a row."""
 
 
 class Row(NamedTuple):
@@ -39,6 +42,10 @@ class Row(NamedTuple):
     summary: str
     is_markdown: bool = False
     query: str = ""
+    passages: tuple[str, ...] = ()
+    """Where the row has a list of them. `text` is then these, with blank lines between them."""
+    columns: Mapping[str, Any] = {}
+    """Those that `Source.showing` named, as JSON could hold them."""
 
 
 class Skipped(NamedTuple):
@@ -52,6 +59,7 @@ def open_source(
     *,
     text_column: str | None = None,
     summary_column: str | None = None,
+    query_column: str | None = None,
     summaries: bool | None = True,
     format: str | None = None,
     encoding: str | None = None,
@@ -76,7 +84,7 @@ def open_source(
             split: [Part(reading.applied_to(each.file)) for each in own] for split, own in download(source).items()
         }
         columns = columns_of([part.file for own in splits.values() for part in own])
-        return Source(location, splits, columns, limit, reading, has_own_splits=True)
+        return Source(location, splits, columns, limit, reading, query_column, has_own_splits=True)
     listing = list_files(str(SAMPLE) if source is None else source)
     files = reading.files_of(listing)
     columns = columns_of(files)
@@ -85,7 +93,7 @@ def open_source(
     read = {file.name for part in parts for file in (part.file, part.summary_file) if file}
     unread = [file for file in files if file.name not in read and (is_table(file) or file.suffix in DOCUMENT_FORMATS)]
     own = splits or {TRAIN: parts}
-    return Source(location, own, columns, limit, reading, has_own_splits=bool(splits), unread=unread)
+    return Source(location, own, columns, limit, reading, query_column, has_own_splits=bool(splits), unread=unread)
 
 
 def is_remote(source: str | None) -> bool:
@@ -117,6 +125,8 @@ class Source:
 
     teacher_name: str | None = None
     """Of the function that wrote the summaries, if one did."""
+    shown: Sequence[str] = ()
+    """The names of the columns that its rows hold."""
 
     def __init__(
         self,
@@ -125,6 +135,7 @@ class Source:
         columns: Sequence[Column],
         limit: int | None,
         reading: ReadOptions,
+        query_column: str | None,
         *,
         has_own_splits: bool,
         unread: Sequence[File] = (),
@@ -142,6 +153,12 @@ class Source:
         self.splits = in_usual_order([*parts, VALIDATION] if self._makes_validation else parts)
         self._reading, self._unread = reading, unread
         self._choices = [choice for own in self._parts.values() for part in own if (choice := part.choice(columns))]
+        self._query_column = query_column
+        if query_column and plain_name(query_column) not in map(plain_name, names := self.column_names()):
+            raise MissingColumnError(
+                f"{self.name} has no column {query_column!r}. Its columns are: {shown_names(names)}. "
+                "Name the right one with data.query_column."
+            )
 
     @cached_property
     def fingerprint(self) -> str:
@@ -152,6 +169,7 @@ class Source:
         by_content = [choice.names for choice in self._choices if choice.passed_over]
         if self._reading.format or self._reading.encoding or by_content:
             arguments.append(json.dumps([self._reading.format, self._reading.encoding, by_content]))
+        arguments += [f"query: {self._query_column}"] if self._query_column else []
         return hashlib.sha256(json.dumps([content, arguments]).encode()).hexdigest()[:32]
 
     def as_stored(self, fingerprint: str | None) -> Source:
@@ -165,10 +183,28 @@ class Source:
             (replace(self._columns[0], by_name_only=True), *self._columns[1:]),
             self._limit,
             self._reading,
+            self._query_column,
             has_own_splits=self.has_own_splits,
             unread=[*self._unread, *(p.file for own in self._parts.values() for p in own if p.file.suffix == ".xlsx")],
         )
         return earlier if earlier.fingerprint == fingerprint else self
+
+    def showing(self, columns: Iterable[str]) -> Source:
+        """With these columns in each row that has them. `EVERY_COLUMN` is all but the text's and the summary's."""
+        other = copy.copy(self)
+        other.shown = sorted(columns)
+        return other
+
+    def column_names(self) -> list[str]:
+        """Those that every split has. A named query column is also `query`."""
+        splits = []
+        for parts in self._parts.values():
+            pairs = islice((pair for part in parts for pair in part.pairs(self._columns)), _ROWS_SEARCHED)
+            tables = pairs if any(is_table(part.file) for part in parts) else ()
+            splits.append({plain_name(name): name for pair in tables for name in pair.stored()})
+        shared = [name for plain, name in splits[0].items() if all(plain in names for names in splits)]
+        is_renamed = plain_name(self._query_column or "query") in set(map(plain_name, shared)) - {"query"}
+        return shared + ["query"] * is_renamed
 
     def without(self, is_left_out: Callable[[str], bool]) -> Source:
         """To read whole, without the rows that have certain texts. They do not count towards the limit."""
@@ -255,11 +291,31 @@ class Source:
 
     def _read(self, stored_split: str) -> Iterator[Row]:
         for part in self._parts[stored_split]:
-            for place, row_id, (text, is_markdown), summary, query in part.pairs(self._columns):
-                if is_empty(text) or (self.has_summaries and is_empty(summary)):
+            for pair in part.pairs(self._columns):
+                text, is_markdown = pair.document
+                if is_empty(text) or (self.has_summaries and is_empty(pair.summary)):
                     reason = "empty text" if is_empty(text) else "empty summary"
-                    self._skipped[Skipped(part.file.name, place, reason)] = None
+                    self._skipped[Skipped(part.file.name, pair.place, reason)] = None
                 else:
-                    row_id = row_id or f"{part.file.relative_name}:{place}"
-                    summary = summary if self.has_summaries else ""
-                    yield Row(row_id, with_unix_line_ends(text), with_unix_line_ends(summary), is_markdown, query)
+                    row_id = pair.id or f"{part.file.relative_name}:{pair.place}"
+                    summary = with_unix_line_ends(pair.summary) if self.has_summaries else ""
+                    query, columns = self._beside_text(pair)
+                    passages = tuple(map(with_unix_line_ends, pair.passages))
+                    yield Row(row_id, with_unix_line_ends(text), summary, is_markdown, query, passages, columns)
+
+    def _beside_text(self, pair: Pair) -> tuple[str, dict[str, Any]]:
+        """The query, and the columns that are shown. Names match without case or punctuation."""
+        if not self.shown and not self._query_column:
+            return pair.query, {}
+        stored, query = pair.stored(), pair.query
+        values = {plain_name(name): value for name, value in stored.items()}
+        if self._query_column:
+            query = "" if is_empty(value := values.get(plain_name(self._query_column))) else str(value).strip()
+        named = sorted(set(self.shown) - {EVERY_COLUMN})
+        columns = {name: values[plain_name(name)] for name in named if plain_name(name) in values}
+        if EVERY_COLUMN in self.shown:
+            read = {name for choice in self._choices for name in choice.names} - {"passages"}
+            columns = {name: value for name, value in stored.items() if name and name not in read} | columns
+        if {"query", EVERY_COLUMN} & {*self.shown} and (self._query_column or "query" in values):
+            columns["query"] = query
+        return query, json.loads(json.dumps(columns, default=str))

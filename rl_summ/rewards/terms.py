@@ -1,33 +1,62 @@
 """From the settings to the terms of the manager's reward."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import ROUGE_MEASURES, Config
 from rl_summ.config.schema import Reward as RewardSetting
 from rl_summ.io.cache import key_of
-from rl_summ.io.sources import Row
+from rl_summ.io.columns import MissingColumnError, plain_name, shown_names
+from rl_summ.io.sources import Row, Source
+from rl_summ.rewards.answer import Answer
 from rl_summ.rewards.coherence import Coherence, PairScorer
 from rl_summ.rewards.coverage import Coverage
 from rl_summ.rewards.figures import UsualFigures
 from rl_summ.rewards.length import Length
-from rl_summ.rewards.protocol import Reward, Term
+from rl_summ.rewards.protocol import ReadsColumns, Reward, Term
 from rl_summ.rewards.redundancy import Redundancy
 from rl_summ.rewards.rouge import WEIGHTS, Rouge
 from rl_summ.rewards.user import UserReward, load_reward
 from rl_summ.rewards.worker import WorkerReward
 from rl_summ.text.stems import RougeTokenizer
 
-REFERENCE_FREE: dict[str, Reward] = {"coverage": Coverage(), "redundancy": Redundancy(), "length": Length()}
+REFERENCE_FREE: dict[str, Reward] = {
+    "coverage": Coverage(),
+    "redundancy": Redundancy(),
+    "length": Length(),
+    "answer": Answer(),
+}
 
 
 def summary_terms(settings: Mapping[str, RewardSetting]) -> list[Term]:
     """Those that an episode earns at its end. A user's function goes before a built-in reward of the same name."""
 
-    def reward(name: str, function: str | None) -> Reward:
-        return load_reward(name, function, f"rewards.{name}.function") if function else REFERENCE_FREE[name]
+    def reward(name: str, function: str | None, options: Mapping[str, Any]) -> Reward:
+        return load_reward(name, function, f"rewards.{name}.function", options) if function else REFERENCE_FREE[name]
 
-    return [Term(name, each.weight, reward(name, each.function)) for name, each in settings.items() if name != "rouge"]
+    if idle := [name for name, each in settings.items() if getattr(each, "options", {}) and not each.function]:
+        raise InputError(f"rewards.{idle[0]}.options: the built-in rewards have no options.")
+    own = {name: each for name, each in settings.items() if name != "rouge"}
+    return [
+        Term(name, each.weight, reward(name, each.function, getattr(each, "options", {}))) for name, each in own.items()
+    ]
+
+
+def with_columns(source: Source, terms: Iterable[Term]) -> Source:
+    """The source, whose rows now hold the columns that the rewards read. Refuses data that lacks one."""
+    wanted = {term.name: term.reward.columns() for term in terms if isinstance(term.reward, ReadsColumns)}
+    needed = [(reward, name) for reward, columns in wanted.items() for name in columns if columns[name]]
+    names = source.column_names() if needed else []
+    for reward, name in needed:
+        if plain_name(name) not in map(plain_name, names):
+            raise MissingColumnError(
+                f"The reward '{reward}' needs the column {name!r}, which {source.name} lacks. "
+                f"Its columns are: {shown_names(names)}."
+                + " Name it with data.query_column or --query-column."
+                * (name == "query")
+            )
+    return source.showing({name for columns in wanted.values() for name in columns})
 
 
 def for_collection(terms: Iterable[Term], rows: Iterable[Row], tokenizer: RougeTokenizer) -> list[Term]:

@@ -28,7 +28,7 @@ from rl_summ.io.sources import Source
 from rl_summ.io.storage import Folder
 from rl_summ.policies.stored import save_model
 from rl_summ.rewards.protocol import Term
-from rl_summ.rewards.terms import check_payable, check_selectable, code_of, for_collection, summary_terms
+from rl_summ.rewards.terms import check_payable, check_selectable, code_of, for_collection, summary_terms, with_columns
 from rl_summ.store.checkpoints import Checkpoints, Progress, Record
 from rl_summ.store.run_files import RUN_FILE, read_run
 from rl_summ.store.run_folder import check_resumable, check_same_start, claimed, write_log, write_run
@@ -60,8 +60,8 @@ def train(
     """
     check_payable(config)
     check_selectable(config)
-    source = source_of(config.data)
     rewards = summary_terms(config.rewards)
+    source = with_columns(source_of(config.data), rewards)
     with claimed(out, RUN_FILE, config, is_trial=shared is not None):
         source = source.as_stored((read_run(out) or {}).get("data", fingerprint))
         check_resumable(out, config, source.fingerprint)

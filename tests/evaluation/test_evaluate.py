@@ -172,6 +172,17 @@ def test_any_reward_can_be_reported(table, save, evaluated):
     assert systems["oracle"]["reward/rouge"] == pytest.approx(7 / 3) and "reward/coverage" not in systems["oracle"]
 
 
+def test_a_reward_gets_its_columns_and_options(save, evaluated):
+    own = save(
+        "own.py", "def has(summary, document, reference, word, query, pay): return pay * (word + query in summary)"
+    )
+    rows = save("rows.csv", f"text,Word,asked\n{TEXT},Mark,ets\n{TEXT} Again.,Snow,ed")
+    options = {"reward": [f"has={own}:has"], "reward_option": ["has.pay=3"]}
+    assert evaluated(rows, query_column="asked", **options)["systems"]["lead-3"]["reward/has"] == 3 / 2
+    with pytest.raises(InputError, match="'has' needs the column 'query'.*'Word', 'asked'.*--query-column"):
+        evaluated(rows, **options)
+
+
 def test_skipped_rows_are_reported(table, evaluated):
     result = evaluated(table((TEXT, ""), ("...", "No words."), (TEXT, "Markets rose today.")))
     assert (result["documents"], result["skipped"], result["systems"]["oracle"]["rouge1"]) == (1, 2, 100)
