@@ -23,7 +23,7 @@ from rl_summ.cluster.placement import place
 from rl_summ.cluster.readers import Readers
 from rl_summ.config.loading import changed
 from rl_summ.data.example import Example
-from rl_summ.envs.episode import Rules
+from rl_summ.envs.episode import EnvContext
 from rl_summ.envs.multi_agent import TurnTakingEnv
 from rl_summ.envs.problem import Problem
 from rl_summ.io.sources import Source
@@ -33,7 +33,7 @@ from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.order import Order
 from rl_summ.training.rollout import Rollout
-from rl_summ.training.runner import Job, LockstepRunner
+from rl_summ.training.runner import LockstepRunner, RolloutTask
 from rl_summ.training.sample_batches import Parcel
 from rl_summ.training.stages import plan
 from rl_summ.training.start import find_start
@@ -68,7 +68,7 @@ class Bench:
         self.start = find_start(changed(load_model(model).config, _SETTINGS | {"init_from": model}), source, map)
         blueprint, corpus = self.start.networks.blueprint, self.start.corpus
         self.weights, self.config = self.start.first_weights(map), blueprint.config
-        self.rules = Rules(self.config, len(corpus.vocabulary), corpus.rouge_tokenizer)
+        self.rules = EnvContext(self.config, len(corpus.vocabulary), corpus.rouge_tokenizer)
         self.problem = Problem(self.rules, corpus.splits["train"])
         self.modules = multi_module_spec(blueprint, TurnTakingEnv({"problem": self.problem})).build()
         self.networks = networks_of(self.modules, blueprint)
@@ -207,7 +207,9 @@ def rewards(source: Source) -> Iterator[Row]:
 def runners(source: Source) -> Iterator[Row]:
     bench = _bench(source)
     steps, size = range(bench.stage.iteration_end(0)), bench.config.rl.batch_size
-    jobs = ray.put([Job(bench.stage, Readers(0).select(bench.documents, bench.order[step]), step) for step in steps])
+    jobs = ray.put(
+        [RolloutTask(bench.stage, Readers(0).select(bench.documents, bench.order[step]), step) for step in steps]
+    )
     with bench.algorithm(2) as algorithm:
         actors = algorithm.runners.actors
 
@@ -234,5 +236,5 @@ def _episodes_in(parcels: Iterable[Parcel]) -> int:
     return sum(parcel.totals["episodes"] for parcel in parcels)
 
 
-def _sample_all(runner: LockstepRunner, jobs: list[Job]) -> int:
+def _sample_all(runner: LockstepRunner, jobs: list[RolloutTask]) -> int:
     return _episodes_in(map(runner.sample, jobs))

@@ -14,7 +14,7 @@ import torch
 
 from rl_summ.config.loading import load_config
 from rl_summ.data.prepare import source_of
-from rl_summ.envs.episode import Rules
+from rl_summ.envs.episode import EnvContext
 from rl_summ.envs.multi_agent import TurnTakingEnv
 from rl_summ.envs.problem import Problem
 from rl_summ.policies.rl_modules import multi_module_spec, networks_of
@@ -36,7 +36,7 @@ def sampled_summaries(data: str) -> tuple[Sequence[Candidate], int]:
     config = load_config("adapt", {"data": {"source": data, "limit": 32}})
     start, recorder = find_start(config, source_of(config.data), map), Recorder()
     blueprint, documents = start.networks.blueprint, start.corpus.splits["train"]
-    rules = Rules(blueprint.config, len(blueprint.vocabulary), "ascii", [Term("recorder", 1, recorder)])
+    rules = EnvContext(blueprint.config, len(blueprint.vocabulary), "ascii", [Term("recorder", 1, recorder)])
     modules = multi_module_spec(blueprint, TurnTakingEnv({"problem": Problem(rules, documents)})).build()
     networks_of(modules, blueprint).load(start.first_weights(map))
     roll_out(modules, rules, documents.examples(range(len(documents))), seed=0)

@@ -13,7 +13,7 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch
 from rl_summ.training.learner import SummaryLearner
 from rl_summ.training.objectives.objective import Objective
 from rl_summ.training.rollout import Rollout
-from rl_summ.training.runner import Job, LockstepRunner
+from rl_summ.training.runner import LockstepRunner, RolloutTask
 from rl_summ.training.stages import ReinforcementStage
 
 
@@ -40,7 +40,7 @@ def _load(path: Path) -> Rollout:
 
 
 class WaitingRunner(LockstepRunner):
-    def _examples(self, job: Job) -> list[Any]:
+    def _examples(self, job: RolloutTask) -> list[Any]:
         self._library.rows(job.documents)  # Unpacking them is part of the wait.
         return []
 

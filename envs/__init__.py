@@ -2,5 +2,5 @@
 
 import gymnasium
 
-gymnasium.register("CopyOrRewrite-v0", "rl_summ.envs.single_agent:CopyOrRewriteEnv")
-gymnasium.register("TakeOrSkip-v0", "rl_summ.envs.single_agent:TakeOrSkipEnv")
+gymnasium.register("CopyOrRewrite-v0", "rl_summ.inference.playing:CopyOrRewrite")
+gymnasium.register("TakeOrSkip-v0", "rl_summ.inference.playing:TakeOrSkip")

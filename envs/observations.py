@@ -5,13 +5,18 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_SENTENCE_CHARS
-from rl_summ.envs.episode import Episode, Rules
-from rl_summ.envs.problem import EPISODES
+from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_QUERY_CHARS, MAX_SENTENCE_CHARS
+from rl_summ.data.example import Example
+from rl_summ.data.request import NO_LIMIT
+from rl_summ.envs.actions import OneEpisode, action_count
+from rl_summ.envs.episode import EnvContext, Episode
+from rl_summ.envs.problem import REQUESTS
 from rl_summ.text.features import SENTENCE_FEATURES
 from rl_summ.text.sentences import one_line
 
 Observation = dict[str, Any]
+LENGTHS = REQUESTS[:-1]
+"""What an observation's `request` holds, with 0 for what was not asked."""
 
 
 class AnyText(spaces.Text):
@@ -28,65 +33,72 @@ class AnyText(spaces.Text):
         return super().sample(mask or (None if probability else (8, None)), probability)
 
 
-def action_space(rules: Rules) -> spaces.Discrete:
-    return spaces.Discrete(EPISODES[rules.config.task].action_count(rules.config))
+def action_space(context: EnvContext) -> spaces.Discrete:
+    return spaces.Discrete(action_count(context.config))
 
 
-def numeric_space(rules: Rules) -> spaces.Dict:
-    data = rules.config.data
-    return spaces.Dict(
-        tokens=spaces.Box(0, rules.vocabulary_size - 1, (data.max_sentences, data.max_tokens), np.int32),
-        features=spaces.Box(-1, 1000, (data.max_sentences, SENTENCE_FEATURES), np.float32),
-        picked=spaces.MultiBinary(data.max_sentences),
-        step=spaces.Discrete(data.max_sentences + 2),
-        action_mask=spaces.MultiBinary(int(action_space(rules).n)),
-    )
+def observation_space(context: EnvContext, shows_text: bool) -> spaces.Dict:
+    config, size = context.config, context.config.max_sentences
+    numbers: dict[str, spaces.Space[Any]] = {
+        "tokens": spaces.Box(0, len(context.vocabulary) - 1, (size, config.data.max_tokens), np.int32),
+        "features": spaces.Box(-1, 1000, (size, SENTENCE_FEATURES), np.float32),
+        "relevance": spaces.Box(0, 1, (size,), np.float32),
+        "length_left": spaces.Box(-1, NO_LIMIT, (2,), np.float32),
+        "picked": spaces.MultiBinary(size),
+        "step": spaces.Discrete(size + 2),
+        "action_mask": spaces.MultiBinary(action_count(config)),
+    }
+    texts: dict[str, spaces.Space[Any]] = {
+        "text": AnyText(MAX_DOCUMENT_CHARS),
+        "spans": spaces.Box(0, MAX_DOCUMENT_CHARS, (size, 2), np.int32),
+        "query": AnyText(MAX_QUERY_CHARS),
+        "request": spaces.Box(0, NO_LIMIT, (len(LENGTHS),), np.int32),
+        "drafts": AnyText(MAX_DOCUMENT_CHARS),
+        "actions": spaces.Box(-1, 2 * size, (size + 1,), np.int32),
+        "sentence": spaces.Discrete(size + 1, start=-1),
+        "emitted": AnyText(MAX_DOCUMENT_CHARS),
+    }
+    return spaces.Dict(numbers | (texts if shows_text else {}))
 
 
-def observe_numbers(episode: Episode) -> Observation:
-    """What the Gymnasium envs show."""
-    example, data = episode.article.example, episode.config.data
-    tokens = np.zeros((data.max_sentences, data.max_tokens), np.int32)
-    tokens[: len(example)][np.arange(data.max_tokens) < example.lengths[:, None]] = example.tokens
-    picked = np.zeros(data.max_sentences, np.int8)
-    picked[episode.sentences] = 1
-    return {
+def observe(one: OneEpisode, shows_text: bool, sentence: int = -1) -> Observation:
+    """With the text, each agent can read the document its own way. `sentence` is the one for the worker to write."""
+    example, size, max_tokens = one.input.example, one.config.max_sentences, one.config.data.max_tokens
+    request, summaries = example.request, one.env.summaries
+    tokens = np.zeros((size, max_tokens), np.int32)
+    tokens[: len(example)][np.arange(max_tokens) < example.lengths[:, None]] = example.tokens
+    picked = np.zeros(size, np.int8)
+    picked[[pick.sentence for pick in one.episode.picks]] = 1
+    asked = request.words or request.max_words, request.sentences or request.max_sentences
+    left = [
+        max(length - used.item(), 0) if length else -1
+        for length, used in zip(asked, (summaries.words, summaries.count))
+    ]
+    numbers = {
         "tokens": tokens,
-        "features": _filled(example.sentence_features, data.max_sentences, 0),
+        "features": _filled(example.sentence_features, size, 0),
+        "relevance": _filled(one.input.relevance.astype(np.float32), size, 0),
+        "length_left": np.array(left, np.float32),
         "picked": picked,
-        "step": np.int64(len(episode.rewards)),
-        "action_mask": episode.mask.copy(),
+        "step": np.int64(len(one.actions)),
+        "action_mask": one.mask,
     }
-
-
-def full_space(rules: Rules) -> spaces.Dict:
-    sentences = rules.config.max_sentences
-    return spaces.Dict(
-        numeric_space(rules).spaces,
-        text=AnyText(MAX_DOCUMENT_CHARS),
-        spans=spaces.Box(0, MAX_DOCUMENT_CHARS, (sentences, 2), np.int32),
-        actions=spaces.Box(-1, 2 * sentences, (sentences + 1,), np.int32),
-        sentence=spaces.Discrete(sentences + 1, start=-1),
-        draft=AnyText(),
-        emitted=AnyText(MAX_DOCUMENT_CHARS),
-    )
-
-
-def observe_fully(episode: Episode) -> Observation:
-    """What the multi-agent env shows both agents. With the text, each can read the document its own way."""
-    example, sentences = episode.article.example, episode.config.max_sentences
-    return observe_numbers(episode) | {
+    if not shows_text:
+        return numbers
+    [drafts] = one.env.options.drafts
+    return numbers | {
         "text": example.text,
-        "spans": _filled(example.spans, sentences, 0),
-        "actions": _filled(np.array(episode.actions, np.int32), sentences + 1, -1),
-        "sentence": np.int64(-1 if episode.picking or episode.awaited is None else episode.awaited),
-        "draft": episode.draft or "",
-        "emitted": "".join(f"{one_line(text)}\n" for text in episode.texts),
+        "spans": _filled(example.spans, size, 0),
+        "query": request.query or "",
+        "request": np.array([getattr(request, name) or 0 for name in LENGTHS], np.int32),
+        "drafts": "".join(f"{drafts.get(index, '')}\n" for index in range(max(drafts, default=-1) + 1)),
+        "actions": _filled(np.array(one.actions, np.int32), size + 1, -1),
+        "sentence": np.int64(sentence),
+        "emitted": "".join(f"{one_line(text)}\n" for text in one.episode.texts),
     }
 
 
-def opening_info(episode: Episode) -> dict[str, Any]:
-    example = episode.article.example
+def opening_info(example: Example) -> dict[str, Any]:
     return {"id": example.id, "sentences": example.sentence_texts, "reference": example.summary}
 
 
@@ -96,7 +108,7 @@ def step_info(episode: Episode, allowed: bool) -> dict[str, Any]:
 
 def rendered(episode: Episode) -> str:
     """The document, a sentence a line with what was done to it, and then the summary."""
-    actions = {index: "rewrite" if rewrite else "copy" for index, rewrite in zip(episode.sentences, episode.rewrites)}
+    actions = {index: "rewrite" if rewrite else "copy" for index, rewrite in episode.picks}
     texts = episode.article.example.sentence_texts
     lines = [f"{index:3} {actions.get(index, ''):7} {one_line(text)}" for index, text in enumerate(texts)]
     return "\n".join([*lines, "", f"Summary (reward {sum(episode.rewards):.3f}):", episode.summary])

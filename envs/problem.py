@@ -1,32 +1,39 @@
-"""The documents that an env plays on, and the rules that it plays by."""
+"""The documents that an env plays on, and the settings that it plays by."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from rl_summ.common.errors import InputError
-from rl_summ.config.loading import fit_to_data, validate, with_overrides
+from rl_summ.config.loading import fit_to_data, flatten, validate, with_overrides
 from rl_summ.data.corpus import Split
 from rl_summ.data.prepare import prepare, prepare_split, source_of
-from rl_summ.envs.copy_or_rewrite import CopyOrRewrite
-from rl_summ.envs.episode import Article, Episode, Rules
-from rl_summ.envs.take_or_skip import TakeOrSkip
-from rl_summ.rewards.coherence import Pair
+from rl_summ.envs.episode import EnvContext
+from rl_summ.forecast.inputs import ManagerInput
+from rl_summ.forecast.model import Model
+from rl_summ.forecast.reading import Reading, input_rows, read
+from rl_summ.io.sources import READING_SETTINGS
+from rl_summ.rewards.coherence import PairScorer
 from rl_summ.rewards.terms import check_payable, for_collection, summary_terms
 
-EPISODES: dict[str, type[Episode]] = {"copy_or_rewrite": CopyOrRewrite, "take_or_skip": TakeOrSkip}
-"""By `task`."""
+REQUESTS = ("words", "sentences", "max_words", "max_sentences", "query")
+"""What `reset` takes in its `options`, beside `index`."""
+_ABOUT_THE_DATA = {f"data.{name}" for name in ("source", *READING_SETTINGS)}
+_SENTENCES = 100
+"""An observation has room for so many, unless the settings say otherwise."""
 
 
 @dataclass(frozen=True)
 class Problem:
-    rules: Rules
+    context: EnvContext
     documents: Split
+    model: Model | None = None
+    """It chooses which sentences get a draft. Without one, word counts do."""
 
     @classmethod
     def open(
@@ -34,31 +41,37 @@ class Problem:
         data: str | os.PathLike[str] | None = None,
         split: str = "train",
         settings: Mapping[str, Any] | None = None,
-        coherence: Callable[[Sequence[Pair]], list[float]] | None = None,
+        coherence: PairScorer | None = None,
+        model: Model | None = None,
     ) -> Problem:
-        config = validate(
-            with_overrides(
-                {"data": {"max_sentences": 100}}, {**(settings or {}), "data.source": data and os.fspath(data)}
-            )
-        )
-        if config.coherence_weight and not coherence:
+        adopted = model.config.model_dump() if model else {"data": {"max_sentences": _SENTENCES}}
+        adopted = {key: value for key, value in flatten(adopted) if key not in _ABOUT_THE_DATA}
+        own = {**(settings or {}), "data.source": data and os.fspath(data)}
+        config = validate(with_overrides(with_overrides({}, adopted), own))
+        pays_pairs = config.coherence_weight > 0 and not config.pays_dependence
+        if pays_pairs and not coherence:
             raise InputError("coherence_weight needs coherence=, such as Summarizer.load(DIR).coherence.")
         check_payable(config)
         source = source_of(config.data)
-        corpus = prepare(source, config.data)
+        corpus = prepare(source, config.data, vocabulary=model.vocabulary if model else None)
         rewards = for_collection(summary_terms(config.rewards), source.rows("train"), corpus.rouge_tokenizer)
-        rules = Rules(
-            fit_to_data(config, corpus.facts), len(corpus.vocabulary), corpus.rouge_tokenizer, rewards, coherence
+        judge = None if config.pays_dependence else coherence
+        context = EnvContext(
+            fit_to_data(config, corpus.facts), corpus.vocabulary, corpus.rouge_tokenizer, rewards, judge
         )
-        return cls(rules, prepare_split(source, config.data, corpus, split))
+        return cls(context, prepare_split(source, config.data, corpus, split), model)
 
-    def draw(self, rng: np.random.Generator, options: Mapping[str, Any] | None) -> Article:
-        """A random document, or `options["index"]`."""
-        index = (options or {}).get("index", rng.integers(len(self.documents)))
+    def draw(self, rng: np.random.Generator, options: Mapping[str, Any] | None) -> Reading:
+        """A random document, or `options["index"]`, with the length and the query that the options ask for."""
+        asked, config = dict(options or {}), self.context.config
+        index = asked.pop("index", rng.integers(len(self.documents)))
+        if unknown := asked.keys() - set(REQUESTS):
+            raise InputError(f"reset's options are index, {', '.join(REQUESTS)}, not {min(unknown)!r}.")
         if not 0 <= index < len(self.documents):
             raise InputError(f"index {index} is outside the split's {len(self.documents)} documents.")
-        return Article(self.documents.examples([index])[0], self.rules)
-
-
-def start_episode(article: Article) -> Episode:
-    return EPISODES[article.rules.config.task](article)
+        [example] = self.documents.examples([index])
+        example.request = replace(example.request, **asked)
+        inputs = [ManagerInput.of(example, self.context.vocabulary)]
+        if self.model:
+            return read(self.model, inputs)._replace(config=config)
+        return Reading(config, inputs, input_rows(config, inputs), {})

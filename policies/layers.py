@@ -12,6 +12,8 @@ from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import Example
+from rl_summ.text.public_vocabulary import PublicVocabulary
+from rl_summ.text.vocabulary import Vocabulary
 
 MASKED = -1e9
 """The logit of a forbidden choice. Finite, so that 0 * log(0) stays 0 in losses and gradients."""
@@ -37,7 +39,9 @@ class Network(nn.Module):
 
     def tensors(self, rows: Rows) -> Batch:
         device = next(self.parameters()).device
-        return {key: torch.tensor(array, device=device) for key, array in rows.items()}
+        return {
+            key: torch.as_tensor(np.require(array, requirements="CW"), device=device) for key, array in rows.items()
+        }
 
 
 class WordEmbedding(nn.Embedding):
@@ -53,6 +57,27 @@ class WordEmbedding(nn.Embedding):
             vectors = torch.tensor(word_vectors)
             known = vectors.any(1)
             self.weight.data[known] = vectors[known]
+
+
+class PublicEmbedding(nn.Module):
+    """The public vocabulary's frozen vectors, and something learnt that is added to those of its first words."""
+
+    table: Tensor
+
+    def __init__(self, vocabulary: PublicVocabulary, size: int, learnt_words: int) -> None:
+        super().__init__()
+        self.register_buffer("table", torch.from_numpy(vocabulary.table(size)), persistent=False)
+        self.learnt = nn.Parameter(torch.zeros(learnt_words, size))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        common = tokens * (tokens < len(self.learnt))
+        return F.embedding(tokens, self.table) + F.embedding(common, self.learnt, padding_idx=0)
+
+
+def word_embedding(vocabulary: Vocabulary, size: int, learnt_words: int) -> nn.Module:
+    if isinstance(vocabulary, PublicVocabulary):
+        return PublicEmbedding(vocabulary, size, learnt_words)
+    return WordEmbedding(len(vocabulary), size)
 
 
 class Standardize(nn.Module):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pkgutil import resolve_name
 
@@ -11,10 +11,14 @@ import torch
 
 from rl_summ.config.schema import Config
 from rl_summ.config.workers import WORKERS
+from rl_summ.data.batch import Rows
+from rl_summ.data.example import Example, Sentence
+from rl_summ.forecast.inputs import ManagerInput
+from rl_summ.forecast.model import Part
+from rl_summ.forecast.reading import read
 from rl_summ.policies.coherence import CoherenceModel
 from rl_summ.policies.layers import Network
-from rl_summ.policies.manager import Manager
-from rl_summ.policies.planner import Planner
+from rl_summ.policies.manager.manager import Manager
 from rl_summ.policies.workers.base import Worker
 from rl_summ.store.blueprint import Blueprint
 from rl_summ.store.weights import Weights
@@ -35,35 +39,52 @@ def build_network(name: str, blueprint: Blueprint) -> Network:
         # Not `torch.manual_seed`, which would seed every GPU's generator too.
         torch.default_generator.manual_seed(zlib.crc32(f"{blueprint.config.seed} {name}".encode()))
         if name == "manager":
-            return (Planner if blueprint.config.plans else Manager)(blueprint).eval()
+            return Manager(blueprint).eval()
         if name == "worker":
             return _build_worker(blueprint).eval()
         return CoherenceModel(blueprint.config, blueprint.vocabulary).eval()
 
 
 def _build_worker(blueprint: Blueprint) -> Worker:
-    kind = WORKERS[blueprint.config.worker.kind]
-    location = kind.advised if blueprint.config.worker_is_advised else kind.location
+    location = WORKERS[blueprint.config.worker.kind].location
     return resolve_name(f"rl_summ.policies.workers.{location}")(blueprint)  # type: ignore[no-any-return]
 
 
 class Networks:
+    """It is a `forecast.model.Model`."""
+
     manager: Manager
     worker: Worker | None = None
     coherence: CoherenceModel | None = None
 
     def __init__(self, blueprint: Blueprint, by_name: Mapping[str, Network] | None = None) -> None:
-        self.blueprint, self.config = blueprint, blueprint.config
+        self.blueprint, self.config, self.vocabulary = blueprint, blueprint.config, blueprint.vocabulary
         self.by_name = by_name or {name: build_network(name, blueprint) for name in network_names(self.config)}
         vars(self).update(self.by_name)
-        if self.worker is not None and isinstance(planner := self.by_name.get("manager"), Planner):
-            planner.consult(self.worker)
-            self.worker.take_advice(planner.rows)
+        if self.worker is not None and self.config.plans and "manager" in self.by_name:
+            self.worker.take_advice(self._advise)
         self.tensors: dict[str, torch.Tensor] = {}
         for name, network in self.by_name.items():
             saved = network.state_dict()  # Has no temporary buffers, but names tied weights twice.
             unique = chain(network.named_parameters(), network.named_buffers())
             self.tensors |= {f"{name}.{key}": tensor for key, tensor in unique if key in saved}
+
+    def encoder_rows(self, examples: Sequence[Example]) -> Rows:
+        return self.manager.encoder_rows(examples)
+
+    @torch.no_grad()
+    def run(self, part: Part, rows: Rows) -> Rows:
+        outputs = getattr(self.manager, part)(self.manager.tensors(rows))
+        return {name: each.cpu().numpy() for name, each in outputs.items()}
+
+    @torch.no_grad()
+    def rewrite(self, sentences: Sequence[Sentence]) -> list[list[str]]:
+        assert self.worker
+        is_searched = self.config.worker.kind != "cutter" or self.config.decoding.rerank
+        return self.worker.rewrite(sentences, self.config.decoding.beam_size if is_searched else 1)
+
+    def _advise(self, examples: Sequence[Example]) -> None:
+        read(self, [ManagerInput.of(each, self.vocabulary) for each in examples])
 
     def names_in(self, networks: Iterable[str]) -> list[str]:
         prefixes = tuple(f"{network}." for network in networks)

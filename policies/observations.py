@@ -8,7 +8,9 @@ import numpy as np
 import torch
 
 from rl_summ.data.example import Example, encode_document
-from rl_summ.data.review import Review
+from rl_summ.data.request import Request
+from rl_summ.envs.observations import LENGTHS
+from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.store.blueprint import Blueprint
 
 _REMEMBERED_DOCUMENTS = 256
@@ -16,11 +18,15 @@ _REMEMBERED_DOCUMENTS = 256
 
 class Situation(NamedTuple):
     document: Example
-    actions: list[int]
-    """The steps of picking so far, in the env's numbers."""
+    picks: list[int]
+    """So far, as `envs.rules` numbers them."""
+    step: int
+    source: ManagerInput | None = None
+    """Where the text is shown."""
+    drafts: tuple[str, ...] = ()
+    """By sentence, with an empty text for none."""
     sentence: int = -1
-    """The one to draft or to review, after the picking."""
-    review: Review | None = None
+    """The one that the worker is to write."""
 
 
 class Reader:
@@ -38,24 +44,28 @@ class Reader:
 
     def _from_text(self, seen: Mapping[str, Any]) -> Situation:
         spans = tuple((start, end) for start, end in seen["spans"].tolist() if end)
-        document, actions = self._encoded(str(seen["text"]), spans), seen["actions"][seen["actions"] >= 0].tolist()
-        review, size = None, len(seen["spans"])
-        if self._blueprint.config.reviews and seen["sentence"] >= 0:
-            picks = tuple(action % size for action in actions if action < 2 * size)
-            review = Review(document, picks, tuple(str(seen["emitted"]).split("\n")[:-1]), str(seen["draft"]))
-        return Situation(document, actions, int(seen["sentence"]), review)
+        lengths = {name: length for name, length in zip(LENGTHS, seen["request"].tolist()) if length}
+        source = self._encoded(str(seen["text"]), spans, Request(query=str(seen["query"]) or None, **lengths))
+        actions, size = seen["actions"][seen["actions"] >= 0], len(seen["spans"])
+        picks = [1 + 2 * (action % size) + action // size for action in actions.tolist() if action < 2 * size]
+        if self._blueprint.config.task == "take_or_skip":
+            picks = _as_copies(seen)
+        drafts = tuple(str(seen["drafts"]).split("\n"))
+        return Situation(source.example, picks, int(seen["step"]), source, drafts, int(seen["sentence"]))
 
-    def _encode(self, text: str, spans: tuple[tuple[int, int], ...]) -> Example:
-        return encode_document("", text, list(spans), self._blueprint.vocabulary, self._blueprint.config.data)
+    def _encode(self, text: str, spans: tuple[tuple[int, int], ...], request: Request) -> ManagerInput:
+        example = encode_document("", text, list(spans), self._blueprint.vocabulary, self._blueprint.config.data)
+        example.request = request
+        return ManagerInput.of(example, self._blueprint.vocabulary)
 
     def _from_numbers(self, seen: Mapping[str, Any]) -> Situation:
-        """A Gymnasium env tells which sentences are picked, but not how or when: read them as copies, in order."""
+        """These tell which sentences are picked, but not how or when: read them as copies, in order."""
         is_token, absent = seen["tokens"] > 0, np.zeros(0)
         lengths = is_token.sum(1)[is_token.any(1)]
-        features = seen["features"][: len(lengths)]
-        document = Example(
-            "", "", np.zeros((len(lengths), 2)), lengths, seen["tokens"][is_token], absent, features, absent
-        )
-        if self._blueprint.config.task == "take_or_skip":
-            return Situation(document, seen["picked"][: seen["step"]].tolist())
-        return Situation(document, np.flatnonzero(seen["picked"]).tolist())
+        features, spans = seen["features"][: len(lengths)], np.zeros((len(lengths), 2))
+        document = Example("", "", spans, lengths, seen["tokens"][is_token], absent, features, absent)
+        return Situation(document, _as_copies(seen), int(seen["step"]))
+
+
+def _as_copies(seen: Mapping[str, Any]) -> list[int]:
+    return (1 + 2 * np.flatnonzero(seen["picked"])).tolist()  # type: ignore[no-any-return]

@@ -1,7 +1,7 @@
 """The networks as RLlib modules.
 
-A stock runner gives a module observations, from which it works out its state anew at every turn. The lockstep runner
-keeps that state between turns, and gives the module the state itself.
+A stock runner gives a module observations, from which it reads the document anew at every turn. The lockstep runner
+reads it once, and gives the module what came of that.
 """
 
 from collections.abc import Mapping
@@ -17,11 +17,15 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 from torch import Tensor, nn
 
-from rl_summ.data.batch import Batch, pad
+from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Sentence
-from rl_summ.policies.head import DecoderState, masked_log_softmax
+from rl_summ.envs.actions import merged_actions
+from rl_summ.envs.rules import PartialSummaries
+from rl_summ.forecast.options import with_drafts
+from rl_summ.forecast.reading import read
+from rl_summ.policies.greedy import preferences
 from rl_summ.policies.layers import MASKED, Network, mixed_precision
-from rl_summ.policies.manager import Manager
+from rl_summ.policies.manager.manager import Manager
 from rl_summ.policies.networks import Networks, build_network, network_names
 from rl_summ.policies.observations import Reader, Situation
 from rl_summ.policies.workers.base import Worker
@@ -60,12 +64,10 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
     network: Manager
 
     def _forward(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Tensor]:
-        """Masked log-probabilities: over the env's actions for observations, and otherwise over the network's own."""
+        """Masked log-probabilities: over the public actions for observations, and otherwise over `envs.rules`'."""
         if Columns.OBS in batch:
             return {Columns.ACTION_DIST_INPUTS: self._observe(batch[Columns.OBS])[Columns.ACTION_DIST_INPUTS]}
-        if "review_features" in batch:
-            return {Columns.ACTION_DIST_INPUTS: self.network.review_log_probs(batch["review_features"])}
-        return {Columns.ACTION_DIST_INPUTS: masked_log_softmax(batch["decoder"].logits(), batch["action_mask"])}
+        return {Columns.ACTION_DIST_INPUTS: self.network.judge(batch)["log_probs"]}
 
     @torch.no_grad()
     def _forward_inference(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Tensor]:
@@ -77,47 +79,71 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
         return self._observe(batch[Columns.OBS]) if Columns.OBS in batch else self.network.replay(batch)._asdict()
 
     def compute_values(self, batch: dict[str, Any], embeddings: Tensor | None = None) -> Tensor:
-        if embeddings is None:
-            embeddings = self._observe(batch[Columns.OBS])[Columns.EMBEDDINGS]
-        return self.network.critic(embeddings.float())[:, 0]  # type: ignore[no-any-return]
+        return (self._observe(batch[Columns.OBS])[Columns.EMBEDDINGS] if embeddings is None else embeddings).sum(1)
 
     def _observe(self, observations: Any) -> dict[str, Tensor]:
-        """The distribution over the env's actions, the greedy one of them, and the critic's input."""
-        situations, mask = self._reader.situations(observations), observations["action_mask"].bool()
-        rows, size = torch.arange(len(mask), device=mask.device), observations["picked"].shape[1]
-        decoder, logits, states, env_actions = self._follow(situations, size)
-        log_probs = masked_log_softmax(logits, mask[:, env_actions])
-        greedy = env_actions[self.network.head.greedy(decoder, log_probs[:, None])[:, 0]]
-        spread = log_probs.new_full(mask.shape, MASKED).index_copy(1, env_actions, log_probs)
-        if reviews := {row: each.review for row, each in enumerate(situations) if each.review}:
-            features = self.network.tensors({"review_features": self.network.review_rows(list(reviews.values()))})
-            choices = self._forward(features)[Columns.ACTION_DIST_INPUTS]
-            rows = rows[list(reviews)]
-            versions = rows.new_tensor([[each.sentence, size + each.sentence] for each in reviews.values()])
-            spread = spread.index_fill(0, rows, MASKED).index_put((rows[:, None], versions), choices)
-            greedy[rows] = spread[rows].argmax(1)
-        return {Columns.ACTION_DIST_INPUTS: spread, Columns.ACTIONS: greedy, Columns.EMBEDDINGS: states}
+        """The distribution over the public actions, the greedy one of them, and the critic's values."""
+        situations, size = self._reader.situations(observations), observations["picked"].shape[1]
+        mask = observations["action_mask"].bool()
+        follow = self._follow_text if "text" in observations else self._follow_numbers
+        judged, greedy = follow(situations, mask.cpu().numpy(), size)
+        log_probs = judged["log_probs"][:, 0]
+        public, chosen = (
+            torch.tensor(each, device=mask.device) for each in (merged_actions(log_probs.shape[1] // 2, size), greedy)
+        )
+        if self.blueprint.config.task == "copy_or_rewrite":
+            spread = log_probs.new_full(mask.shape, MASKED).index_copy(1, public, log_probs)
+            action = public[chosen]
+        else:  # To skip is to take a later sentence next, or none.
+            ahead = public - public.new_tensor([each.step for each in situations])[:, None]
+            spread = torch.stack(
+                [log_probs.masked_fill(~own, MASKED).logsumexp(1) for own in (ahead > 0, ahead == 0)], 1
+            )
+            action = (ahead.gather(1, chosen[:, None])[:, 0] == 0).long()
+        spread = spread.masked_fill(~mask, MASKED).log_softmax(1)
+        action = torch.where(mask.gather(1, action[:, None])[:, 0], action, spread.argmax(1))
+        return {Columns.ACTION_DIST_INPUTS: spread, Columns.ACTIONS: action, Columns.EMBEDDINGS: judged["values"][:, 0]}
 
-    def _follow(self, situations: list[Situation], size: int) -> tuple[DecoderState, Tensor, Tensor, Tensor]:
-        """The head's state, logits and critic's input after each row's steps, and the env's number for each logit."""
-        manager, head = self.network, self.network.head
-        rows = manager.rows([each.document for each in situations])
-        env_actions = head.env_actions(rows["lengths"].shape[1], size)
-        own_number = {action: number for number, action in enumerate(env_actions.tolist())}
-        # An episode that is over may have taken a step past its last sentence, which the head cannot follow.
-        taken = [[own_number[action] for action in each.actions][: len(each.document) - 1] for each in situations]
-        more = {"steps": np.array([len(row) for row in taken]), "taken": pad([np.array(row, int) for row in taken])}
-        batch = manager.tensors(rows | more | {"env_actions": env_actions})
-        decoder = head.start(manager.encode(batch), batch, 1)
-        logits, states = decoder.logits(), decoder.critic_input()
-        for step, actions in enumerate(batch["taken"].unbind(1)):
-            head.follow(decoder, actions[:, None])
-            if (ends_here := (batch["steps"] == step + 1)[:, None, None]).any():
-                logits, states = (
-                    decoder.logits().where(ends_here, logits),
-                    decoder.critic_input().where(ends_here, states),
-                )
-        return decoder, logits[:, 0], states[:, 0].detach(), batch["env_actions"]
+    def _follow_text(self, situations: list[Situation], mask: np.ndarray, size: int) -> tuple[Batch, np.ndarray]:
+        """Goes through each row's picks by the env's own rules, as the search would have."""
+        manager, model = self.network, Networks(self.blueprint, {"manager": self.network})
+        drafts = {(row, index): text for row, each in enumerate(situations) for index, text in enumerate(each.drafts)}
+        options = with_drafts(read(model, [each.source for each in situations if each.source]), drafts)
+        actions = pad([np.array([*each.picks, 0]) for each in situations])[:, None]
+        summaries, masks = PartialSummaries(options.limits, 1), []
+        for step in range(actions.shape[2]):
+            masks.append(summaries.allowed())
+            summaries.add(actions[..., step])
+        rows, last = np.arange(len(situations)), np.array([len(each.picks) for each in situations])
+        allowed = np.stack(masks, 2)
+        if self.blueprint.config.task == "copy_or_rewrite":  # The env may have other settings than the model.
+            allowed[rows, 0, last] = mask[:, merged_actions(allowed.shape[3] // 2, size)]
+        batch = manager.tensors(options.rows | {"actions": actions, "action_masks": allowed})
+        steps = list(manager.follow(manager.read(batch), batch["actions"], batch["action_masks"]))
+        log_going, greedy = np.zeros((len(rows), 1)), np.zeros(len(rows), np.int64)
+        for step, judged in enumerate(steps):
+            log_probs = judged["log_probs"].detach().cpu().numpy()
+            preferred = preferences(log_probs, allowed[:, :, step], log_going, self.blueprint.config.decoding)
+            log_going, greedy = preferred.log_going, np.where(last == step, preferred.action[:, 0], greedy)
+        return {name: torch.stack([each[name] for each in steps])[last, rows] for name in steps[0]}, greedy
+
+    def _follow_numbers(self, situations: list[Situation], mask: np.ndarray, size: int) -> tuple[Batch, np.ndarray]:
+        rows: Rows = self.network.encoder_rows([each.document for each in situations])
+        public = merged_actions(rows["lengths"].shape[1], size)
+        if self.blueprint.config.task == "copy_or_rewrite":
+            allowed = mask[:, public]
+        else:
+            steps, lengths = np.array([(each.step, len(each.document)) for each in situations]).T[..., None]
+            allowed = (public == 2 * size) | ((public >= steps) & (public < lengths))
+        picks, history = (
+            pad([np.array([0, *each.picks]) for each in situations]),
+            np.zeros((len(mask), 1, 2), np.float32),
+        )
+        batch = self.network.tensors(rows | {"picks": picks[:, None], "allowed": allowed[:, None], "history": history})
+        judged = self.network.judge(self.network.read(batch))
+        log_probs = judged["log_probs"].detach().cpu().numpy()
+        preferred = preferences(log_probs, allowed[:, None], np.zeros((len(mask), 1)), self.blueprint.config.decoding)
+        return judged, preferred.action[:, 0]
 
 
 class WorkerModule(NetworkModule):

@@ -5,11 +5,11 @@ from functools import partial
 import numpy as np
 
 from rl_summ.common.console import say
+from rl_summ.forecast.onnx_model import graph_names
 from rl_summ.io.storage import Folder
 from rl_summ.policies.networks import Networks
 from rl_summ.policies.threads import on_own_thread
 from rl_summ.store.blueprint import Blueprint
-from rl_summ.store.graphs import graph_names
 from rl_summ.store.model_folder import StoredModel, read_model, write_model
 from rl_summ.store.weights import Weights
 
@@ -44,12 +44,12 @@ def save_model(blueprint: Blueprint, weights: Weights, folder: Folder) -> None:
 def _graphs(blueprint: Blueprint, weights: Weights, content: bytes) -> dict[str, bytes]:
     if not graph_names(blueprint.config):
         return {}
-    from rl_summ.store.exporting import export_graphs
+    from rl_summ.policies.exporting import export_graphs
 
     networks = Networks(blueprint)
     networks.load(weights)
     try:
-        return export_graphs(networks, content)
+        return export_graphs(networks)
     except Exception as error:  # Whatever this torch cannot export, the training's result must not be lost.
         say(f"warning: The model runs only in the full install, as its export to ONNX failed: {error}")
         return {}

@@ -10,23 +10,21 @@ from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 
 from rl_summ.cluster.connection import connected
 from rl_summ.common.errors import InputError
-from rl_summ.config.loading import changed, flatten
+from rl_summ.config.loading import changed
 from rl_summ.config.schema import Config
 from rl_summ.envs.multi_agent import MANAGER, WORKER, TurnTakingEnv
 from rl_summ.envs.problem import Problem
-from rl_summ.io.sources import READING_SETTINGS
+from rl_summ.inference.playing import with_model
 from rl_summ.policies.layers import Network
 from rl_summ.policies.networks import Networks, build_network
 from rl_summ.policies.rl_modules import ManagerModule, NetworkModule, WorkerModule
 from rl_summ.policies.stored import load_model
 from rl_summ.store.blueprint import Blueprint
-from rl_summ.store.model_folder import BUILTIN_POINTER
 from rl_summ.text.vocabulary import Vocabulary
 
 __all__ = ["ManagerWorkerEnv", "connected", "module_spec"]
 
 _ENV_KEYS = ("data", "split", "settings", "coherence", "model")
-_ABOUT_THE_DATA = {f"data.{name}" for name in ("source", *READING_SETTINGS)}
 
 
 class ManagerWorkerEnv(TurnTakingEnv):
@@ -40,13 +38,7 @@ class ManagerWorkerEnv(TurnTakingEnv):
         options = dict(config or {})
         if unknown := options.keys() - set(_ENV_KEYS):
             raise InputError(f"ManagerWorkerEnv takes {', '.join(_ENV_KEYS)}, not {min(unknown)!r}.")
-        if (model := options.pop("model", None)) is not None:
-            networks = load_model(os.fspath(model))
-            own = {key: value for key, value in flatten(networks.config.model_dump()) if key not in _ABOUT_THE_DATA}
-            options["settings"] = own | dict(flatten(options.get("settings") or {}))
-            if networks.config.coherence_weight and networks.coherence:
-                options.setdefault("coherence", networks.coherence.score)
-        super().__init__({"problem": Problem.open(**options)})
+        super().__init__({"problem": Problem.open(**with_model(**options))})
 
 
 def module_spec(
@@ -58,8 +50,8 @@ def module_spec(
     """An agent's policy: untrained, or that of a model folder or "builtin". `settings` are those of `rl-summ train`."""
     if agent not in (MANAGER, WORKER):
         raise InputError(f"agent must be {MANAGER!r} or {WORKER!r}, not {agent!r}.")
-    # An untrained network still needs words, and the usual size of each feature: the packaged pointer lends its own.
-    source = load_model(os.fspath(BUILTIN_POINTER) if model is None else os.fspath(model))
+    # An untrained network still needs words, and the usual size of each feature: the packaged model lends its own.
+    source = load_model(model and os.fspath(model))
     untrained = changed(Config(), {"manager.history": False, "worker.break_even": source.config.worker.break_even})
     config = changed(untrained if model is None else source.config, settings or {})
     if agent == WORKER and not config.rewrites:
@@ -80,7 +72,9 @@ class _StandAlone(NetworkModule):
         shows_text = "text" in self.observation_space.spaces
         if self.model_config["is_trained"]:
             if not shows_text:
-                raise InputError("A trained model reads the document's text, which only ManagerWorkerEnv shows.")
+                raise InputError(
+                    "A trained model reads the document's text, which a Gymnasium env shows only with model=."
+                )
             networks = Networks(blueprint)
         else:
             blueprint = _fitted(blueprint, self.observation_space, shows_text)
@@ -101,6 +95,8 @@ def _fitted(blueprint: Blueprint, seen: spaces.Dict, shows_text: bool) -> Bluepr
     task = "take_or_skip" if seen["action_mask"].shape == (2,) else "copy_or_rewrite"
     if shows_text:
         return replace(blueprint, config=changed(blueprint.config, {"task": task}))
-    config = changed(blueprint.config, {"task": task, "manager": {"token_features": False, "sees_draft": False}})
+    config = changed(
+        blueprint.config, {"task": task, "manager": {"token_features": False, "sees_draft": False, "kind": "pointer"}}
+    )
     words = int(seen["tokens"].high.max()) + 1  # type: ignore[attr-defined]
     return Blueprint(config, Vocabulary([str(number) for number in range(words)], [1.0] * words))

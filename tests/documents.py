@@ -16,7 +16,7 @@ from rl_summ.data.corpus import Split, to_arrow
 from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
 from rl_summ.data.request import Request
-from rl_summ.envs.episode import Rules
+from rl_summ.envs.episode import EnvContext
 from rl_summ.envs.problem import Problem
 from rl_summ.policies.networks import Networks
 from rl_summ.store.blueprint import Blueprint
@@ -55,7 +55,7 @@ def settings(overrides=None, preset="hysum-pointer"):
 
 
 def rules_of(config, **more):
-    return Rules(config, len(vocabulary()), "ascii", **more)
+    return EnvContext(config, len(vocabulary()), "ascii", **more)
 
 
 def problem_of(config, examples, **more):

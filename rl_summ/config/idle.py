@@ -22,19 +22,19 @@ def idle_settings(config: Config) -> Iterator[Idle]:
     elif not config.plans and (not config.rewrites or (worker.kind == "cutter" and not config.decoding.rerank)):
         yield ("decoding.beam_size",), "nothing in this model is decoded with a beam"
     if config.plans:
-        pointers = ("manager.share_odds", "rl.train_encoder", "decoding.stop_rule", "decoding.rerank")
+        pointers = ("manager.share_odds", "manager.sees_draft", "decoding.rerank")
         yield pointers, "the manager is a planner; the preset hysum-pointer has a pointer"
     else:
         searching = ("decoding.policy_weight", "decoding.rewrite_bias")
         yield ("manager.shortlist", "rl.length_share", "rl.query_share", *searching), "the manager is no planner"
     if config.worker_is_advised:
-        tagger = ("worker.hidden_size", "worker.features", "worker.break_even", "worker.dropout", "worker_pretraining.")
+        tagger = ("worker.break_even", "worker.dropout", "worker_pretraining.")
         yield tagger, "the cutter goes by the planner's forecast"
     if manager.actions != "both":
         yield ("manager.history",), f"manager.actions is {manager.actions}"
-    if not config.reviews:
+    if config.plans or not config.drafts_first:
         yield ("rl.gate_",), "the manager reads no drafts"
-    if len(manager.pick_versions) == 1 or config.task == "take_or_skip":
+    if manager.actions != "both" or config.drafts_first or config.task == "take_or_skip":
         yield ("manager.share_odds",), "each sentence can be picked in only one way"
     if not manager.features:
         yield ("manager.token_features",), "manager.features is false"

@@ -53,12 +53,6 @@ class Manager(Section):
     max_picks: int | None = Field(default=None, ge=1, le=100)
     """Most sentences in a summary. Empty: follows the training summaries' length."""
 
-    @property
-    def pick_versions(self) -> tuple[bool, ...]:
-        """The ways to pick a sentence: as it is (false), or for the worker (true)."""
-        both = (True,) if self.sees_draft else (False, True)
-        return {"both": both, "copy": (False,), "rewrite": (True,)}[self.actions]
-
 
 class Coherence(Section):
     kind: Literal["arc2", "dependence"] = "arc2"

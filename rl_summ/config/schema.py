@@ -13,11 +13,12 @@ from pydantic import model_validator as validator
 
 from rl_summ.config.networks import Coherence, Manager, WordVectors
 from rl_summ.config.section import Section
-from rl_summ.config.workers import WORKERS, Worker
+from rl_summ.config.workers import Worker
 
 MAX_READ_SENTENCES = 1000
+_READABLE_DEPENDENCE = 0.05
 ROUGE_MEASURES = ("mean", "rouge1", "rouge2", "rougeLsum")
-BUILT_IN_REWARDS = ("rouge", "coverage", "redundancy", "length")
+BUILT_IN_REWARDS = ("rouge", "coverage", "redundancy", "length", "answer")
 """Under `rewards`. The weights of `coherence` and `worker` were released under names of their own."""
 OTHER_NAMES = {"rewards.coherence.weight": "coherence_weight", "rewards.worker.weight": "worker_reward_weight"}
 
@@ -29,6 +30,8 @@ class Data(Section):
     """Empty: found by its usual names."""
     summary_column: str | None = None
     """Empty: found by its usual names."""
+    query_column: str | None = None
+    """Empty: found by its usual names, if there is one."""
     summaries: bool = True
     """False reads the documents alone, for rewards that need no reference."""
     teacher: str | None = Field(default=None, pattern=r"^.+:\w+$")
@@ -48,6 +51,8 @@ class Data(Section):
     """Tokens of a sentence that the networks read. Copies and rewards use the whole sentence."""
     vocabulary_size: int = Field(default=12_000, ge=32)
     """The most frequent words get their own embedding."""
+    vocabulary_min_documents: PositiveInt = 20
+    """A corpus's word that fewer documents have is left out: it may be a name or a password, and models get shared."""
     rouge_tokenizer: Literal["auto", "ascii", "unicode"] = "auto"
     """`ascii` is rouge-score's, with stemming. `auto` takes `unicode` when summaries are in another script."""
 
@@ -120,7 +125,7 @@ class Reinforcement(Schedule):
     centre_coherence: bool = True
     """Likewise pay each pair of sentences only what it has over the batch's mean, and the opening nothing."""
     gate_learning_rate: PositiveFloat = 1e-2
-    """At the start, for the layers that read a draft under `manager.sees_draft`."""
+    """At the start, for the layers with which a pointer reads drafts under `manager.sees_draft`."""
     gate_entropy_weight: NonNegativeFloat = 0.005
     """Bonus for the entropy of that choice. Without it, the first noisy batches settle the choice for good."""
     length_share: float = Field(default=0, ge=0, le=1)
@@ -163,6 +168,8 @@ class Reward(Section):
     """`module:name` or `path/to/file.py:name`; see docs/rewards.md. Empty: the built-in reward of that name."""
     weight: float = 1
     """Multiplies its result."""
+    options: dict[str, Any] = Field(default={})
+    """Its keyword arguments."""
 
 
 class Decoding(Section):
@@ -173,10 +180,12 @@ class Decoding(Section):
     policy_weight: PositiveFloat | None = None
     """A planner's search ranks a summary by its expected ROUGE plus this times the policy's log-probability of it.
     Empty: 0.0005 if ROUGE is the only reward, and otherwise 0.1, as only the policy knows of the other rewards."""
+    forecast_weight: NonNegativeFloat | None = None
+    """Multiplies that expected ROUGE. Empty: the weight of the reward `rouge`. At 0 the search follows the policy."""
     rerank: bool = False
     """Choose among the worker's beams for the fewest repeated bigrams in the summary (Chen and Bansal)."""
     readable: bool = True
-    """Pass over captions, bylines and link headlines, and do not open with a pronoun that points nowhere."""
+    """Pass over captions, bylines, repeats, and sentences that need one that is left out."""
     stop_rule: Literal["best_pick", "going_on"] = "going_on"
     """`best_pick` stops when that beats each single pick; `going_on`, where half of sampled episodes would have."""
     stop_bias: float = 0
@@ -216,7 +225,7 @@ class Config(Section):
     discount: float = Field(default=1, gt=0, le=1)
     """HySum's λ, RNES's γ."""
     coherence_weight: NonNegativeFloat = 0
-    """RNES's λ. Above 0, a coherence model is trained first."""
+    """RNES's λ. It weighs the reward that `coherence.kind` names."""
     marker_scale: PositiveFloat = 1
     """HySum's γ: the rewrite marker's starting size, over the copy marker's."""
     worker_reward_weight: NonNegativeFloat = 0
@@ -251,12 +260,28 @@ class Config(Section):
     @property
     def worker_is_advised(self) -> bool:
         """Whether the worker goes by the manager's forecast, and so has nothing to pretrain."""
-        return self.plans and bool(WORKERS[self.worker.kind].advised)
+        return self.plans and self.worker.kind == "cutter"
 
     @property
-    def reviews(self) -> bool:
-        """Whether the manager reads each draft, and then chooses between it and the copy."""
-        return self.rewrites and self.manager.actions == "both" and self.manager.sees_draft
+    def drafts_first(self) -> bool:
+        """Whether the manager chooses with the worker's drafts in view. Otherwise the worker rewrites its picks."""
+        return self.rewrites and (self.plans or self.manager.sees_draft)
+
+    @property
+    def forecast_weight(self) -> float:
+        chosen = self.decoding.forecast_weight
+        return max(self.rouge_weight, 0) if chosen is None else chosen
+
+    @property
+    def pays_dependence(self) -> bool:
+        return self.coherence.kind == "dependence" and self.coherence_weight > 0
+
+    @property
+    def dependence_weight(self) -> float:
+        """What an unmet need costs in the manager's gain."""
+        if self.coherence.kind == "dependence":
+            return self.coherence_weight
+        return _READABLE_DEPENDENCE * self.decoding.readable
 
     @property
     def rouge_weight(self) -> float:
@@ -264,8 +289,9 @@ class Config(Section):
 
     @property
     def pays_only_rouge(self) -> bool:
+        """Or besides that only dependence, which the search can work out too."""
         others = [each.weight for name, each in self.rewards.items() if name != "rouge"]
-        return not any([*others, self.coherence_weight, self.worker_reward_weight])
+        return not any([*others, self.coherence_weight and not self.pays_dependence, self.worker_reward_weight])
 
     @property
     def has_coherence(self) -> bool:
@@ -290,10 +316,8 @@ class Config(Section):
             raise ValueError("data.teacher_options needs data.teacher")
         if self.rl.baseline == "group" and self.rl.episodes < 2:
             raise ValueError("rl.baseline=group needs rl.episodes of 2 or more")
-        if self.plans and self.manager.sees_draft:
-            raise ValueError(
-                "manager.sees_draft needs manager.kind=pointer: a planner sees every draft before it picks"
-            )
+        if self.word_vectors.source == "public" and self.word_vectors.size > 128:
+            raise ValueError("word_vectors.size is at most 128 with word_vectors.source=public")
         if self.has_coherence and not self.coherence_training.epochs:
             raise ValueError("coherence_weight needs coherence_training.epochs above 0")
         for name, reward in self.rewards.items():

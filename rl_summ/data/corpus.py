@@ -38,9 +38,15 @@ def to_arrow(examples: Sequence[Example]) -> pa.RecordBatch:
     columns = {name: pa.array([getattr(example, name) for example in examples], pa.string()) for name in _TEXTS}
     columns["sentences"] = pa.array(map(len, examples), pa.int32())
     columns["query"] = pa.array([example.request.query for example in examples], pa.string())
+    columns["row"] = pa.array([json.dumps(_of_row(example)) for example in examples], pa.string())
     for name in list(_ARRAYS)[:-1]:
         columns[name] = array_column(name, [getattr(example, name) for example in examples])
     return pa.record_batch(columns)
+
+
+def _of_row(example: Example) -> dict[str, Any]:
+    passages = {} if example.passages is None else {"passages": example.passages.tolist(), "titles": example.titles}
+    return passages | {"columns": example.columns}
 
 
 def array_column(name: str, arrays: Sequence[np.ndarray]) -> pa.Array:
@@ -52,6 +58,9 @@ def from_arrow(rows: pa.RecordBatch) -> list[Example]:
     for row in rows.to_pylist():
         sentences = row.pop("sentences")
         row["request"] = Request(query=row.pop("query", None))
+        row |= json.loads(row.pop("row", "{}"))
+        if "passages" in row:
+            row["passages"] = np.array(row["passages"])
         for name in row.keys() & _ARRAYS.keys():
             dtype, shape = _ARRAYS[name]
             row[name] = np.frombuffer(row[name], dtype).reshape([size or sentences for size in shape])

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -51,9 +52,18 @@ class Example:
     """What its summary is asked to be. A `ratio` has been turned into `words`."""
     token_worth: np.ndarray | None = None
     """[T] what a planner expects each token to add to a summary, which it tells the worker."""
+    passages: np.ndarray | None = None
+    """[N] each sentence's place among the `titles`, where there are several."""
+    titles: list[str] = field(default_factory=lambda: [""])
+    columns: dict[str, Any] = field(default_factory=dict)
+    """Those of its row that a reward names."""
 
     def __len__(self) -> int:
         return len(self.spans)
+
+    @property
+    def sentence_passages(self) -> np.ndarray:
+        return np.zeros(len(self), int) if self.passages is None else self.passages
 
     @cached_property
     def sentence_texts(self) -> list[str]:
@@ -93,7 +103,9 @@ class Sentence:
 
     @property
     def worth(self) -> np.ndarray:
-        assert self.document.token_worth is not None
+        """Of each token, to a planner. Zero under any other manager."""
+        if self.document.token_worth is None:
+            return np.zeros(len(self.tokens), np.float32)
         return self.document.token_worth[self.document.token_range(self.index)]
 
     @cached_property

@@ -1,7 +1,8 @@
 """What is asked of one summary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
+from typing import Any
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_QUERY_CHARS
@@ -31,9 +32,12 @@ class Request:
     ratio: float | None = None
     query: str | None = None
     copy_only: bool = False
+    max_tokens: int | None = None
+    tokenizer: Any = field(default=None, compare=False)
+    """A function from a text to its tokens or their number, or anything with such an `encode` method."""
 
     def __post_init__(self) -> None:
-        for name in ("max_sentences", "max_words", "sentences", "words"):
+        for name in ("max_sentences", "max_words", "max_tokens", "sentences", "words"):
             if (count := getattr(self, name)) is None:
                 continue
             if isinstance(count, bool) or not isinstance(count, Integral):
@@ -45,6 +49,10 @@ class Request:
             raise InputError(f"ratio must be above 0 and at most 1, not {self.ratio!r}.")
         if len(lengths := [name for name in ("sentences", "words", "ratio") if getattr(self, name)]) > 1:
             raise InputError(f"Give one length, not {' and '.join(lengths)}.")
+        if (self.max_tokens is None) != (self.tokenizer is None):
+            raise InputError("max_tokens and tokenizer go together: give both or neither.")
+        if self.max_tokens and (isinstance(self.tokenizer, str) or not callable(self._encode)):
+            raise InputError("tokenizer must be a function of a text, or have an encode method.")
         if not isinstance(self.query, str | None):
             raise InputError(f"query must be a string, not {type(self.query).__name__}.")
         if self.query and len(self.query) > MAX_QUERY_CHARS:
@@ -55,5 +63,25 @@ class Request:
         return bool(self.sentences or self.words or self.ratio)
 
     @property
+    def has_query(self) -> bool:
+        return bool(self.query and self.query.strip())
+
+    @property
     def steers(self) -> bool:
-        return self.has_length or bool(self.query and self.query.strip())
+        return self.has_length or self.has_query
+
+    @property
+    def fills(self) -> bool:
+        """With a query, a limit is filled while relevant sentences remain."""
+        return self.has_query and not self.has_length and bool(self.max_words or self.max_tokens or self.max_sentences)
+
+    def count_tokens(self, text: str) -> int:
+        """0 without a tokenizer."""
+        if self.tokenizer is None:
+            return 0
+        tokens = self._encode(text)
+        return int(tokens) if isinstance(tokens, Integral) else len(tokens)
+
+    @property
+    def _encode(self) -> Any:
+        return getattr(self.tokenizer, "encode", self.tokenizer)

@@ -12,6 +12,7 @@ from rl_summ.config.networks import WordVectors
 from rl_summ.data.corpus import Corpus
 from rl_summ.data.prepare import Mapper
 from rl_summ.io.cache import cached, key_of
+from rl_summ.text.public_vocabulary import PublicVocabulary
 
 _MAX_DOCUMENTS = 60_000
 _SCALE = 0.4
@@ -27,6 +28,8 @@ def word_vectors(corpus: Corpus, settings: WordVectors, seed: int, mapper: Mappe
         train = partial(_word2vec, len(corpus.vocabulary), settings, seed)
         np.save(folder / "vectors.npy", next(mapper(train, [np.concatenate(documents)])))
 
+    if isinstance(corpus.vocabulary, PublicVocabulary):
+        return corpus.vocabulary.table(settings.size)
     if not settings.epochs:
         return None
     vectors: np.ndarray = np.load(

@@ -16,7 +16,7 @@ from rl_summ.evaluation.measures import Output, measure
 from rl_summ.evaluation.meteor import Meteor
 from rl_summ.evaluation.metrics import signature
 from rl_summ.evaluation.rewards import RewardMeasures, named_terms
-from rl_summ.evaluation.systems import Models, lead, oracle
+from rl_summ.evaluation.systems import lead, oracle, summaries_by
 from rl_summ.evaluation.tally import Bootstrap, Tally
 from rl_summ.io.sources import Row, Source
 from rl_summ.policies.coherence import CoherenceModel
@@ -101,7 +101,7 @@ class _Comparison:
         # A model's folder may happen to have a baseline's name.
         models = {f"./{name}" if name in baselines else name: each for name, each in models.items()}
         self._kinds = baselines | dict.fromkeys(models, "model")
-        self._names, self._models, self._meteor = list(models), Models(models), meteor
+        self._names, self._models, self._meteor = list(models), models, meteor
         own_coherence = ((name, each.coherence) for name, each in models.items() if each.coherence)
         coherence = coherence or next(own_coherence, None)
         self._coherence_name = coherence[0] if coherence else None
@@ -117,7 +117,7 @@ class _Comparison:
         summaries = {name: [lead(each, length) for each in documents] for name, length in self._leads.items()}
         if self._kinds.get("oracle") == "oracle":
             summaries["oracle"] = [oracle(each, self._tokenizer) for each in documents]
-        summaries |= self._models.summarize(documents)
+        summaries |= summaries_by(self._models, documents)
         outputs = measure(documents, summaries, self._tokenizer, self._coherence, self._meteor)
         self.rewards.add_to([output for own in outputs.values() for output in own])
         for name, tally in self._tallies.items():

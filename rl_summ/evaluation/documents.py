@@ -8,8 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from rl_summ.common.errors import InputError
+from rl_summ.data.passages import Passages
 from rl_summ.data.request import Request
-from rl_summ.inference.presenting import present
+from rl_summ.inference.presenting import Picked, present
 from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.io.sources import Row
 from rl_summ.text.layout import document
@@ -49,9 +50,9 @@ class Document:
         return [passage.text for passage in self.content.sentences]
 
     def extract(self, indices: Iterable[int]) -> Summary:
-        text, spans = self.content.reading
-        picked = (spans[index] for index in indices if index < len(spans))
-        return present(self.content, (SummarySentence(text[start:end], "copy", start, end) for start, end in picked))
+        return present(
+            Passages([self.content]), (Picked(each) for each in indices if each < len(self.content.sentences))
+        )
 
     def novel_ngrams(self, sentence: SummarySentence) -> list[tuple[int, int]]:
         """For each of NGRAM_SIZES: how many of the sentence's word n-grams the document lacks, and how many it has."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from rl_summ.common.errors import InputError
+from rl_summ.data.passages import Passages
 from rl_summ.data.request import Request
 from rl_summ.inference.summary import Summary, sentence_fields
 from rl_summ.text.layout.document import Document
@@ -32,7 +33,7 @@ def summarize_each(
         try:
             if each.id:
                 own = replace(request, query=request.query or each.query)
-                asked[index] = Document(each.text, each.is_markdown), own
+                asked[index] = _passages(each), own
         except InputError as error:
             checked[index] = each._replace(problem=InputError(f"Document {each.id}: {error}"))
     summaries = dict(zip(asked, summarizer._summarize(asked.values())))
@@ -41,4 +42,15 @@ def summarize_each(
 
 def json_line(id: str, summary: Summary, with_document: bool = False) -> dict[str, Any]:
     line = {"id": id, "summary": summary.text, "sentences": [sentence_fields(each) for each in summary.sentences]}
-    return line | ({"document": summary.document} if with_document else {})
+    texts = {"document": summary.document} if len(summary.documents) < 2 else {"documents": list(summary.documents)}
+    return (
+        line
+        | ({} if summary.relevance is None else {"relevance": summary.relevance})
+        | (texts if with_document else {})
+    )
+
+
+def _passages(each: Input) -> Passages:
+    if each.passages:
+        return Passages.of((text, each.is_markdown) for text in each.passages)
+    return Passages([Document(each.text, each.is_markdown)])

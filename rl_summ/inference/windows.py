@@ -6,18 +6,18 @@ import numpy as np
 
 from rl_summ.common.iterables import chunks
 from rl_summ.data.example import Example, encode_document
-from rl_summ.planning.search import PlanningModel
+from rl_summ.forecast.model import Model
 from rl_summ.text.readability import is_page_furniture
 from rl_summ.text.sentences import Span
 
 _BATCH = 32
 
 
-def encode(model: PlanningModel, text: str, spans: Sequence[Span]) -> Example:
+def encode(model: Model, text: str, spans: Sequence[Span]) -> Example:
     return encode_document("", text, list(spans), model.vocabulary, model.config.data)
 
 
-def most_salient(model: PlanningModel, text: str, spans: Sequence[Span], count: int) -> list[int]:
+def most_salient(model: Model, text: str, spans: Sequence[Span], count: int) -> list[int]:
     """The places of at most so many sentences. They are read in windows, and the most salient of each are kept."""
     places = list(range(len(spans)))
     while len(places) > count:
@@ -25,7 +25,8 @@ def most_salient(model: PlanningModel, text: str, spans: Sequence[Span], count: 
         kept_each, places = max(count // len(windows), 1), []
         for group in chunks(windows, _BATCH):
             examples = [encode(model, text, [spans[place] for place in window]) for window in group]
-            for window, example, scores in zip(group, examples, model.salience(examples)):
+            encoded = model.run("encode", model.encoder_rows(examples))
+            for window, example, scores in zip(group, examples, encoded["salience"] + encoded["prior"]):
                 is_furniture = [is_page_furniture(sentence) for sentence in example.sentence_texts]
                 places += window[np.sort(np.lexsort((-scores[: len(example)], is_furniture))[:kept_each])].tolist()
     return places

@@ -1,8 +1,11 @@
-# The best recipe for a CPU: a manager that forecasts the reference and plans with it, and a worker that makes safe cuts.
+# The default: a manager that forecasts the reference and plans with it, and a worker that makes safe cuts.
 #   rl-summ train hysum --data SOURCE --out runs/hysum
+coherence_weight: 0.05
+coherence: {kind: dependence}
+word_vectors: {source: public}
 manager: {kind: planner}
-worker: {may_copy: false}
-coherence_training: {epochs: 2, min_updates: 150, cpu_bfloat16: true} # with coherence_weight above 0
+worker: {may_copy: false, hidden_size: 24}
+coherence_training: {epochs: 2, min_updates: 150, cpu_bfloat16: true} # with coherence.kind=arc2
 worker_pretraining: {epochs: 2, learning_rate: 0.003, min_updates: 150, cpu_bfloat16: true} # with another worker.kind
 manager_pretraining: {epochs: 3, learning_rate: 0.003, min_updates: 150, validations: 1}
 rl:
@@ -12,9 +15,10 @@ rl:
   min_updates: 150
   length_share: 0.25
   query_share: 0.1
-  centre_worker_reward: true
-  centre_coherence: true
+  train_encoder: true
+  encoder_rate_share: 0.3
   worker_objective: summary
   worker_samples: 4
+  worker_learning_rate: 0.001
   overlap: true
 decoding: {rewrite_bias: 0.5}

@@ -17,6 +17,7 @@ FILE = Path(__file__).with_suffix(".safetensors")
 WIDTH = 128
 """Columns are principal components, so the first few are the best narrower vectors."""
 STORED_AS = b'{"public": 1}'
+_IN_NETWORKS = 1 / 60
 _LONGEST_PIECE = 18
 _MOST_PIECES = 8
 
@@ -36,6 +37,10 @@ class PublicVocabulary(Vocabulary):
 
     def to_json(self) -> bytes:
         return STORED_AS
+
+    def table(self, width: int) -> np.ndarray:
+        """[words, width] as a network reads them."""
+        return self.vectors[:, :width] * np.float32(_IN_NETWORKS)
 
     def embed(self, words: Iterable[str]) -> np.ndarray:
         """[words, WIDTH] unit vectors, also of unknown words."""

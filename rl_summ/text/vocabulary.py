@@ -19,7 +19,7 @@ _UNKNOWN = ("<unknown>", "<number>", "<mark>", *(f"<-{ending}>" for ending in _E
 RESERVED = ("<pad>", "<start>", "<end>", *_UNKNOWN)
 FIRST_WORD = len(RESERVED)
 """Ids from END + 1 up to here stand for kinds of unknown words. The rest are in order of frequency."""
-_FEWEST_DOCUMENTS = 20
+FEWEST_DOCUMENTS = 20
 """A word that fewer have may be a name, a password or an account's number, and models get shared."""
 
 
@@ -31,10 +31,12 @@ class Vocabulary:
         self._ids = {word: index for index, word in enumerate(words)}
 
     @classmethod
-    def from_counts(cls, document_counts: Counter[str], documents: int, size: int) -> Vocabulary:
+    def from_counts(
+        cls, document_counts: Counter[str], documents: int, size: int, min_documents: int = FEWEST_DOCUMENTS
+    ) -> Vocabulary:
         """Keeps the words that occur in the most documents."""
         ranked = sorted(document_counts.items(), key=lambda item: (-item[1], item[0]))
-        kept = [(word, count) for word, count in ranked[: size - FIRST_WORD] if count >= _FEWEST_DOCUMENTS]
+        kept = [(word, count) for word, count in ranked[: size - FIRST_WORD] if count >= min_documents]
         idf = [round(math.log(documents / count) / math.log(documents), 4) for _, count in kept]
         return cls([*RESERVED, *(word for word, _ in kept)], [1.0] * FIRST_WORD + idf)
 

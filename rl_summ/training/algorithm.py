@@ -28,7 +28,7 @@ from rl_summ.cluster.rendezvous import learner_rendezvous
 from rl_summ.common.console import say
 from rl_summ.common.iterables import chunks
 from rl_summ.data.corpus import Split
-from rl_summ.envs.episode import Rules
+from rl_summ.envs.episode import EnvContext
 from rl_summ.envs.multi_agent import TurnTakingEnv
 from rl_summ.envs.problem import Problem
 from rl_summ.policies.rl_modules import NetworkModule, multi_module_spec
@@ -37,7 +37,7 @@ from rl_summ.store.weights import Weights
 from rl_summ.training.learner import SummaryLearner
 from rl_summ.training.learner_pool import LearnerPool
 from rl_summ.training.order import Order
-from rl_summ.training.runner import Job, LockstepRunner, Snapshot
+from rl_summ.training.runner import LockstepRunner, RolloutTask, Snapshot
 from rl_summ.training.runner_pool import RUNNER_LOST, Background, RunnerPool
 from rl_summ.training.sample_batches import Parcel, deal
 from rl_summ.training.stages import Stage
@@ -53,7 +53,7 @@ _ATTEMPTS = 3
 
 class SummaryConfig(AlgorithmConfig):
     blueprint: Blueprint
-    rules: Rules
+    context: EnvContext
     stages: Sequence[Stage]
 
     def __init__(self) -> None:
@@ -62,10 +62,10 @@ class SummaryConfig(AlgorithmConfig):
     @classmethod
     def of(cls, blueprint: Blueprint, problem: Problem, stages: Sequence[Stage], placement: Placement) -> SummaryConfig:
         config, resources = cls(), placement.adjusted(blueprint.config.resources)
-        config.blueprint, config.rules, config.stages = blueprint, problem.rules, stages
+        config.blueprint, config.context, config.stages = blueprint, problem.context, stages
         # Jobs bring their documents, so this env serves only RLlib's check, whose random step must call no user's code.
         env_config = {
-            "problem": Problem(replace(problem.rules, summary_terms=()), Split([problem.documents.rows([0])]))
+            "problem": Problem(replace(problem.context, summary_terms=()), Split([problem.documents.rows([0])]))
         }
         config.environment(TurnTakingEnv, env_config=env_config)
         modules = multi_module_spec(blueprint, TurnTakingEnv(env_config))
@@ -131,7 +131,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         self._stage, self._documents, self._order = stage, documents, Order(stage, documents.sentence_counts)
         self.updates = updates
         self.rate_scale = 1.0
-        self._requested: dict[int, tuple[list[Job], Callable[[], list[Parcel]]]] = {}
+        self._requested: dict[int, tuple[list[RolloutTask], Callable[[], list[Parcel]]]] = {}
         self._validation: Background | None = None
         self.on_learners(partial(SummaryLearner.begin, stage=stage, weights=weights, optimizer_state=optimizer_state))
         self._start = self._latest = self._snapshot(weights)
@@ -163,7 +163,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         self.record |= {f"seconds/{part}": seconds / len(steps) for part, seconds in self._seconds.items()}
         self.metrics.log_dict({name.replace("/", "_"): value for name, value in self.record.items()}, window=1)
 
-    def sampled(self, step: int) -> tuple[list[Job], list[Parcel]]:
+    def sampled(self, step: int) -> tuple[list[RolloutTask], list[Parcel]]:
         """Later steps are queued before this one is awaited, so that the runners work on during the update."""
         stage = self._stage
         if stage.on_policy:  # Never past a checkpoint: a resumed run would lack the older weights.
@@ -179,17 +179,17 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         jobs, wait = self._requested.pop(step)
         return jobs, wait()
 
-    def _jobs(self, step: int) -> list[Job]:
+    def _jobs(self, step: int) -> list[RolloutTask]:
         stage, indices = self._stage, self._order[step]
         most = len(indices) if stage.on_policy else math.ceil(len(indices) / _LABELLED_TOGETHER)
         parts = np.array_split(indices, min(max(len(self.runners.actors), 1), most))
         snapshots = (self._start, self._latest) if stage.on_policy else ()
         return [
-            Job(stage, self.readers.select(self._documents, part), stage.step_seed(step, number, 1), snapshots)
+            RolloutTask(stage, self.readers.select(self._documents, part), stage.step_seed(step, number, 1), snapshots)
             for number, part in enumerate(parts)
         ]
 
-    def _learn(self, step: int, jobs: Sequence[Job], parcels: Sequence[Parcel]) -> Counter[str]:
+    def _learn(self, step: int, jobs: Sequence[RolloutTask], parcels: Sequence[Parcel]) -> Counter[str]:
         terms: Counter[str] = Counter()
         if not any(parcel.sizes for parcel in parcels):
             return terms
@@ -216,7 +216,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         snapshots = (self._start, self._snapshot(weights))
         indices = np.argsort(documents.sentence_counts[:rows], stable=True)
         jobs = (
-            Job(self._stage, self.readers.select(documents, part), seed, snapshots)
+            RolloutTask(self._stage, self.readers.select(documents, part), seed, snapshots)
             for seed, part in enumerate(chunks(indices, _VALIDATED_TOGETHER))
         )
         self._validation = Background(self.runners, "validate", jobs)

@@ -16,7 +16,7 @@ def centre_rewards(groups: Sequence[Sequence[Episode]], config: Config, steps: i
     other step, and hide the small difference that stopping makes.
     """
     episodes = [episode for group in groups for episode in group]
-    if config.rl.centre_coherence and config.coherence_weight:
+    if config.rl.centre_coherence and config.coherence_weight and not config.pays_dependence:
         _centre_pairs(episodes, config.coherence_weight)
     if not (config.rl.centre_worker_reward and config.worker_reward_weight):
         return np.zeros((len(episodes), steps), np.float32)

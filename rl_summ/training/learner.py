@@ -147,7 +147,9 @@ class SummaryLearner(TorchLearner):
         vectors: dict[int, np.ndarray] = {}
         for indices in chunks(np.argsort([len(example) for example in examples], stable=True), _ENCODED_TOGETHER):
             with mixed_precision(self.device, self._settings.manager_pretraining.cpu_bfloat16):
-                encodings = manager.encode(manager.tensors(manager.rows([examples[index] for index in indices])))
+                encodings = manager.encoder(
+                    manager.tensors(manager.encoder.rows([examples[index] for index in indices]))
+                )[0]
             vectors |= {
                 index: row[: len(examples[index])] for index, row in zip(indices, encodings.half().cpu().numpy())
             }

@@ -20,7 +20,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Config
 from rl_summ.data.corpus import Split
 from rl_summ.data.prepare import describe, source_of
-from rl_summ.envs.episode import Rules
+from rl_summ.envs.episode import EnvContext
 from rl_summ.envs.problem import Problem
 from rl_summ.evaluation.training_overlap import record_training_documents
 from rl_summ.io.cache import cache_lock, cached, key_of
@@ -103,7 +103,7 @@ class _Run:
         say(describe(start.corpus))
         self._blueprint, self._config = start.networks.blueprint, start.networks.config
         rewards = for_collection(rewards, source.rows("train"), start.corpus.rouge_tokenizer)
-        self._rules = Rules(self._config, len(start.corpus.vocabulary), start.corpus.rouge_tokenizer, rewards)
+        self._context = EnvContext(self._config, start.corpus.vocabulary, start.corpus.rouge_tokenizer, rewards)
         code = code_of(rewards)
         self._stages = start.stages_to_run(plan(self._config, len(start.corpus.splits["train"]), start.origin, code))
         self._algorithm: SummaryAlgorithm | None = None
@@ -117,7 +117,6 @@ class _Run:
         weights = self._start.first_weights(self._mapper)
         for stage in self._stages:
             if stage.on_policy:
-                weights |= self._start.gate_scale(weights)
                 save_model(self._blueprint, weights, self._out / "pretrained")
                 stage = _held_near(stage, weights) if self._config.rl.kl_weight else stage
             result = self._result_of(stage, weights)
@@ -184,7 +183,7 @@ class _Run:
         if self._algorithm is None:
             resources = self._config.resources
             torch.set_num_threads(1 if resources.learners else resources.cpus_per_learner)
-            problem = Problem(self._rules, self._start.corpus.splits["train"])
+            problem = Problem(self._context, self._start.corpus.splits["train"])
             self._algorithm = SummaryConfig.of(self._blueprint, problem, self._stages, self._placement).build_algo()
         return self._algorithm
 

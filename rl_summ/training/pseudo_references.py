@@ -7,7 +7,7 @@ import numpy as np
 
 from rl_summ.data.example import Example
 from rl_summ.data.labels import add_labels
-from rl_summ.envs.episode import Rules
+from rl_summ.envs.episode import EnvContext
 from rl_summ.rewards.protocol import score_terms
 from rl_summ.text.sentences import one_line
 
@@ -41,25 +41,25 @@ class _Search:
         self.options = [self.options[other] for other in others] if goes_on else []
 
 
-def with_stand_ins(examples: Sequence[Example], rules: Rules, key: str) -> list[Example]:
+def with_pseudo_references(examples: Sequence[Example], context: EnvContext, key: str) -> list[Example]:
     """Labelled copies. `key` identifies the rewards: a small corpus is read many times, and searched once."""
     if key not in _found:
         _found.clear()
     found = _found.setdefault(key, {})
     new = [example for example in examples if hash(example.text) not in found]
-    found.update(zip((hash(example.text) for example in new), best_summaries(new, rules)))
+    found.update(zip((hash(example.text) for example in new), best_summaries(new, context)))
     labelled = list(map(copy, examples))
     for example in labelled:
-        add_labels(example, found[hash(example.text)], rules.rouge_tokenizer)
+        add_labels(example, found[hash(example.text)], context.rouge_tokenizer)
     return labelled
 
 
-def best_summaries(examples: Sequence[Example], rules: Rules) -> list[str]:
+def best_summaries(examples: Sequence[Example], context: EnvContext) -> list[str]:
     """Each reward gets one batch for each round of picks."""
-    terms = [term for term in rules.summary_terms if term.weight]
-    searches = [_Search(example, rules.config.manager.max_picks or 1) for example in examples]
+    terms = [term for term in context.summary_terms if term.weight]
+    searches = [_Search(example, context.config.manager.max_picks or 1) for example in examples]
     while going := [search for search in searches if search.options]:
-        tried = [rules.candidate(each.example, each.summary(option)) for each in going for option in each.options]
+        tried = [context.candidate(each.example, each.summary(option)) for each in going for option in each.options]
         scores = score_terms(terms, tried)
         totals = np.dot([term.weight for term in terms], [scores[term.name] for term in terms])
         for search, own in zip(going, np.split(totals, np.cumsum([len(each.options) for each in going]))):

@@ -1,25 +1,28 @@
-"""Episodes on a batch of documents, all stepped together, with both agents acting through their RLlib modules."""
+"""Steps the batched env on some documents, with both agents acting through their RLlib modules."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from ray.rllib.core.columns import Columns
 
-from rl_summ.data.batch import Rows
+from rl_summ.data.batch import Rows, stack
 from rl_summ.data.example import Example
-from rl_summ.envs.copy_or_rewrite import CopyOrRewrite
-from rl_summ.envs.deferred_rewards import pay_summaries
-from rl_summ.envs.episode import Article, Episode, Rules
-from rl_summ.envs.multi_agent import MANAGER, WORKER, step_together
-from rl_summ.envs.problem import start_episode
+from rl_summ.envs.batched import BatchedEnv
+from rl_summ.envs.episode import EnvContext, Episode
+from rl_summ.envs.multi_agent import MANAGER, WORKER
+from rl_summ.forecast.inputs import ManagerInput
+from rl_summ.forecast.options import Options, with_drafts
+from rl_summ.forecast.reading import read
 from rl_summ.policies.layers import sample
+from rl_summ.policies.manager.pretraining import planner_labels
+from rl_summ.policies.networks import Networks
 from rl_summ.policies.rl_modules import ManagerModule
 from rl_summ.training.centring import centre_rewards
-from rl_summ.training.drafting import Drafts, Reviews
+from rl_summ.training.rewrites import Rewrites
 
 
 class Rollout(NamedTuple):
@@ -30,81 +33,92 @@ class Rollout(NamedTuple):
 
 
 @torch.inference_mode()
-def roll_out(modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
-    config, generator = rules.config, torch.Generator().manual_seed(seed)
-    unpaid = replace(rules, summary_terms=())  # Episodes end at different turns, and a reward should get one batch.
-    articles = [Article(example, unpaid) for example in examples]
-    groups = [[start_episode(article) for _ in range(config.rl.episodes)] for article in articles]
-    episodes = [episode for group in groups for episode in group]
+def roll_out(modules: Mapping[str, Any], context: EnvContext, examples: Sequence[Example], seed: int) -> Rollout:
+    config, generator = context.config, torch.Generator().manual_seed(seed)
+    model = Networks(modules[MANAGER].blueprint, {MANAGER: modules[MANAGER].network})
+    reading = read(model, [ManagerInput.of(each, context.vocabulary) for each in examples])
+    rewrites, wanted = Rewrites(modules[WORKER] if config.rewrites else None, config, generator), reading.wanted()
+    rewrites.write([sentence for _, sentence in wanted])
+    options = with_drafts(reading, {(number, each.index): rewrites.best(each) for number, each in wanted})
 
-    rows = {MANAGER: _pick(modules[MANAGER], groups, generator)}
-    if config.rewrites:
-        managed = cast(list[CopyOrRewrite], episodes)
-        has_oracle = config.rl.train_worker and config.rl.worker_sentences == "aligned"
-        oracle_led = [_oracle_picks(article) for article in articles] if has_oracle else []
-        drafts = Drafts(modules[WORKER], managed + oracle_led, generator)
-        reviews = Reviews(modules[MANAGER], managed + oracle_led, generator)
-        while drafts.take_turns():
-            reviews.take_turns()
-        if config.rl.train_worker and (worker_rows := drafts.rows(oracle_led or managed)):
-            rows[WORKER] = worker_rows
-    pay_summaries(episodes, rules.summary_terms)
-    if config.reviews:
-        rows[MANAGER] |= reviews.rows(len(groups), config.rl.episodes)
+    env = BatchedEnv(context)
+    env.reset(options, config.rl.episodes)
+    played = _pick(modules[MANAGER], env, generator)
+    has_oracle = config.rewrites and config.rl.train_worker and config.rl.worker_sentences == "aligned"
+    teacher = _oracle_led(context, options) if has_oracle else env
+    rewrites.supply([env, teacher] if has_oracle else [env])
 
-    shape = rows[MANAGER]["actions"].shape
-    bonus = centre_rewards(groups, config, shape[2])
-    rewards = np.zeros_like(bonus)
-    for row, episode in zip(rewards, episodes):
-        row[: len(episode.rewards)] = episode.rewards
-    rows[MANAGER] |= {"rewards": rewards.reshape(shape), "bonus": bonus.reshape(shape)}
-    return Rollout(rows, _totals(episodes))
+    rows = {MANAGER: options.rows | played | _rewards(env, played["actions"].shape) | _labels(options, context)}
+    if config.rewrites and config.rl.train_worker and (worker_rows := rewrites.rows(teacher)):
+        rows[WORKER] = worker_rows
+    return Rollout(rows, _totals(env.episodes))
 
 
-def _pick(module: ManagerModule, groups: list[list[Episode]], generator: torch.Generator) -> Rows:
-    """Encodes each document once, and calls the manager once a step for all the episodes."""
-    manager, shape = module.network, (len(groups), len(groups[0]))
-    episodes = [episode for group in groups for episode in group]
-    rows = manager.rows([group[0].article.example for group in groups])
-    batch = manager.tensors(rows)
-    decoder = manager.head.start(manager.encode(batch), batch, shape[1])
-    env_actions = manager.head.env_actions(rows["lengths"].shape[1], episodes[0].config.max_sentences)
-
-    steps = []
-    while (active := np.array([episode.picking for episode in episodes])).any():
-        going = [episode for episode in episodes if episode.picking]
-        mask: np.ndarray = np.zeros((len(episodes), len(env_actions)), bool)
-        mask[:, 0] = True
-        mask[active] = np.array([episode.mask for episode in going])[:, env_actions]
-        mask = mask.reshape(*shape, -1)
-
-        turn = {"decoder": decoder, "action_mask": torch.from_numpy(mask)}
-        log_probs = module.forward_exploration(turn)[Columns.ACTION_DIST_INPUTS]
+def _pick(module: ManagerModule, env: BatchedEnv, generator: torch.Generator) -> Rows:
+    """Calls the manager once a step for all the episodes."""
+    manager, (documents, episodes) = module.network, env.picking.shape
+    batch, history = (
+        manager.tensors(env.options.rows | env.options.outputs),
+        np.zeros((documents, episodes, 2), np.float32),
+    )
+    steps: list[tuple[np.ndarray, ...]] = []
+    while env.picking.any():
+        plans = slice(None if steps else 1)  # A document's episodes all start alike.
+        state = {"picks": env.summaries.picks[:, plans], "allowed": env.mask[:, plans], "history": history[:, plans]}
+        log_probs = module.forward_exploration(batch | manager.tensors(state))[Columns.ACTION_DIST_INPUTS]
+        log_probs = log_probs.expand(-1, episodes, -1)
         actions = sample(log_probs, generator)
-        decoder.advance(actions, log_probs)
-        steps.append((mask, active.reshape(shape), actions.numpy(), log_probs.gather(-1, actions[..., None])[..., 0]))
-        step_together(going, env_actions[actions.numpy().ravel()[active]].tolist())
+        steps.append((env.mask, env.picking, actions.numpy(), log_probs.gather(2, actions[..., None])[..., 0].numpy()))
+        history = history + log_probs[..., 1:].exp().unflatten(2, (-1, 2)).sum(2).numpy()
+        env.step(actions.numpy())
     names = ("action_masks", "active", "actions", "log_probs")
     played = {name: np.stack(arrays, 2) for name, arrays in zip(names, zip(*steps))}
-    return manager.head.replay_rows(rows, decoder) | played | {"count": np.full(shape[0], shape[1], np.float32)}
+    return played | {"count": np.full(documents, episodes, np.float32)}
 
 
-def _oracle_picks(article: Article) -> CopyOrRewrite:
-    """The manager that HySum assumes for the worker: it sends eq. 19's sentences to be rewritten."""
-    episode, size = CopyOrRewrite(article), article.rules.config.max_sentences
-    for action in [*(size + sentence for sentence, _ in article.example.rewrite_pairs()), 2 * size]:
-        if episode.picking:
-            step_together([episode], [action])
-    return episode
+def _oracle_led(context: EnvContext, options: Options) -> BatchedEnv:
+    """The manager that HySum assumes for the worker: it sends eq. 19's sentences to be rewritten, and no others."""
+    limits = options.limits
+    free = {name: np.zeros_like(limits[name]) for name in ("holds", "is_unfit", "wording")}
+    env = BatchedEnv(replace(context, coherence=None))
+    env.reset(
+        options._replace(
+            limits=limits | free | {"exists": np.ones_like(limits["exists"])}, drafts=[{}] * len(limits["said"])
+        )
+    )
+    paths = [iter(each.example.rewrite_pairs()) for each in options.inputs]
+    while env.picking.any():
+        env.step(np.array([[2 + 2 * next(path, (-1, ""))[0]] for path in paths]))
+    return env
+
+
+def _rewards(env: BatchedEnv, shape: tuple[int, ...]) -> Rows:
+    """`rewards` has a last axis like the critic's: what is paid pick by pick, and what a finished summary earns."""
+    bonus = centre_rewards(env.groups, env.context.config, shape[2])
+    rewards = np.zeros((*bonus.shape, 2), np.float32)
+    for row, episode in zip(rewards, env.episodes):
+        terms, last = episode.terms, len(episode.rewards) - 1
+        row[last, 1] = sum(term.weight * terms[term.name] for term in env.context.summary_terms)
+        row[: last + 1, 0] = episode.rewards - row[: last + 1, 1]
+    return {"rewards": rewards.reshape(*shape, 2), "bonus": bonus.reshape(shape)}
+
+
+def _labels(options: Options, context: EnvContext) -> Rows:
+    """They keep the forecast calibrated while RL moves it. A made-up request has no reference of its own."""
+    config = context.config
+    if not (config.plans and config.rl.train_encoder and config.rouge_weight and config.data.summaries):
+        return {}
+    labels = [(planner_labels(each, config), not each.example.request.steers) for each in options.inputs]
+    return stack([{name: np.asarray(array * holds) for name, array in own.items()} for own, holds in labels])
 
 
 def _totals(episodes: Sequence[Episode]) -> Counter[str]:
-    totals: Counter[str] = Counter(episodes=len(episodes))
+    totals: Counter[str] = Counter(episodes=len(episodes), rewrites=0)
     for episode in episodes:
-        texts = [text for text in episode.texts if text]
-        totals["sentences"] += len(texts)
-        totals["rewrites"] += sum(episode.rewrites)
-        totals["words"] += sum(text.count(" ") + 1 for text in texts)
+        emitted = [(pick, text) for pick, text in zip(episode.picks, episode.texts) if text]
+        totals["sentences"] += len(emitted)
+        totals["rewrites"] += sum(pick.rewrite for pick, _ in emitted)
+        totals["words"] += sum(text.count(" ") + 1 for _, text in emitted)
         for term, amount in [*episode.terms.items(), ("total", sum(episode.rewards))]:
             totals[f"reward/{term}"] += amount  # type: ignore[assignment]
     return totals

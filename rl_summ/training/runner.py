@@ -25,7 +25,7 @@ class Snapshot:
 
 
 @dataclass(frozen=True)
-class Job:
+class RolloutTask:
     """All that a runner needs, so that any runner can do it, even one that has just been restarted."""
 
     stage: Stage
@@ -44,25 +44,25 @@ class LockstepRunner(MultiAgentEnvRunner):
             torch.set_num_threads(config.num_cpus_per_env_runner)
         avoid_memory_stalls()
         self.networks = networks_of(self.module, config.blueprint)
-        self._rules = config.rules
+        self._context = config.context
         if self.networks.coherence and config.blueprint.config.coherence_weight:
-            self._rules = replace(self._rules, coherence=self.networks.coherence.score)
+            self._context = replace(self._context, coherence=self.networks.coherence.score)
         self._versions: list[int] = []
         self._library = Library()
 
-    def sample(self, job: Job) -> Parcel:
+    def sample(self, job: RolloutTask) -> Parcel:
         self._catch_up(job)
-        rollout = job.stage.sample(self.module, self._rules, self._examples(job), job.seed)
+        rollout = job.stage.sample(self.module, self._context, self._examples(job), job.seed)
         return Parcel.of(rollout.rows, rollout.totals, stored=self.config.num_learners > 0)
 
-    def validate(self, job: Job) -> Sums:
+    def validate(self, job: RolloutTask) -> Sums:
         self._catch_up(job)
-        return job.stage.validate(self.networks, self._rules, self._examples(job), job.seed)
+        return job.stage.validate(self.networks, self._context, self._examples(job), job.seed)
 
-    def _examples(self, job: Job) -> list[Example]:
+    def _examples(self, job: RolloutTask) -> list[Example]:
         return from_arrow(self._library.rows(job.documents))
 
-    def _catch_up(self, job: Job) -> None:
+    def _catch_up(self, job: RolloutTask) -> None:
         for index, snapshot in enumerate(job.snapshots):
             if self._versions[index : index + 1] != [snapshot.version]:
                 weights = snapshot.weights

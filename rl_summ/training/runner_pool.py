@@ -15,7 +15,7 @@ from ray.rllib.env.env_runner_group import EnvRunnerGroup
 from rl_summ.cluster.ray_compat import kill_runners
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
-from rl_summ.training.runner import Job
+from rl_summ.training.runner import RolloutTask
 
 RUNNER_LOST = "A rollout worker was lost. Ray is replacing it; its work is being done again."
 
@@ -47,7 +47,7 @@ class RunnerPool:
         self._numbers = itertools.count()
         self._arrived: dict[str, Any] = {}
 
-    def submit(self, method: str, jobs: Iterable[Job]) -> Callable[[], list[Any]]:
+    def submit(self, method: str, jobs: Iterable[RolloutTask]) -> Callable[[], list[Any]]:
         """Starts the jobs, and returns a function that waits for their results."""
         if not self.actors:
             return lambda: [getattr(self.local, method)(job) for job in jobs]
@@ -69,7 +69,7 @@ class RunnerPool:
     def stop(self) -> None:
         kill_runners(self._group)
 
-    def _start(self, method: str, job: Job, runners: list[int]) -> _Request:
+    def _start(self, method: str, job: RolloutTask, runners: list[int]) -> _Request:
         number = next(self._numbers)
         # RLlib drops calls past a limit for each tag, and says only which runner answered. So a job has its own tag.
         request = _Request(f"{method}-{number}", runners[number % len(runners)])
@@ -88,7 +88,7 @@ class RunnerPool:
                 say(RUNNER_LOST)
         return request.tag in self._arrived
 
-    def _finish(self, method: str, job: Job, request: _Request) -> Any:
+    def _finish(self, method: str, job: RolloutTask, request: _Request) -> Any:
         deaths: Counter[int] = Counter()
         while not self._has_arrived(request, timeout_seconds=None):
             deaths[request.runner] += 1
@@ -106,9 +106,9 @@ class RunnerPool:
 class Background:
     """Jobs that are handed out a few at a time, so that the runners do them between their others."""
 
-    def __init__(self, pool: RunnerPool, method: str, jobs: Iterable[Job]) -> None:
+    def __init__(self, pool: RunnerPool, method: str, jobs: Iterable[RolloutTask]) -> None:
         self._pool, self._method, self._waiting = pool, method, deque(jobs)
-        self._running: deque[tuple[Job, _Request]] = deque()
+        self._running: deque[tuple[RolloutTask, _Request]] = deque()
         self._results: list[Any] = []
 
     @property
@@ -135,7 +135,7 @@ class Background:
         return self._results
 
 
-def _do(runner: Any, method: str, job: Job) -> Any:
+def _do(runner: Any, method: str, job: RolloutTask) -> Any:
     """Returns an error. If it were raised, RLlib would end the runner and pass on nothing of the cause."""
     try:
         return getattr(runner, method)(job)

@@ -14,7 +14,7 @@ import numpy as np
 from rl_summ.common.console import say
 from rl_summ.config.schema import ROUGE_MEASURES, Config, Schedule
 from rl_summ.data.example import Example
-from rl_summ.envs.episode import Rules
+from rl_summ.envs.episode import EnvContext
 from rl_summ.policies.networks import Networks
 from rl_summ.store.checkpoints import Progress
 from rl_summ.store.stage_keys import stage_keys
@@ -23,7 +23,7 @@ from rl_summ.training.objectives.a2c import A2C
 from rl_summ.training.objectives.objective import Objective
 from rl_summ.training.objectives.ppo import PPO
 from rl_summ.training.objectives.supervised import Supervised
-from rl_summ.training.pseudo_references import with_stand_ins
+from rl_summ.training.pseudo_references import with_pseudo_references
 from rl_summ.training.random_requests import steer
 from rl_summ.training.rollout import Rollout, roll_out
 from rl_summ.training.starting_policy import StartingPolicy
@@ -35,9 +35,14 @@ ALGORITHMS = {"a2c": A2C, "ppo": PPO}
 _UPDATES_AN_ITERATION = 20
 
 
-def _only_reinforced(config: Config) -> tuple[str, ...]:
-    head = ["manager.head."] if config.plans else ["manager.head.markers", "manager.head.history"]
-    return "manager.critic.", "manager.gate.", *head
+_ONLY_REINFORCED = tuple(
+    f"manager.{part}"
+    for part in ("critic.", "scorer.", "log_gain_weight", "head.markers", "head.history", "relevance.")
+)
+_READERS = tuple(f"manager.{part}." for part in ("encoder", "ranker", "forecaster", "gain", "relevance"))
+"""What `rl.train_encoder` admits."""
+_CRITIC_RATE_SHARE = 3
+"""Its target moves with the policy, and its errors are noise in the advantages."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +69,12 @@ class Stage:
     def objective(self) -> Objective:
         raise NotImplementedError
 
-    def sample(self, modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
+    def sample(
+        self, modules: Mapping[str, Any], context: EnvContext, examples: Sequence[Example], seed: int
+    ) -> Rollout:
         raise NotImplementedError
 
-    def validate(self, networks: Networks, rules: Rules, examples: Sequence[Example], seed: int) -> Sums:
+    def validate(self, networks: Networks, context: EnvContext, examples: Sequence[Example], seed: int) -> Sums:
         raise NotImplementedError
 
     def score(self, measures: Mapping[str, float]) -> float:
@@ -113,28 +120,32 @@ class SupervisedStage(Stage):
     def objective(self) -> Objective:
         return Supervised(self.config)
 
-    def sample(self, modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
+    def sample(
+        self, modules: Mapping[str, Any], context: EnvContext, examples: Sequence[Example], seed: int
+    ) -> Rollout:
         rows = modules[self.name].network.supervised_rows(examples, np.random.default_rng(seed))
         return Rollout({self.name: rows} if rows else {}, Counter())
 
-    def validate(self, networks: Networks, rules: Rules, examples: Sequence[Example], seed: int) -> Sums:
+    def validate(self, networks: Networks, context: EnvContext, examples: Sequence[Example], seed: int) -> Sums:
         return supervised_sums(networks.by_name[self.name], examples, seed)
 
     def score(self, measures: Mapping[str, float]) -> float:
         return -measures.get("loss", 0)
 
     def trains(self, weight: str) -> bool:
-        return weight.startswith(f"{self.name}.") and not weight.startswith(_only_reinforced(self.config))
+        return weight.startswith(f"{self.name}.") and not weight.startswith(_ONLY_REINFORCED)
 
 
-class StandInStage(SupervisedStage):
+class PseudoReferenceStage(SupervisedStage):
     """Trains the manager, for want of references, on the summaries that the rewards like best."""
 
-    def sample(self, modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
-        return super().sample(modules, rules, with_stand_ins(examples, rules, self.key), seed)
+    def sample(
+        self, modules: Mapping[str, Any], context: EnvContext, examples: Sequence[Example], seed: int
+    ) -> Rollout:
+        return super().sample(modules, context, with_pseudo_references(examples, context, self.key), seed)
 
-    def validate(self, networks: Networks, rules: Rules, examples: Sequence[Example], seed: int) -> Sums:
-        return super().validate(networks, rules, with_stand_ins(examples, rules, self.key), seed)
+    def validate(self, networks: Networks, context: EnvContext, examples: Sequence[Example], seed: int) -> Sums:
+        return super().validate(networks, context, with_pseudo_references(examples, context, self.key), seed)
 
 
 @dataclass(frozen=True)
@@ -161,14 +172,16 @@ class ReinforcementStage(Stage):
     def objective(self) -> Objective:
         return ALGORITHMS[self.config.rl.algorithm](self.config)
 
-    def sample(self, modules: Mapping[str, Any], rules: Rules, examples: Sequence[Example], seed: int) -> Rollout:
-        rollout = roll_out(modules, rules, steer(examples, self.config, seed), seed)
+    def sample(
+        self, modules: Mapping[str, Any], context: EnvContext, examples: Sequence[Example], seed: int
+    ) -> Rollout:
+        rollout = roll_out(modules, context, steer(examples, self.config, seed), seed)
         if self.starting_policy:
             rollout.rows["manager"] |= self.starting_policy.rows(modules["manager"].network, rollout.rows["manager"])
         return rollout
 
-    def validate(self, networks: Networks, rules: Rules, examples: Sequence[Example], seed: int) -> Sums:
-        return summary_sums(networks, examples, rules)
+    def validate(self, networks: Networks, context: EnvContext, examples: Sequence[Example], seed: int) -> Sums:
+        return summary_sums(networks, examples, context)
 
     def score(self, measures: Mapping[str, float]) -> float:
         return measures[self.config.rl.selected_measure]
@@ -185,18 +198,17 @@ class ReinforcementStage(Stage):
         return progress.best
 
     def trains(self, weight: str) -> bool:
-        if self.config.plans and weight.startswith("manager."):
-            return weight.startswith(_only_reinforced(self.config))
-        if weight.startswith("manager.encoder."):
+        if weight.startswith(_READERS):
             return self.config.rl.train_encoder
         return weight.startswith("manager.") or (weight.startswith("worker.") and self.config.rl.train_worker)
 
     def learning_rate(self, weight: str) -> float:
         if weight.startswith("worker."):
             return self.config.rl.worker_learning_rate
-        return (
-            self.config.rl.gate_learning_rate if weight.startswith("manager.gate.") else super().learning_rate(weight)
-        )
+        if weight.startswith("manager.scorer.") and not self.config.plans:
+            return self.config.rl.gate_learning_rate
+        share = self.config.rl.encoder_rate_share if weight.startswith(_READERS) else 1
+        return super().learning_rate(weight) * (_CRITIC_RATE_SHARE if weight.startswith("manager.critic.") else share)
 
     def validation_steps(self) -> set[int]:
         """Its start too, so that it can never end worse than pretraining did."""
@@ -208,7 +220,12 @@ def plan(config: Config, documents: int, origin: str, reward_code: Mapping[str, 
     candidates: list[tuple[bool, type[Stage], str, Schedule]] = [
         (config.has_coherence, SupervisedStage, "coherence", config.coherence_training),
         (config.rewrites and not config.worker_is_advised, SupervisedStage, "worker", config.worker_pretraining),
-        (True, SupervisedStage if config.data.summaries else StandInStage, "manager", config.manager_pretraining),
+        (
+            True,
+            SupervisedStage if config.data.summaries else PseudoReferenceStage,
+            "manager",
+            config.manager_pretraining,
+        ),
         (True, ReinforcementStage, "rl", config.rl),
     ]
     return [

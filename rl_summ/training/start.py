@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import torch
-
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import changed, fit_to_data, flatten
@@ -13,7 +11,6 @@ from rl_summ.config.schema import Config
 from rl_summ.data.corpus import Corpus
 from rl_summ.data.example import Example
 from rl_summ.data.prepare import Mapper, prepare
-from rl_summ.data.review import Review
 from rl_summ.data.word_vectors import word_vectors
 from rl_summ.io.cache import key_of
 from rl_summ.io.sources import Source
@@ -30,8 +27,6 @@ from rl_summ.text.public_vocabulary import public_vocabulary
 from rl_summ.training.stages import Stage
 
 _CALIBRATION_DOCUMENTS = 500
-_DRAFTED_DOCUMENTS = 100
-_FEWEST_REVIEWS = 10
 _HOW_A_POINTER_CHOOSES = (
     "manager.kind",
     "manager.sees_draft",
@@ -82,26 +77,6 @@ class Start:
             self.networks.by_name[name].start_from(vectors, examples)
         return self.networks.weights() | self.inherited
 
-    @torch.no_grad()
-    def gate_scale(self, weights: Weights) -> Weights:
-        """The usual size of what the gate reads. That depends on the drafts, so it needs a pretrained worker."""
-        manager, worker = self.networks.manager, self.networks.worker
-        names = self.networks.names_in(["manager.gate.scale"])
-        if not manager.gate or not worker or self.inherited.keys() & names:
-            return {}
-        self.networks.load(weights)
-        reviews = []
-        for number, example in enumerate(self._examples(_DRAFTED_DOCUMENTS)):
-            picks = tuple(example.path[: self.networks.config.manager.max_picks].tolist())
-            sentences = [example.sentence(pick) for pick in picks]
-            drafts = [best for best, *_ in worker.rewrite(sentences, beam_size=1)]
-            chosen = drafts if number % 2 else [sentence.text for sentence in sentences]
-            changed = (turn for turn, sentence in enumerate(sentences) if drafts[turn] != sentence.text)
-            reviews += [Review(example, picks, tuple(chosen[:turn]), drafts[turn]) for turn in changed]
-        if len(reviews) >= _FEWEST_REVIEWS:
-            manager.gate.scale.fit(manager.review_rows(reviews))
-        return self.networks.weights(names)
-
     def _examples(self, count: int = _CALIBRATION_DOCUMENTS) -> list[Example]:
         train = self.corpus.splits["train"]
         return train.examples(range(0, len(train), max(len(train) // count, 1)))
@@ -144,10 +119,12 @@ def _lengths_like(parent: Config, words: int, sentence_tokens: float) -> dict[st
 
 
 def _inherit(parent: Networks, networks: Networks) -> Weights:
-    """The weights of each network that the parent has in the same shape. A manager fits with or without a gate."""
+    """The weights of each network that the parent has in the same shape. A manager fits with or without a scorer."""
 
     def shapes(owner: Networks, name: str) -> dict[str, object]:
-        return {key: owner.tensors[key].shape for key in owner.names_in([name]) if not key.startswith("manager.gate.")}
+        return {
+            key: owner.tensors[key].shape for key in owner.names_in([name]) if not key.startswith("manager.scorer.")
+        }
 
     fitting = [name for name in networks.by_name if shapes(parent, name) == shapes(networks, name)]
     if not fitting:

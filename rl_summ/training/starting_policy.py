@@ -4,11 +4,10 @@ import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 
 from rl_summ.data.batch import Rows
-from rl_summ.policies.manager import Manager
+from rl_summ.policies.manager.manager import Manager
 from rl_summ.store.weights import Weights
 
 _loaded: dict[str, Manager] = {}
@@ -23,7 +22,7 @@ class StartingPolicy:
     fetch: Callable[[], Weights]
 
     def rows(self, manager: Manager, rows: Rows) -> Rows:
-        """Its log-probabilities of the actions that `manager` took. Picks and reviews are padded apart."""
+        """Its log-probabilities of the actions that `manager` took."""
         if self.key not in _loaded:
             _loaded.clear()
             start = copy.deepcopy(manager)
@@ -31,6 +30,4 @@ class StartingPolicy:
             start.load_state_dict(start.state_dict() | own)
             _loaded[self.key] = start
         with torch.inference_mode():
-            log_probs = _loaded[self.key].replay(manager.tensors(rows)).log_probs.numpy()
-        picks, reviews = np.split(log_probs, [rows["actions"].shape[2]], -1)
-        return {"start_log_probs": picks} | ({"review_start_log_probs": reviews} if reviews.size else {})
+            return {"start_log_probs": _loaded[self.key].replay(manager.tensors(rows)).log_probs.numpy()}

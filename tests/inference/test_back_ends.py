@@ -15,7 +15,7 @@ import torch
 from documents import SAMPLE, mixed_lengths, random_networks
 
 from rl_summ import Summarizer
-from rl_summ.inference.onnx_planner import OnnxPlanner
+from rl_summ.forecast.onnx_model import OnnxPlanner
 from rl_summ.io.storage import Folder
 from rl_summ.planning.board import set_out
 from rl_summ.planning.brief import Brief

@@ -11,12 +11,12 @@ from documents import SAMPLE, asking, mixed_lengths, prepared, random_networks, 
 from scipy.stats import poisson
 
 from rl_summ.data.batch import join
+from rl_summ.forecast.stemmed import Stemmed
 from rl_summ.planning import outlook
 from rl_summ.planning.board import set_out
 from rl_summ.planning.brief import Brief, Reading
 from rl_summ.planning.plans import Plans
 from rl_summ.planning.search import GAIN_SHARPNESS, plan
-from rl_summ.planning.stemmed import Stemmed
 from rl_summ.text.stems import TOKENIZERS
 from rl_summ.text.tokens import tokenize
 from rl_summ.training.random_requests import steer

@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from rl_summ.policies.layers import BiRNN, by_length, length_mask
-from rl_summ.policies.words import CnnWords, Layout
+from rl_summ.policies.manager.words import CnnWords, Layout
 
 
 @pytest.fixture(autouse=True)

@@ -12,8 +12,8 @@ from tiny_models import tiny_encoder, tiny_of_kind, tiny_seq2seq
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Config
 from rl_summ.data.batch import join, pad
+from rl_summ.policies.manager.transformer_words import TransformerWords
 from rl_summ.policies.pretrained import fetch_files
-from rl_summ.policies.transformer_words import TransformerWords
 from rl_summ.policies.workers.generation import beam_search, draft_rows
 from rl_summ.policies.workers.seq2seq import Seq2Seq
 from rl_summ.store.blueprint import Blueprint

@@ -19,7 +19,7 @@ from rl_summ.rewards.terms import summary_terms
 from rl_summ.store.stage_keys import stage_keys
 from rl_summ.training.objectives.a2c import A2C
 from rl_summ.training.pipeline import train
-from rl_summ.training.pseudo_references import with_stand_ins
+from rl_summ.training.pseudo_references import with_pseudo_references
 from rl_summ.training.starting_policy import StartingPolicy
 
 SHORT = {
@@ -76,7 +76,7 @@ def test_a_stand_in_is_what_the_rewards_like_best(save):
     rules = rules_of(config, summary_terms=summary_terms(config.rewards))
     texts = ["It rained. A pump broke. Nobody came. The pump beat the pump.", "It rained.", "A pump broke. " * 6]
     examples = [prepared(text, "") for text in texts]
-    some, lone, capped = with_stand_ins(examples, rules, "pumps")
+    some, lone, capped = with_pseudo_references(examples, rules, "pumps")
     assert (some.summary, sorted(some.path)) == ("A pump broke.\nThe pump beat the pump.", [1, 3])
     assert lone.summary == "It rained." and capped.summary.count("pump") == config.manager.max_picks
     assert not any(example.summary for example in examples)

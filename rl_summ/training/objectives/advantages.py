@@ -11,19 +11,10 @@ def discounted_returns(rewards: Tensor, discount: float) -> Tensor:
     return rewards @ (discount ** delay.clamp(min=0) * (delay >= 0)).to(rewards.dtype)
 
 
-def group_baseline(rewards: Tensor, returns: Tensor) -> Tensor:
-    """What is left to earn at each step, if this episode ends as well as the document's other episodes do on average.
+def group_baseline(errors: Tensor, active: Tensor) -> Tensor:
+    """By how much the document's other episodes beat the critic from the same step on. 0 where all have ended.
 
-    Most of a return's spread is between documents, and depends on a reference that the critic cannot see.
+    Much of a return's spread is between documents, and depends on a reference that the critic cannot see.
     """
-    earned = rewards.cumsum(-1) - rewards
-    outcomes = earned + returns
-    return (outcomes.sum(1, keepdim=True) - outcomes) / (rewards.shape[1] - 1) - earned
-
-
-def review_advantages(gains: Tensor, log_probs: Tensor) -> Tensor:
-    """A review has two actions, and the env scores both: `gains` is the taken one's score less the other's.
-
-    So its baseline is exact, the score to expect under the policy that chose: A = Q(taken) - sum_a p(a) Q(a).
-    """
-    return gains * (1 - log_probs.exp())
+    errors, active = errors * active, active.to(errors.dtype)
+    return (errors.sum(1, keepdim=True) - errors) / (active.sum(1, keepdim=True) - active).clamp(min=1)

@@ -8,16 +8,18 @@ from torch import Tensor
 
 from rl_summ.config.schema import Config
 from rl_summ.data.batch import Batch
-from rl_summ.policies.manager import Replay
-from rl_summ.training.objectives.advantages import discounted_returns, group_baseline, review_advantages
+from rl_summ.policies.manager.manager import Replay
+from rl_summ.training.objectives.advantages import discounted_returns, group_baseline
 from rl_summ.training.objectives.objective import Objective, Terms
 
 _PER_ACTION = ("approx_kl", "clipfrac")
 _MOMENTS = ("steps", "targets", "squared_targets", "errors")
+_SUPERVISED_WEIGHT = 0.3
+"""Of the forecast's own loss, which keeps it calibrated."""
 
 
 class Actions(NamedTuple):
-    """The manager's are [documents, episodes, turns], and the worker's [sentences, samples]."""
+    """The manager's are [documents, episodes, steps], and the worker's [sentences, samples]."""
 
     log_probs: Tensor
     """Under the present weights, with gradients."""
@@ -58,49 +60,38 @@ class PolicyGradient(Objective):
         return self._worker_terms(outputs, batch)
 
     def _manager_terms(self, now: Replay, batch: Batch) -> Terms:
-        rewards, active, baseline = batch["rewards"], batch["active"], self.config.rl.baseline
-        left_start = _log_ratio_to_start(batch) if "start_log_probs" in batch else None
-        if left_start is not None:
-            rewards = rewards - self.config.rl.kl_weight * left_start[..., : rewards.shape[-1]]
-        targets = discounted_returns(rewards, self.config.discount)
-        if baseline == "group":
-            targets = targets - group_baseline(rewards, targets)
-        errors = targets - now.values * (baseline != "none")
-
-        sampled, real, advantages = [batch["log_probs"]], [active], [errors.detach() + batch["bonus"]]
-        if self.config.reviews:
-            sampled.append(batch["review_log_probs"])
-            real.append(batch["review_active"])
-            advantages.append(review_advantages(batch["review_gains"], sampled[-1]) + batch["review_bonus"][..., None])
-            if left_start is not None:
-                advantages[-1] = advantages[-1] - self.config.rl.kl_weight * left_start[..., rewards.shape[-1] :]
+        settings, active = self.config.rl, batch["active"]
+        returns = discounted_returns(batch["rewards"].movedim(-1, 0), self.config.discount).movedim(0, -1)
+        errors = returns - now.values * (settings.baseline != "none")
         if self._advantages is None:  # Later passes keep the first's, as the critic has by then seen this batch.
-            self._advantages = torch.cat(advantages, -1)
-        actions = Actions(now.log_probs, torch.cat(sampled, -1), self._advantages, torch.cat(real, -1))
+            self._advantages = self._manager_advantages(errors.detach().sum(-1), batch)
+        actions = Actions(now.log_probs, batch["log_probs"], self._advantages, active)
 
-        summed = (errors.square(), active, targets, targets.square(), errors)
-        critic_error, *moments = ((values * active).sum((1, 2)) for values in summed)
-        policy, settings = self.policy_loss(actions), self.config.rl
-        is_pick = torch.arange(now.entropy.shape[-1], device=rewards.device) < rewards.shape[-1]
-        entropy, gate_entropy = (actions.total(now.entropy * turns) for turns in (is_pick, ~is_pick))
-        bonus = settings.entropy_weight * entropy + settings.gate_entropy_weight * gate_entropy
+        policy, entropy = self.policy_loss(actions), actions.total(now.entropy)
+        loss = policy["policy_loss"] + settings.critic_weight * actions.total(errors.square().sum(-1))
+        loss = loss - settings.entropy_weight * entropy + _SUPERVISED_WEIGHT * batch["count"] * now.supervised_loss
+        if self.config.manager.sees_draft:
+            loss = loss - settings.gate_entropy_weight * actions.total(now.version_entropy)
         return {
-            "loss": policy["policy_loss"] + settings.critic_weight * critic_error - bonus,
+            "loss": loss,
             **policy,
-            "critic_error": critic_error,
             "entropy": entropy,
-            **({} if left_start is None else {"kl_from_start": left_start.sum((1, 2))}),
-            "drift": actions.total(actions.log_ratio.abs()),
-            **_distance(actions),
-            **dict(zip(_MOMENTS, moments)),
+            **_distances(actions, batch),
+            **_fit(actions, returns, errors),
         }
+
+    def _manager_advantages(self, errors: Tensor, batch: Batch) -> Tensor:
+        if "start_log_probs" in batch:
+            errors = errors - self.config.rl.kl_weight * discounted_returns(_left_start(batch), self.config.discount)
+        if self.config.rl.baseline == "group":
+            errors = errors - group_baseline(errors, batch["active"])
+        return errors + batch["bonus"]
 
     def _worker_terms(self, outputs: dict[str, Any], batch: Batch) -> Terms:
         gains = batch["gains"]
         actions = Actions(outputs["log_probs"], batch["log_probs"], gains, torch.ones_like(gains, dtype=torch.bool))
         terms = self.policy_loss(actions)
-        drift = actions.log_ratio.abs().mean(1) * batch["count"]
-        return {"loss": terms.pop("policy_loss"), **terms, "drift": drift, **_distance(actions)}
+        return {"loss": terms.pop("policy_loss"), **terms, **_distances(actions, batch)}
 
     def figures(self, means: Mapping[str, float]) -> dict[str, float]:
         figures = dict(means)
@@ -113,14 +104,20 @@ class PolicyGradient(Objective):
         return figures | {"manager/explained_variance": 1 - unexplained / variance if variance > 1e-12 else 0.0}
 
 
-def _log_ratio_to_start(batch: Batch) -> Tensor:
-    """[documents, episodes, turns]. Its sum over an episode estimates KL(sampler, starting policy)."""
-    parts = [prefix for prefix in ("", "review_") if f"{prefix}start_log_probs" in batch]
-    ratios = [(batch[f"{p}log_probs"] - batch[f"{p}start_log_probs"]) * batch[f"{p}active"] for p in parts]
-    return torch.cat(ratios, -1)
+def _left_start(batch: Batch) -> Tensor:
+    """[documents, episodes, steps]. Its sum over an episode estimates KL(sampler, starting policy)."""
+    return (batch["log_probs"] - batch["start_log_probs"]) * batch["active"]
 
 
-def _distance(actions: Actions) -> Terms:
+def _distances(actions: Actions, batch: Batch) -> Terms:
     """The estimate of KL(sampler, learner) that is unbiased and never negative: ratio - 1 - log ratio."""
     log_ratio = actions.log_ratio.detach()
-    return {"approx_kl": actions.total(log_ratio.expm1() - log_ratio), "actions": actions.real.flatten(1).sum(1)}
+    terms = {"approx_kl": actions.total(log_ratio.expm1() - log_ratio), "actions": actions.real.flatten(1).sum(1)}
+    return terms | ({"kl_from_start": _left_start(batch).sum((1, 2))} if "start_log_probs" in batch else {})
+
+
+def _fit(actions: Actions, returns: Tensor, errors: Tensor) -> Terms:
+    """What the critic's explained variance is worked out from."""
+    returns, errors = returns.sum(-1), errors.detach().sum(-1)
+    summed = (errors.square(), torch.ones_like(errors), returns, returns.square(), errors)
+    return dict(zip(("critic_error", *_MOMENTS), map(actions.total, summed)))

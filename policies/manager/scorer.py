@@ -1,0 +1,36 @@
+"""A small network that corrects each option's gain, from all that is known of it. It is what reads the drafts."""
+
+import torch
+from torch import Tensor, nn
+
+from rl_summ.config.schema import Config
+from rl_summ.policies.manager.head import first_markers
+from rl_summ.policies.manager.view import OPTION_FEATURES, STATE_FEATURES, View
+
+_FIRST_WEIGHTS = 0.003
+"""Small, so that the manager starts by following the gain. Not zero, which would stop the first gradients."""
+
+
+class Scorer(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        hidden = config.manager.hidden_size
+        self.option, self.state = nn.Linear(OPTION_FEATURES, hidden), nn.Linear(STATE_FEATURES, 2 * hidden)
+        self.sentence, self.picks = nn.Linear(2 * hidden, hidden, False), nn.Linear(2 * hidden, 2 * hidden, False)
+        self.markers = nn.Parameter(first_markers(config, hidden))
+        self.pick_score, self.stop_score = nn.Linear(hidden + OPTION_FEATURES, 1), nn.Linear(hidden, 1)
+        self.prior = nn.Linear(2 * hidden, 1, False)
+        """Scores a sentence whatever has been picked, so it can also choose which to read closely."""
+        for layer in (self.sentence, self.picks, self.pick_score, self.stop_score, self.prior):
+            for weight in layer.parameters():
+                nn.init.normal_(weight, std=_FIRST_WEIGHTS)
+
+    def forward(self, view: View, encodings: Tensor, picked: Tensor) -> tuple[Tensor, Tensor]:
+        """Scores of stopping [documents, plans, 1] and of the options [documents, plans, options]."""
+        encodings, hidden = encodings / 8, self.markers.shape[1]
+        state = self.state(view.state) + self.picks(picked @ encodings / picked.sum(2, keepdim=True).clamp(min=1))
+        marked = (self.sentence(encodings)[:, :, None] + self.markers).flatten(1, 2)
+        mixed = torch.tanh(self.option(view.options) + marked[:, None] + state[:, :, None, :hidden])
+        weight = self.pick_score.weight[0]
+        scores = mixed @ weight[:hidden] + view.options @ weight[hidden:] + self.pick_score.bias
+        return self.stop_score(torch.tanh(state[..., hidden:])), scores

@@ -1,0 +1,56 @@
+"""One document, or several that are summarized together, as one row of sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from rl_summ.common.errors import InputError
+from rl_summ.common.limits import MAX_DOCUMENT_CHARS
+from rl_summ.text.layout.document import Document
+from rl_summ.text.sentences import Span, count_words
+
+MAX_PASSAGES = 10_000
+_TITLE_WORDS = 20
+_APART = "\n\n"
+
+
+class Passages:
+    def __init__(self, documents: Sequence[Document], titles: Sequence[str] = (), texts: Sequence[str] = ()) -> None:
+        self.documents, self.titles = documents, list(titles) or [""] * len(documents)
+        self.texts = tuple(texts or (each.text for each in documents))
+        """What offsets refer to."""
+        self.sentences = [sentence for each in documents for sentence in each.sentences]
+        self.owners = np.repeat(np.arange(len(documents)), [len(each.sentences) for each in documents])
+        """Each sentence's passage."""
+        self.text = _APART.join(each.reading[0] for each in documents)
+        """What the networks read."""
+        self.spans: list[Span] = []
+        offset = 0
+        for text, spans in (each.reading for each in documents):
+            self.spans += [(start + offset, end + offset) for start, end in spans]
+            offset += len(text) + len(_APART)
+
+    @classmethod
+    def of(cls, passages: Iterable[tuple[str, bool]]) -> Passages:
+        """From texts, each with whether it is Markdown. A short first line that is no sentence is a title."""
+        passages = list(passages)
+        if len(passages) > MAX_PASSAGES:
+            raise InputError(f"There are {len(passages):,} passages; the limit is {MAX_PASSAGES:,}.")
+        if (size := sum(len(text) for text, _ in passages)) > MAX_DOCUMENT_CHARS:
+            raise InputError(f"The passages have {size:,} characters; the limit is {MAX_DOCUMENT_CHARS:,}.")
+        documents, titles = [], []
+        for text, is_markdown in passages:
+            line = _title_line(text)
+            documents.append(Document("\n" * len(line) + text[len(line) :], is_markdown))
+            titles.append(line.strip("#= \t\r\n"))
+        return cls(documents, titles, [text for text, _ in passages])
+
+
+def _title_line(text: str) -> str:
+    line, _, rest = text.partition("\n")
+    following = rest.partition("\n")[0].strip()
+    is_apart = not following or (len(following) > 1.5 * len(line) and not following[0].islower())  # Not just wrapped.
+    is_title = count_words(line) <= _TITLE_WORDS and not line.rstrip().endswith((*".!?:;,。！？", '."'))
+    return line if is_title and is_apart and rest.strip() else ""

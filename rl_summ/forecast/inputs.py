@@ -1,0 +1,121 @@
+"""A document and its request, as the arrays that the manager reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rl_summ.config.schema import Config
+from rl_summ.data.batch import Rows
+from rl_summ.data.example import Example
+from rl_summ.forecast.needs import PassageNeeds, passage_needs
+from rl_summ.forecast.query_features import query_rows
+from rl_summ.forecast.stemmed import FIRST_BIGRAM, Grams, Stemmed, find
+from rl_summ.forecast.word_counts import WordCounts
+from rl_summ.text.tokens import tokenize
+from rl_summ.text.vocabulary import Vocabulary
+
+USUAL_LENGTH = 50
+"""In words, of a summary about which nothing else is known."""
+
+
+@dataclass(eq=False)
+class ManagerInput:
+    """Arrays have an entry for each of the example's sentences, which may be only some of those that were counted."""
+
+    example: Example
+    text: Stemmed
+    counts: WordCounts
+    places: np.ndarray
+    """Among those counted."""
+    lead_ins: Sequence[str]
+    """What is printed before each, such as the opening of its list."""
+    stays_whole: Sequence[bool]
+    said: Set[int] = frozenset()
+    """The keys of the grams that the summary has from earlier parts of the document."""
+    known_needs: PassageNeeds | None = None
+    """Where they were found with more of the document in view."""
+
+    @classmethod
+    def of(cls, example: Example, vocabulary: Vocabulary) -> ManagerInput:
+        text, size = Stemmed(example.sentence_words), len(example)
+        counts = WordCounts(text, tokenize(example.request.query or ""), vocabulary)
+        return cls(example, text, counts, np.arange(size), [""] * size, [False] * size)
+
+    @property
+    def relevance(self) -> np.ndarray:
+        return self.counts.relevance[self.places]
+
+    @property
+    def asked_length(self) -> float:
+        """In words, roughly. 0 if the model is to choose."""
+        request = self.example.request
+        return float(request.words or (request.sentences or 0) * max(self.text.lengths.mean(), 1))
+
+    @cached_property
+    def needs(self) -> PassageNeeds:
+        example = self.example
+        return self.known_needs or passage_needs(example.sentence_texts, example.sentence_passages, example.titles)
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        """The keys of its distinct grams. Kind k is at k - 1, so that 0 can pad, and stand for any other gram."""
+        return self.counts.kinds if self.text is self.counts.text else np.unique(self.text.grams.keys)
+
+    def line(self, index: int, text: str) -> str:
+        """A version of a sentence, with all that may be printed before it."""
+        example, lead_in = self.example, self.lead_ins[index]
+        if self.needs.wants_title[index]:
+            lead_in = f"{example.titles[example.sentence_passages[index]]}: {lead_in}".rstrip()
+        return f"{lead_in} {text}" if lead_in else text
+
+    def uses(self, grams: Grams, options: np.ndarray) -> Rows:
+        """An entry for each use of a gram, given each use's option. An option has a slot for words and for bigrams."""
+        return {
+            "use_kind": ((find(self.kinds, grams.keys) + 1) % (len(self.kinds) + 1)).astype(np.int32),
+            "use_slot": (2 * options + (grams.keys >= FIRST_BIGRAM)).astype(np.int32),
+            "use_nth": grams.nth.clip(max=255).astype(np.uint8),
+        }
+
+    def rows(self, config: Config) -> Rows:
+        """Of this document alone, with the uses of its copies. Option 2i is sentence i's copy, and 2i + 1 its draft."""
+        counts, grams, request = self.counts, self.text.grams, self.example.request
+        rows, counted = self.uses(grams, 2 * grams.sentence), find(counts.kinds, self.kinds)
+        token_kinds = np.zeros((len(self.text.stems), 2), np.int32)
+        token_kinds[grams.last_token, rows["use_slot"] % 2] = rows["use_kind"]
+        focus = counts.relevance.max()
+        length = max(self.asked_length, USUAL_LENGTH * (1 - focus / 2))
+        of_kinds = {
+            "kind_rate": counts.uses(length)[counted] / length,
+            "kind_asked": counts.asked[counted],
+            "kind_said": np.isin(self.kinds, list(self.said)),
+            "kind_is_bigram": self.kinds >= FIRST_BIGRAM,
+        }
+        facts = np.log1p(self.places) / 2 - 1, self.places / len(counts.text), counts.centrality()[self.places]
+        scalars = {
+            "focus": focus,
+            "asked_length": self.asked_length,
+            "asked_words": request.words or 0,
+            "asked_sentences": request.sentences or 0,
+            "steers": request.steers,
+        }
+        return {
+            **rows,
+            **{name: np.append(0, values).astype(np.float16) for name, values in of_kinds.items()},
+            **{name: np.array(value, np.float32) for name, value in scalars.items()},
+            "token_kinds": token_kinds[self.text.within(config.data.max_tokens)],
+            "sentence_stems": self.text.lengths.astype(np.float32),
+            "facts": np.stack([*facts, self.relevance], 1).astype(np.float32),
+        }
+
+    def query_rows(self) -> Rows:
+        """Empty without a query."""
+        example = self.example
+        if not example.request.has_query:
+            return {}
+        query, titles = tokenize(example.request.query or ""), list(map(tokenize, example.titles))
+        rows = query_rows(query, example.sentence_words, example.sentence_passages, titles)
+        return rows | {"query_lengths": example.lengths}

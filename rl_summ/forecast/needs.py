@@ -1,0 +1,44 @@
+"""What the sentences of several passages need. No sentence may seem to take its subject from another passage."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rl_summ.rewards.dependence import Needs, find_needs
+
+_FAINT = 0.1
+"""A need that costs less brings no title."""
+_WITH_TITLE = 0.3
+"""The share of a dangling word's cost that remains when the title says what the passage is about."""
+_AMONG_STRANGERS = 4
+"""The factor on it where there is no title, and the word may be taken to point into another passage."""
+
+
+class PassageNeeds(NamedTuple):
+    needs: Needs
+    wants_title: np.ndarray
+    """[sentences]"""
+
+    def among(self, places: np.ndarray) -> "PassageNeeds":
+        """Of these sentences, in ascending order. The others can no longer help."""
+        number = np.full(len(self.wants_title), -1, np.int32)
+        number[places] = np.arange(len(places))
+        sentence, cost, helpers, chances = (each[number[self.needs.sentence] >= 0] for each in self.needs)
+        needs = Needs(number[sentence], cost, number[helpers].clip(0), chances * (number[helpers] >= 0))
+        return PassageNeeds(needs, self.wants_title[places])
+
+
+def passage_needs(sentences: Sequence[str], passages: np.ndarray, titles: Sequence[str]) -> PassageNeeds:
+    """`passages` has each sentence's place among the `titles`, and never falls."""
+    parts, wants_title = [], np.zeros(len(sentences), bool)
+    for start, end in pairwise([0, *(np.flatnonzero(np.diff(passages)) + 1).tolist(), len(sentences)]):
+        sentence, cost, helpers, chances = find_needs(sentences[start:end])
+        if titles[passages[start]]:
+            wants_title[start + sentence[cost >= _FAINT]] = True
+            cost = np.where(cost <= 1, _WITH_TITLE * cost, cost)
+        elif len(titles) > 1:
+            cost = np.maximum(cost, _AMONG_STRANGERS * cost.clip(max=1) ** 2)
+        parts.append((sentence + start, cost, helpers + start, chances))
+    return PassageNeeds(Needs(*map(np.concatenate, zip(*parts))), wants_title)

@@ -1,0 +1,170 @@
+"""From documents to their picks. A long summary is searched a part of its document at a time, in linear time."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from rl_summ.common.iterables import chunks
+from rl_summ.data.passages import Passages
+from rl_summ.data.request import NO_LIMIT, Request
+from rl_summ.forecast.inputs import ManagerInput
+from rl_summ.forecast.model import Model
+from rl_summ.forecast.needs import passage_needs
+from rl_summ.forecast.query_features import bm25
+from rl_summ.forecast.stemmed import Stemmed
+from rl_summ.forecast.word_counts import WordCounts
+from rl_summ.inference.presenting import Picked, places_to_pick
+from rl_summ.inference.search import Found, search
+from rl_summ.inference.windows import encode, most_salient
+from rl_summ.text.sentences import count_words
+from rl_summ.text.tokens import tokenize
+
+_BATCH = 16
+_MOST_WORDS_A_PART = 300
+_FEWEST_WORDS_A_PART = 60
+_WORDS_READ_A_PART = 4000
+"""Without a query, a document gets a part for every so many words, if the summary is long enough for that."""
+_FEWEST_WORDS_A_PASSAGE = 25
+"""Where a length has less room than this for each of several passages, neighbours share a part."""
+
+
+def search_documents(model: Model, asked: Sequence[tuple[Passages, Request]]) -> list["DocumentParts"]:
+    documents = [DocumentParts(model, *each) for each in asked]
+    turns = [each.inputs() for each in documents]
+    waiting = [(turn, first) for turn in turns if (first := next(turn, None))]
+    while waiting:
+        batches, waiting = chunks(sorted(waiting, key=lambda each: len(each[1].example.tokens)), _BATCH), []
+        for batch in batches:
+            for (turn, _), found in zip(batch, search(model, [each for _, each in batch])):
+                try:
+                    waiting.append((turn, turn.send(found)))
+                except StopIteration:
+                    continue
+    return documents
+
+
+class DocumentParts:
+    def __init__(self, model: Model, passages: Passages, request: Request) -> None:
+        self._model, self._passages, self._places = model, passages, places_to_pick(passages, request.max_words)
+        words = max(round(request.ratio * sum(map(count_words, passages.texts))), 1) if request.ratio else request.words
+        self._request = replace(
+            request,
+            ratio=None,
+            words=words and min(words, request.max_words or NO_LIMIT),
+            sentences=(
+                request.sentences and min(request.sentences, request.max_sentences or NO_LIMIT, len(self._places))
+            )
+            or None,
+        )
+        self._is_survey = len(set(passages.owners.tolist())) > 1 and not request.has_query
+        """Several documents without a question each get their share."""
+        if self._is_survey and not request.has_length:
+            count = min(len(set(passages.owners.tolist())), request.max_sentences or NO_LIMIT)
+            self._request = replace(request, words=request.max_words, sentences=None if request.max_words else count)
+        self._numbers, self._said = {"": 0}, set[int]()
+        self.picks: list[Picked] = []
+        self.relevance: float | None = 0.0 if request.has_query else None
+
+    def inputs(self) -> Generator[ManagerInput, Found, None]:
+        """Gives each part in turn, and takes its picks. What one part leaves unused goes to the next."""
+        asked, words, tokens, size = self._request, 0, 0, len(self._places)
+        for start, end, share in self._parts() if size else ():
+            count = len(self.picks)
+            due = asked.sentences and max(round(share * asked.sentences), asked.sentences - size + end)
+            left = {
+                "sentences": due and due - count,
+                "words": asked.words and max(round(share * asked.words), 1) - words,
+                "max_sentences": asked.max_sentences and asked.max_sentences - count,
+                "max_words": asked.max_words and asked.max_words - words,
+                "max_tokens": asked.max_tokens and max(round(share * asked.max_tokens), 1) - tokens,
+            }
+            if any(value is not None and value < 1 for value in left.values()):
+                continue
+            source = self._input(self._places[start:end], replace(asked, **left))  # type: ignore[arg-type]
+            choices, relevance = yield source
+            self.relevance = relevance and max(relevance, self.relevance or 0)
+            choices = sorted(choices) if self._model.config.decoding.order == "document" else choices
+            texts = [draft or source.example.sentence_texts[index] for index, draft, _ in choices]
+            for (index, draft, score), text in zip(choices, texts):
+                place = int(self._places[start + source.places[index]])
+                self.picks.append(Picked(place, draft, score, bool(source.needs.wants_title[index])))
+                line = source.line(index, text)
+                words, tokens = words + count_words(line), tokens + asked.count_tokens(f"{line}\n")
+            if share < 1:
+                self._said.update(Stemmed(list(map(tokenize, texts)), self._numbers).grams.keys.tolist())
+
+    def _counts(self, sentences: Sequence[list[str]]) -> WordCounts:
+        query = tokenize(self._request.query or "")
+        return WordCounts(Stemmed(sentences, self._numbers), query, self._model.vocabulary)
+
+    def _texts(self, places: np.ndarray) -> list[str]:
+        return [self._passages.sentences[place].text for place in places.tolist()]
+
+    def _parts(self) -> list[tuple[int, int, float]]:
+        """Where each begins and ends among the sentences, and the share of the summary that is due by its end."""
+        asked, size = self._request, len(self._places)
+        if not asked.has_length:
+            return [(0, size, 1)]
+        lengths = np.array(list(map(count_words, self._texts(self._places))))
+        share = min(asked.words / lengths.sum() if asked.words else (asked.sentences or 0) / size, 1)
+        words, owners = share * lengths.sum(), self._passages.owners[self._places]
+        count = max(
+            np.ceil(words / _MOST_WORDS_A_PART),
+            np.ceil(share * size / (self._model.config.max_sentences / 4)),
+            0 if asked.query else min(lengths.sum() // _WORDS_READ_A_PART, words // _FEWEST_WORDS_A_PART),
+        )
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        if self._is_survey and count <= len(starts):
+            count = max(min(len(starts), asked.sentences or words // _FEWEST_WORDS_A_PASSAGE), count)
+            ends = [*(group[0] for group in np.array_split(starts, int(count))), size]
+            return [(start, end, number / count) for number, (start, end) in enumerate(pairwise(ends), 1)]
+        if count <= 1:
+            return [(0, size, 1)]
+        sentences = map(tokenize, self._texts(self._places))
+        weights = self._counts(list(sentences)).weights(words) if asked.query else np.ones(size)
+        # With none under `share`, no part is asked for more than it has.
+        due = np.append(0, (weights.clip(share, 1) * (lengths if asked.words else 1)).cumsum())
+        ends = self._at_sections(due.searchsorted(np.linspace(0, due[-1], int(count) + 1)))
+        return [(start, end, due[end] / due[-1]) for start, end in pairwise(sorted(set(ends)))]
+
+    def _at_sections(self, ends: np.ndarray) -> list[int]:
+        """Moves each inner one to the start of a section, where one is near."""
+        sections = [(self._passages.owners[place], self._passages.sentences[place].section) for place in self._places]
+        starts = np.array([0, *(place + 1 for place, (one, other) in enumerate(pairwise(sections)) if one != other)])
+        moved = []
+        for before, end, after in zip(ends, ends[1:], ends[2:]):
+            near = starts[slice(*starts.searchsorted([end - (end - before) // 4, end + (after - end) // 4]))]
+            moved.append(int(near[np.abs(near - end).argmin()] if len(near) else end))
+        return [0, *moved, len(self._places)]
+
+    def _input(self, places: np.ndarray, request: Request) -> ManagerInput:
+        model, passages, room, texts = (
+            self._model,
+            self._passages,
+            self._model.config.max_sentences,
+            self._texts(places),
+        )
+        spans, kept = [passages.spans[place] for place in places.tolist()], np.arange(len(places))
+        if len(places) <= room:
+            example = encode(model, passages.text, spans)
+            counts = self._counts(example.sentence_words)
+            text = counts.text
+        else:
+            words = list(map(tokenize, texts))
+            counts = self._counts(words)
+            matches = bm25(tokenize(request.query), words) if request.query else np.zeros(len(places))
+            best = np.argsort(-matches, kind="stable")[: min(room // 2, np.count_nonzero(matches))]
+            salient = most_salient(model, passages.text, spans, room // 8 if len(best) else room // 2)
+            kept = np.sort(np.lexsort((-counts.centrality(), ~np.isin(kept, [*best, *salient])))[:room])
+            example = encode(model, passages.text, [spans[place] for place in kept.tolist()])
+            text = Stemmed(example.sentence_words, self._numbers)
+        example.request, example.passages, example.titles = request, passages.owners[places[kept]], passages.titles
+        sentences = [passages.sentences[place] for place in places[kept].tolist()]
+        lead_ins, is_quoted = (
+            [" ".join(each.lead_in.parts) for each in sentences],
+            [bool(each.quotes[0]) for each in sentences],
+        )
+        needs = passage_needs(texts, passages.owners[places], passages.titles).among(kept)
+        return ManagerInput(example, text, counts, kept, lead_ins, is_quoted, self._said, needs)

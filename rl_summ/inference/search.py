@@ -1,0 +1,149 @@
+"""The one search: a beam over the env's actions, for the reward that the model was trained for.
+
+A planner that was paid ROUGE expects a score of each summary, and the beam seeks the best among those that the policy
+would consider. Any other model is followed: it stops where its policy would. A beam of one is the policy alone.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rl_summ.envs.rules import PartialSummaries
+from rl_summ.forecast.inputs import ManagerInput
+from rl_summ.forecast.model import Model
+from rl_summ.forecast.options import Options, set_out
+from rl_summ.inference.rerank import rerank
+from rl_summ.policies.greedy import preferences
+from rl_summ.rewriting.wording import wording
+from rl_summ.text.sentences import count_words
+from rl_summ.text.tokens import tokenize
+
+_CONSIDERED = 6.0
+"""How far below the best action's log-probability another's may be."""
+_POLICY_WEIGHT = 0.0005
+_SCORE_A_REWARD = 0.4
+"""The expected score is in step with ROUGE F1, and HySum's reward adds up three kinds of that."""
+_WRONG_LENGTH = 1e3
+
+
+class Choice(NamedTuple):
+    sentence: int
+    draft: str | None
+    score: float
+
+
+class Found(NamedTuple):
+    choices: list[Choice]
+    """In the order of picking."""
+    relevance: float | None
+    """That the document answers its query."""
+
+
+def search(model: Model, inputs: Sequence[ManagerInput]) -> list[Found]:
+    options = set_out(model, inputs)
+    actions = [own[own > 0].tolist() for own in _best_actions(model, options)]
+    texts = _final_texts(model, options, actions)
+    found = []
+    for number, (each, own, drafts) in enumerate(zip(inputs, actions, texts)):
+        scores, sentences = _scores(options, number), [(action - 1) // 2 for action in own]
+        choices = [Choice(index, draft, float(scores[index])) for index, draft in zip(sentences, drafts) if draft != ""]
+        relevance = float(options.outputs["answerable"][number]) if each.example.request.has_query else None
+        found.append(Found(choices, relevance))
+    return found
+
+
+def _best_actions(model: Model, options: Options) -> np.ndarray:
+    """[documents, steps], padded with 0."""
+    config, rows, count = model.config, options.rows | options.outputs, len(options.inputs)
+    # A pointer's beam is its worker's.
+    width = config.decoding.beam_size if config.plans or config.task == "take_or_skip" else 1
+    is_guided = config.plans and width > 1
+    stops_freely, policy_weight = (
+        is_guided and config.forecast_weight > 0,
+        config.decoding.policy_weight or _POLICY_WEIGHT,
+    )
+    summaries, documents, size = PartialSummaries(options.limits, 1), np.arange(count)[:, None], rows["exists"].shape[1]
+    # A sum of these tells a set of options, whatever their order.
+    marks, sums = np.random.default_rng(0).integers(2**48, size=(size,)), np.zeros((count, 1), np.int64)
+    (paths, log_going), history = np.zeros((2, count, 1)), np.zeros((count, 1, 2), np.float32)
+    best, best_picks = np.full(count, -np.inf), np.zeros((count, size // 2 + 1), np.int64)
+
+    while np.isfinite(paths).any():
+        allowed = summaries.allowed()
+        judged = model.run("judge", rows | {"picks": summaries.picks, "allowed": allowed, "history": history})
+        steps, stops, log_going = preferences(judged["log_probs"], allowed, log_going, config.decoding)
+        if stops_freely:
+            is_open = steps >= steps.max(2, keepdims=True) - _CONSIDERED
+        else:
+            is_open = allowed & (stops[..., None] == (np.arange(1 + size) == 0))
+        extended = np.where(is_open, paths[..., None] + steps, -np.inf)
+        # Summaries of different lengths are compared by their mean step, or the shortest would always be likeliest.
+        stopped, going = extended[..., 0] / (1 if stops_freely else summaries.picks.shape[2]), extended[..., 1:]
+        if is_guided:
+            ahead = _SCORE_A_REWARD * judged["values"][..., 1] * (not config.pays_only_rouge or not stops_freely)
+            stopped = policy_weight * stopped + judged["outcome"] + ahead
+            going = policy_weight * going + judged["prospects"] + ahead[..., None]
+
+        stopped = stopped - _WRONG_LENGTH * (summaries.is_short | summaries.is_long)
+        improves = stopped.max(1) > best
+        best_picks[improves, : summaries.picks.shape[2]] = summaries.picks[documents[:, 0], stopped.argmax(1)][improves]
+        best = np.maximum(best, stopped.max(1))
+
+        kept, is_real = _best_distinct(going.reshape(count, -1), (sums[..., None] + marks).reshape(count, -1), width)
+        parents, chosen = np.divmod(kept, size)
+        paths = np.where(is_real, extended[documents, parents, 1 + chosen], -np.inf)
+        history = history + np.exp(judged["log_probs"][..., 1:]).reshape(*history.shape[:2], -1, 2).sum(2)
+        sums, log_going, history = (each[documents, parents] for each in (sums, log_going, history))
+        sums += marks[chosen]
+        summaries.reorder(parents)
+        summaries.add(np.where(is_real, 1 + chosen, 0))
+    return best_picks
+
+
+def _best_distinct(ranks: np.ndarray, sets: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places of each row's best few with different sets, and whether each is a real one."""
+    top = np.argsort(-ranks, 1, kind="stable")[:, : 3 * width]
+    sets = np.take_along_axis(sets, top, 1)
+    is_real = np.isfinite(np.take_along_axis(ranks, top, 1)) & ~np.tril(sets[:, :, None] == sets[:, None], -1).any(2)
+    order = np.argsort(~is_real, 1, kind="stable")[:, :width]
+    return np.take_along_axis(top, order, 1), np.take_along_axis(is_real, order, 1)
+
+
+def _final_texts(model: Model, options: Options, actions: list[list[int]]) -> list[list[str | None]]:
+    """None for a copy, and empty for a rewrite that is left out. Without drafts, the worker rewrites now."""
+    if model.config.drafts_first:
+        return [[None if a % 2 else drafts[(a - 1) // 2] for a in own] for own, drafts in zip(actions, options.drafts)]
+    picks = [
+        [
+            (
+                each.example.sentence(index := (action - 1) // 2),
+                not (action % 2 or each.stays_whole[index] or each.example.request.copy_only),
+            )
+            for action in own
+        ]
+        for each, own in zip(options.inputs, actions)
+    ]
+    wanted = [sentence for own in picks for sentence, is_sent in own if is_sent]
+    rewrites = iter(model.rewrite(wanted) if wanted else [])
+    results = []
+    for each, own in zip(options.inputs, picks):
+        alternatives = [next(rewrites) if is_sent else [sentence.text] for sentence, is_sent in own]
+        chosen = rerank(alternatives) if model.config.decoding.rerank else [best for best, *_ in alternatives]
+        request, said, texts = each.example.request, set(), list[str | None]()
+        for (sentence, _), text in zip(own, chosen):
+            words = wording(tokenize(text))
+            # A limit was kept for the source's length, so under one a rewrite may not be longer.
+            is_longer = request.max_words is not None and count_words(text) > count_words(sentence.text)
+            texts.append(None if text == sentence.text or is_longer else "" if words in said else text)
+            said.add(words)
+        results.append(texts)
+    return results
+
+
+def _scores(options: Options, number: int) -> np.ndarray:
+    """From 0 to 1 for each sentence: that it holds the answer, or else the share of it that a reference would have."""
+    outputs = options.outputs
+    if options.inputs[number].example.request.has_query:
+        return outputs["answer"][number] * outputs["answerable"][number]  # type: ignore[no-any-return]
+    return outputs["density"][number]  # type: ignore[no-any-return]
