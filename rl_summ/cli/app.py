@@ -8,6 +8,7 @@ import typer
 
 from rl_summ.cli.batch import batch
 from rl_summ.cli.evaluate import evaluate
+from rl_summ.cli.migrate import migrate
 from rl_summ.cli.presets import presets
 from rl_summ.cli.report import report
 from rl_summ.cli.score import score
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train, tune, summarize, batch, serve, evaluate, score, report, presets):
+for command in (train, tune, summarize, batch, serve, evaluate, score, report, presets, migrate):
     app.command()(command)
 
 

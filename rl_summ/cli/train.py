@@ -27,16 +27,16 @@ def train(
     encoding: EncodingOption = None,
 ) -> None:
     """Run every stage that the settings need, and leave the model in DIR/model."""
-    from rl_summ.config.loading import load_config
+    from rl_summ.config.loading import command_of, load_config
     from rl_summ.io.storage import Folder
-    from rl_summ.store.run_folder import presets_of
+    from rl_summ.store.run_folder import begun_in
 
     folder = Folder.at(out)
     overrides = overrides_from(data, settings, format, encoding)
-    config = with_absolute_paths(load_config(preset, overrides, say, presets_of(folder)))
+    config = with_absolute_paths(load_config(preset, overrides, say, begun_in(folder)))
 
     from rl_summ.training import pipeline
 
     with redirect_stdout(sys.stderr):  # Ray tells of a lost worker on standard output.
-        pipeline.train(config, folder)
+        pipeline.train(config, folder, commands=command_of(preset, overrides))
     print(folder / "model")

@@ -28,11 +28,11 @@ def tune(
 ) -> None:
     """Search settings with Ray Tune, print the best, and leave their model in DIR/model."""
     from rl_summ.io.storage import Folder
-    from rl_summ.store.run_folder import presets_of
+    from rl_summ.store.run_folder import begun_in
     from rl_summ.tuning.plan import load_plan
 
     folder = Folder.at(out)
-    plan = load_plan(search_file, overrides_from(data, settings), presets_of(folder))
+    plan = load_plan(search_file, overrides_from(data, settings), begun_in(folder))
     plan = replace(plan, config=with_absolute_paths(plan.config))
 
     from rl_summ.tuning.search import search

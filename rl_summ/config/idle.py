@@ -11,6 +11,10 @@ Idle = tuple[tuple[str, ...], str]
 NO_REWRITER = "this model has no rewriter"
 
 
+def why_idle(config: Config, key: str) -> str | None:
+    return next((why for keys, why in idle_settings(config) if key.startswith(keys)), None)
+
+
 def idle_settings(config: Config) -> Iterator[Idle]:
     manager, worker = config.manager, config.worker
     if not config.rewrites:

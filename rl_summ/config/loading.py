@@ -2,49 +2,73 @@
 
 import copy
 import difflib
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from pydantic import ValidationError
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_SETTINGS_BYTES
-from rl_summ.config.idle import NO_REWRITER, idle_settings
+from rl_summ.config.idle import NO_REWRITER, why_idle
+from rl_summ.config.removed import why_removed
 from rl_summ.config.schema import OTHER_NAMES, Config
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parents[1] / "presets").glob("*.yaml"))}
 
+NO_PRESET = ""
+
 _MAX_DEPTH = 8
+_NEVER_FROM_A_FOLDER = re.compile(
+    r"resources\.|init_from|data\.(source|teacher)|rewards\..+\.(function|options)|\w+\.transformer"
+)
+"""Addresses, code and machines: a folder that someone else made must not choose them."""
+
+Commands = Mapping[str, Sequence[str]]
+"""By the preset that a command names: the settings that it gives itself."""
 
 
-Presets = Mapping[str, Mapping[str, Any]]
-"""Each preset's settings, by dotted keys."""
+class Begun(NamedTuple):
+    """What a stored run or search began with."""
+
+    settings: Mapping[str, Any]
+    commands: Commands
 
 
 @cache
-def current_presets() -> Presets:
-    def resolved(name: str) -> Mapping[str, Any]:
-        own = dict(flatten(read_yaml(PRESETS[name])))
-        return {**(resolved(own.pop("base")) if "base" in own else {}), **own}
+def preset_settings(name: str) -> Mapping[str, Any]:
+    """By dotted keys."""
+    own = dict(flatten(read_yaml(PRESETS[name]))) if name != NO_PRESET else {}
+    return {**(preset_settings(own.pop("base")) if "base" in own else {}), **own}
 
-    return {name: resolved(name) for name in PRESETS}
+
+def command_of(preset_or_file: str, overrides: Mapping[str, Any]) -> Commands:
+    preset, chosen = _read_command(preset_or_file, overrides)
+    return {preset: sorted(chosen)}
 
 
 def load_config(
     preset_or_file: str,
     overrides: Mapping[str, Any] | None = None,
     warn: Callable[[str], None] = lambda _: None,
-    presets: Presets | None = None,
+    begun: Begun | None = None,
 ) -> Config:
     """A file may name a preset or another file to start from, as `base`. `warn` hears of settings that do nothing.
 
-    `presets` are those that a stored run began with, and stand in for today's.
+    What the command leaves to its preset and the defaults comes from `begun`, so it resumes after those have changed.
     """
-    base, own = _read_chain(preset_or_file, Path.cwd(), {**current_presets(), **(presets or {})})
-    chosen = {OTHER_NAMES.get(key, key): value for key, value in [*own.items(), *flatten(overrides or {})]}
+    preset, chosen = _read_command(preset_or_file, overrides or {})
+    base = dict(preset_settings(preset))
+    if begun and preset in begun.commands:
+        stored = {key: value for key, value in flatten(begun.settings) if not _NEVER_FROM_A_FOLDER.match(key)}
+        base = {key: value for key, value in base.items() if _NEVER_FROM_A_FOLDER.match(key) or key in stored}
+        base |= {key: value for key, value in stored.items() if key not in begun.commands[preset]}
+        if removed := list(filter(why_removed, chosen)):
+            warn(f"Warning: {_removal(removed)}")
+            chosen = {key: value for key, value in chosen.items() if key not in removed}
     config = validate(with_overrides(with_overrides({}, base), chosen))
     for key, reason in _idle_choices(config, chosen):
         if reason == NO_REWRITER:
@@ -112,6 +136,8 @@ def changed(config: Config, overrides: Mapping[str, Any]) -> Config:
 
 
 def validate(settings: Mapping[str, Any]) -> Config:
+    if removed := [key for key, _ in flatten(settings) if why_removed(key)]:
+        raise InputError(_removal(removed))
     try:
         return Config.model_validate(settings)
     except ValidationError as error:
@@ -135,16 +161,30 @@ def fit_to_data(config: Config, facts: Mapping[str, Any]) -> Config:
         "worker.break_even": facts["break_even"] if config.worker.break_even is None else config.worker.break_even,
         "data.max_sentences": config.data.max_sentences or facts["max_sentences"],
         "data.rouge_tokenizer": facts["rouge_tokenizer"],
+        "decoding.forecast_weight": config.forecast_weight,
     }
     if config.plans and not config.pays_only_rouge:
         filled["decoding.policy_weight"] = config.decoding.policy_weight or 0.1
     return changed(config, filled)
 
 
-def _read_chain(name: str, folder: Path, presets: Presets, depth: int = 0) -> tuple[Mapping[str, Any], dict[str, Any]]:
-    """Flat settings: those that come from presets, and those that the user wrote."""
-    if name.lower() in presets:
-        return presets[name.lower()], {}
+def _removal(keys: Sequence[str]) -> str:
+    by_reason: dict[str | None, list[str]] = {}
+    for key in keys:
+        by_reason.setdefault(why_removed(key), []).append(key)
+    listed = "; ".join(f"{', '.join(own)} ({why})" for why, own in by_reason.items())
+    return f"Delete these settings, which are gone: {listed}."
+
+
+def _read_command(preset_or_file: str, overrides: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    preset, own = _read_chain(preset_or_file, Path.cwd())
+    return preset, {OTHER_NAMES.get(key, key): value for key, value in [*own.items(), *flatten(overrides)]}
+
+
+def _read_chain(name: str, folder: Path, depth: int = 0) -> tuple[str, dict[str, Any]]:
+    """The preset at its end, and the flat settings that the user wrote."""
+    if name.lower() in PRESETS:
+        return name.lower(), {}
     path = folder / Path(name).expanduser()
     if not path.is_file():
         raise InputError(f"{name} is neither a settings file nor a preset ({', '.join(PRESETS)}).")
@@ -154,17 +194,17 @@ def _read_chain(name: str, folder: Path, presets: Presets, depth: int = 0) -> tu
     # A section whose lines are all commented out reads as null.
     settings = {key: value for key, value in flatten(read_yaml(path)) if value is not None or key not in sections}
     if "base" not in settings:
-        return {}, settings
-    base, own = _read_chain(str(settings.pop("base")), path.parent, presets, depth + 1)
+        return NO_PRESET, settings
+    base, own = _read_chain(str(settings.pop("base")), path.parent, depth + 1)
     return base, own | settings
 
 
 def _idle_choices(config: Config, chosen: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each chosen key that does nothing, and why; unless it only repeats a default or the `hysum` preset."""
-    harmless = [dict(flatten(Config().model_dump())), current_presets()["hysum"]]
+    harmless = [dict(flatten(Config().model_dump())), preset_settings("hysum")]
     values = dict(flatten(config.model_dump()))
     for key in chosen:
-        reason = next((why for keys, why in idle_settings(config) if key.startswith(keys)), None)
+        reason = why_idle(config, key)
         if reason and all(values.get(key) != usual.get(key) for usual in harmless):
             yield key, reason
 

@@ -16,7 +16,6 @@ import pyarrow as pa
 from rl_summ.common.console import progress
 from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import document_batches
-from rl_summ.config.releases import as_released
 from rl_summ.config.schema import MAX_READ_SENTENCES, Data
 from rl_summ.data.corpus import Corpus, Split, to_arrow
 from rl_summ.data.example import encode_document
@@ -64,8 +63,9 @@ def source_of(data: Data) -> Source:
 def prepare(source: Source, data: Data, mapper: Mapper = map, vocabulary: Vocabulary | None = None) -> Corpus:
     """`vocabulary` is an existing model's, to fine-tune it; otherwise the training split gives one."""
     reading = {"source", "teacher", "teacher_options", *READING_SETTINGS}  # The fingerprint covers these.
-    shaping = {name: value for name, value in as_released(data, "data.").items() if name not in reading}
-    identity = key_of(1, source.fingerprint, shaping, vocabulary and vocabulary.to_json().decode())
+    vocabulary = vocabulary or _own_vocabulary(source, data, mapper)
+    shaping = data.model_dump(exclude={*reading, "vocabulary_size", "vocabulary_min_documents"})
+    identity = key_of(source.fingerprint, shaping, vocabulary.to_json().decode())
     folder = cached("corpora", f"{identity}-{_LAYOUT}", partial(_build, source, data, mapper, vocabulary))
     return Corpus(folder, identity)
 
@@ -103,10 +103,9 @@ def describe(corpus: Corpus) -> str:
     return "\n".join(lines)
 
 
-def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary | None, folder: Path) -> None:
+def _build(source: Source, data: Data, mapper: Mapper, vocabulary: Vocabulary, folder: Path) -> None:
     measured = list(islice((row.summary or opening_of(row) for row in source.rows("train")), _MEASURED_ROWS))
     tokenizer = choose_tokenizer(measured, data.rouge_tokenizer)
-    vocabulary = vocabulary or _count_vocabulary(source, data.vocabulary_size, mapper)
     encode = partial(_encode_shard, data, vocabulary, tokenizer)
     tally = Counter(train=0, validation=0, wordless=0, cut_documents=0, cut_sentences=0, sentences=0, tokens=0)
     for split in ("train", "validation"):
@@ -146,7 +145,19 @@ def _shards(rows: Iterable[Row]) -> Iterator[list[Row]]:
     return document_batches(rows, lambda row: row.text)
 
 
-def _count_vocabulary(source: Source, size: int, mapper: Mapper) -> Vocabulary:
+def _own_vocabulary(source: Source, data: Data, mapper: Mapper) -> Vocabulary:
+    """Cached apart from the corpus, which a resumed run then finds by its stored vocabulary."""
+
+    def build(folder: Path) -> None:
+        (folder / "vocabulary.json").write_bytes(_count_vocabulary(source, data, mapper).to_json())
+
+    folder = cached(
+        "vocabularies", key_of(source.fingerprint, data.vocabulary_size, data.vocabulary_min_documents), build
+    )
+    return Vocabulary.from_json((folder / "vocabulary.json").read_bytes())
+
+
+def _count_vocabulary(source: Source, data: Data, mapper: Mapper) -> Vocabulary:
     counts: Counter[str] = Counter()
     documents = 0
     with progress("count words", min(source.size("train"), _COUNTED_ROWS)) as advance:
@@ -154,7 +165,7 @@ def _count_vocabulary(source: Source, size: int, mapper: Mapper) -> Vocabulary:
             counts.update(shard_counts)
             documents += rows
             advance(rows)
-    return Vocabulary.from_counts(counts, documents, size)
+    return Vocabulary.from_counts(counts, documents, data.vocabulary_size, data.vocabulary_min_documents)
 
 
 def _count_shard(rows: list[Row]) -> tuple[Counter[str], int]:

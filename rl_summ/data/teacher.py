@@ -119,9 +119,6 @@ class TaughtSource(ReferencedSource):
     def fingerprint(self) -> str:
         return key_of(self.documents.fingerprint, self.teacher.key)
 
-    def as_stored(self, fingerprint: str | None) -> Source:
-        return self
-
     def summary_of(self, row: Row) -> str:
         if (summary := self.answers.get(digest := digest_of(row.text))) is None:
             self.answers.add({digest: (summary := self.teacher.ask(row))})

@@ -76,7 +76,7 @@ def _possible_sources(run: dict[str, Any], data: str) -> Iterator[Source]:
     own = settings["source"]
     for location in dict.fromkeys([data] if is_remote(own) else [data, own]):
         with suppress(InputError):  # It is gone, or it lacks the run's columns.
-            yield open_source(location, **reading).as_stored(run["data"])
+            yield open_source(location, **reading)
 
 
 def _hashes_in(source: Source, split: str | None) -> list[int]:

@@ -7,7 +7,6 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -144,7 +143,7 @@ class Source:
         self.has_own_splits = has_own_splits
         self.has_summaries = len(columns) > 1
         """Otherwise each row's summary is empty."""
-        self._parts = {split: parts[split] for split in in_usual_order(parts)}
+        self.parts = {split: parts[split] for split in in_usual_order(parts)}
         self._columns = columns
         self._limit = limit
         self._is_left_out: Callable[[str], bool] = lambda _: False
@@ -152,7 +151,7 @@ class Source:
         self._skipped: dict[Skipped, None] = {}  # An ordered set.
         self.splits = in_usual_order([*parts, VALIDATION] if self._makes_validation else parts)
         self._reading, self._unread = reading, unread
-        self._choices = [choice for own in self._parts.values() for part in own if (choice := part.choice(columns))]
+        self._choices = [choice for own in self.parts.values() for part in own if (choice := part.choice(columns))]
         self._query_column = query_column
         if query_column and plain_name(query_column) not in map(plain_name, names := self.column_names()):
             raise MissingColumnError(
@@ -163,7 +162,7 @@ class Source:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the content and the arguments, not with where the files lie."""
-        content = {split: [part.digests() for part in parts] for split, parts in self._parts.items()}
+        content = {split: [part.digests() for part in parts] for split, parts in self.parts.items()}
         arguments = [*(column.given_name for column in self._columns), self._limit]
         # Only when they apply, so that the first release's runs keep their fingerprints.
         by_content = [choice.names for choice in self._choices if choice.passed_over]
@@ -171,23 +170,6 @@ class Source:
             arguments.append(json.dumps([self._reading.format, self._reading.encoding, by_content]))
         arguments += [f"query: {self._query_column}"] if self._query_column else []
         return hashlib.sha256(json.dumps([content, arguments]).encode()).hexdigest()[:32]
-
-    def as_stored(self, fingerprint: str | None) -> Source:
-        """For a run to resume on the rows that it had: the first release read no workbook, and went by column names."""
-        if fingerprint in (None, self.fingerprint):
-            return self
-        kept = {split: [part for part in own if part.file.suffix != ".xlsx"] for split, own in self._parts.items()}
-        earlier = Source(
-            self.location,
-            {split: parts for split, parts in kept.items() if parts},
-            (replace(self._columns[0], by_name_only=True), *self._columns[1:]),
-            self._limit,
-            self._reading,
-            self._query_column,
-            has_own_splits=self.has_own_splits,
-            unread=[*self._unread, *(p.file for own in self._parts.values() for p in own if p.file.suffix == ".xlsx")],
-        )
-        return earlier if earlier.fingerprint == fingerprint else self
 
     def showing(self, columns: Iterable[str]) -> Source:
         """With these columns in each row that has them. `EVERY_COLUMN` is all but the text's and the summary's."""
@@ -198,7 +180,7 @@ class Source:
     def column_names(self) -> list[str]:
         """Those that every split has. A named query column is also `query`."""
         splits = []
-        for parts in self._parts.values():
+        for parts in self.parts.values():
             pairs = islice((pair for part in parts for pair in part.pairs(self._columns)), _ROWS_SEARCHED)
             tables = pairs if any(is_table(part.file) for part in parts) else ()
             splits.append({plain_name(name): name for pair in tables for name in pair.stored()})
@@ -215,7 +197,7 @@ class Source:
     def rows(self, split: str | None) -> Iterator[Row]:
         """The usable rows of a split, or with None those of the whole source."""
         if split is None:
-            kept = {own: (row for row in self._read(own) if not self._is_left_out(row.text)) for own in self._parts}
+            kept = {own: (row for row in self._read(own) if not self._is_left_out(row.text)) for own in self.parts}
             return (row for stored, rows in kept.items() for row in self._limited(rows, stored))
         split = self._known(split)
         if self._is_made(split):
@@ -226,7 +208,7 @@ class Source:
     def size(self, split: str | None) -> int:
         """An upper estimate of the rows, for progress bars."""
         if split is None:
-            return sum(map(self._stored_size, self._parts))
+            return sum(map(self._stored_size, self.parts))
         split = self._known(split)
         if not self._is_made(split):
             return self._stored_size(split)
@@ -248,7 +230,7 @@ class Source:
 
     def describe(self) -> str:
         """What was decided without asking: the splits with their files, and the columns."""
-        files = {split: _few([part.file.relative_name for part in parts]) for split, parts in self._parts.items()}
+        files = {split: _few([part.file.relative_name for part in parts]) for split, parts in self.parts.items()}
         if self.has_own_splits:
             lines = [f"The {split} split: {names}." for split, names in files.items()]
             lines += ["The validation split: a tenth of the train split, set aside."] * self._makes_validation
@@ -277,7 +259,7 @@ class Source:
         return Holdout.choose((row.text for row in self._read(TRAIN)), self.name)
 
     def _stored_size(self, split: str) -> int:
-        size = sum(part.size(self._columns) for part in self._parts[split])
+        size = sum(part.size(self._columns) for part in self.parts[split])
         return min(size, self._limit or size)
 
     def _limited(self, rows: Iterator[Row], split: str) -> Iterator[Row]:
@@ -290,7 +272,7 @@ class Source:
         yield from islice(rows, self._limit and self._limit - 1)
 
     def _read(self, stored_split: str) -> Iterator[Row]:
-        for part in self._parts[stored_split]:
+        for part in self.parts[stored_split]:
             for pair in part.pairs(self._columns):
                 text, is_markdown = pair.document
                 if is_empty(text) or (self.has_summaries and is_empty(pair.summary)):

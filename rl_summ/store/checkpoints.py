@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, field, fields
+from typing import NamedTuple
 
 import numpy as np
 from safetensors import SafetensorError
@@ -12,6 +14,7 @@ from safetensors.numpy import load, save
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.io.storage import Folder
+from rl_summ.store.migrations import CHECKPOINT_STEPS, migrated, newest
 from rl_summ.store.weights import Weights, digest
 
 Record = dict[str, float | str]
@@ -19,6 +22,7 @@ Record = dict[str, float | str]
 
 _KEPT = 2
 _ARRAYS = ("weights", "best", "optimizer")
+_NAME = re.compile(r"(?:stages|checkpoints)/([a-z]+)-([0-9a-f]{16})(?:-\d+)?\.safetensors")
 
 
 @dataclass
@@ -35,6 +39,7 @@ class Progress:
     def to_bytes(self) -> bytes:
         arrays = {f"{group}/{name}": array for group in _ARRAYS for name, array in getattr(self, group).items()}
         rest = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.name not in _ARRAYS}
+        rest["format_version"] = newest(CHECKPOINT_STEPS)
         arrays["progress"] = np.frombuffer(json.dumps(rest).encode(), np.uint8)
         return save(arrays | {"checksum": np.frombuffer(digest(arrays).encode(), np.uint8)})
 
@@ -43,11 +48,31 @@ class Progress:
         arrays = load(content)
         if arrays.pop("checksum").tobytes() != digest(arrays).encode():
             raise ValueError("its checksum is wrong")
-        progress = cls(**json.loads(arrays.pop("progress").tobytes()))
+        stored = json.loads(arrays.pop("progress").tobytes()) | {group: {} for group in _ARRAYS}
         for key, array in arrays.items():
             group, _, name = key.partition("/")
-            getattr(progress, group)[name] = array
-        return progress
+            stored[group][name] = array
+        return cls(**migrated(stored, stored.pop("format_version", 1), CHECKPOINT_STEPS))
+
+
+class Filed(NamedTuple):
+    stage: str
+    key: str
+    name: str
+
+
+def filed_stages(folder: Folder) -> list[Filed]:
+    """Its results, and then its checkpoints."""
+    names = (f"{part}/{name}" for part in ("stages", "checkpoints") for name in (folder / part).names())
+    return [Filed(match[1], match[2], match[0]) for match in map(_NAME.fullmatch, names) if match]
+
+
+def read_progress(folder: Folder, name: str) -> Progress | None:
+    """None if it is damaged."""
+    try:
+        return _read(folder, name)
+    except _DamagedError:
+        return None
 
 
 class _DamagedError(Exception):
@@ -68,6 +93,15 @@ class Checkpoints:
     def __init__(self, run: Folder, stage: str, key: str) -> None:
         self._unfinished, self._finished = run / "checkpoints", run / "stages"
         self._prefix = f"{stage}-{key}"
+
+    @classmethod
+    def of_run(cls, run: Folder, stage: str, key: str) -> Checkpoints:
+        """A run has each stage once. Its files keep the key that they began with, although an upgrade changes it."""
+        return cls(run, stage, next((each.key for each in filed_stages(run) if each.stage == stage), key))
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._names())
 
     def _names(self) -> list[str]:
         return [name for name in self._unfinished.names() if name.startswith(self._prefix)]

@@ -1,6 +1,6 @@
 """An exported model: a JSON config, a vocabulary, safetensors weights and, for a planner, ONNX graphs.
 
-Format 2 added the graphs and the checksums. Reading a folder needs no torch; building its networks does.
+Reading a folder needs no torch, and migrates one of an earlier format in memory.
 """
 
 from __future__ import annotations
@@ -22,13 +22,13 @@ from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.config.schema import Config
 from rl_summ.io.storage import Folder, is_uri
 from rl_summ.store.blueprint import Blueprint
+from rl_summ.store.migrations import MODEL_STEPS, migrated, newest
+from rl_summ.store.migrations.settings import Model
 from rl_summ.store.weights import WEIGHTS_FILE, Weights
 from rl_summ.text.public_vocabulary import read_vocabulary
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = newest(MODEL_STEPS)
 BUILTIN = Path(__file__).parents[1] / "model"
-BUILTIN_POINTER = BUILTIN.with_name("pointer_model")
-"""What `init_from=builtin` gives to settings without a planner. Stored runs began from these very weights."""
 
 _CONFIG, _VOCABULARY = "config.json", "vocabulary.json"
 _ABOUT_THE_RUN = {
@@ -97,11 +97,10 @@ def read_model(location: str | None) -> StoredModel:
             stored = json.loads(content)
         if stored["format_version"] > FORMAT_VERSION:
             raise ValueError(f"it has format {stored['format_version']}, from a newer rl-summ; upgrade to read it")
-        config, checksums = Config(**stored["settings"]), dict(stored.get("sha256", {}))
+        checksums = dict(stored.get("sha256", {}))
         content = read(_VOCABULARY)
         with _naming(_VOCABULARY):
             vocabulary = read_vocabulary(content)
-        blueprint = Blueprint(config, vocabulary, {name: read(name) for name in stored["files"]})
 
         # Torch can stand in for a graph that is missing.
         graphs = {name: _read(place, prefix + name) for name in checksums if re.fullmatch(r"\w+\.onnx", name)}
@@ -110,11 +109,18 @@ def read_model(location: str | None) -> StoredModel:
         for name, content in {WEIGHTS_FILE: weights, **present}.items():
             if name in checksums and hashlib.sha256(content).hexdigest() != checksums[name]:
                 raise ValueError(f"{name} is damaged: its checksum is not the one in {_CONFIG}")
-    return StoredModel(place, blueprint, weights, present if present == graphs else {}, WEIGHTS_FILE in checksums)
+        settings, whole = stored["settings"], present if present == graphs else {}
+        if stored["format_version"] < FORMAT_VERSION:
+            with _naming(WEIGHTS_FILE):
+                old = Model(settings, load(weights), whole)
+            settings, arrays, whole = migrated(old, stored["format_version"], MODEL_STEPS)
+            weights = save(arrays)
+        blueprint = Blueprint(Config(**settings), vocabulary, {name: read(name) for name in stored["files"]})
+    return StoredModel(place, blueprint, weights, whole, WEIGHTS_FILE in checksums)
 
 
 def model_files(location: str | None) -> dict[str, bytes]:
-    """What another machine needs to load the same model."""
+    """What another machine needs to load the same model, as it is stored."""
     location, prefix = _find(location)
     folder = Folder.at(location) / prefix.rstrip("/") if prefix else Folder.at(location)
     return {name: folder.read(name) for name in folder.names() if not name.startswith(".") and name != "README.md"}

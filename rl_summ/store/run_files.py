@@ -3,16 +3,18 @@
 import base64
 import json
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
+from rl_summ.common.credentials import shareable
 from rl_summ.common.errors import InputError
 from rl_summ.io.storage import Folder, absolute, is_uri
+from rl_summ.store.migrations import RUN_STEPS, SEARCH_STEPS, migrated, newest
 
-FORMAT_VERSION = 1
 RUN_FILE, LOG_FILE, SEARCH_FILE = "run.json", "metrics.jsonl", "search.json"
 _TRAINED_FILE, _REFERENCES_FILE = "trained_documents.json", "references.json"
+_STEPS: dict[str, Sequence[Callable[..., dict[str, Any]]]] = {RUN_FILE: RUN_STEPS, SEARCH_FILE: SEARCH_STEPS}
 
 
 def read_run(folder: Folder) -> dict[str, Any] | None:
@@ -21,6 +23,13 @@ def read_run(folder: Folder) -> dict[str, Any] | None:
 
 def read_search(folder: Folder) -> dict[str, Any] | None:
     return _read_versioned(folder, SEARCH_FILE, ["metric", "settings", "trials"])
+
+
+def write_record(folder: Folder, name: str, record: Mapping[str, Any]) -> None:
+    """Of a run or a search. One that was migrated keeps the number of the format that it began in."""
+    version = newest(_STEPS[name])
+    content = {"began_in_format": version, **record, "format_version": version}
+    folder.write(name, json.dumps(shareable(content), indent=1).encode())
 
 
 def best_trial(folder: Folder) -> Folder | None:
@@ -58,7 +67,7 @@ def read_trained_hashes(folder: Folder) -> set[int] | None:
 
 def write_trained_hashes(folder: Folder, hashes: Iterable[int]) -> None:
     packed = base64.b64encode(b"".join(struct.pack(">Q", value) for value in sorted(hashes))).decode()
-    folder.write(_TRAINED_FILE, json.dumps({"format_version": FORMAT_VERSION, "hashes": packed}).encode())
+    folder.write(_TRAINED_FILE, json.dumps({"format_version": 1, "hashes": packed}).encode())
 
 
 def read_references(folder: Folder) -> dict[str, Any] | None:
@@ -67,7 +76,7 @@ def read_references(folder: Folder) -> dict[str, Any] | None:
 
 
 def write_references(folder: Folder, teacher: str, key: str, references: Sequence[dict[str, Any]]) -> None:
-    content = {"format_version": FORMAT_VERSION, "teacher": teacher, "key": key, "references": references}
+    content = {"format_version": 1, "teacher": teacher, "key": key, "references": references}
     folder.write(_REFERENCES_FILE, json.dumps(content, indent=1, ensure_ascii=False).encode(errors="replace"))
 
 
@@ -82,13 +91,16 @@ def read_log(folder: Folder) -> list[dict[str, Any]]:
 def _read_versioned(folder: Folder, name: str, keys: Sequence[str]) -> dict[str, Any] | None:
     if not folder.has(name):
         return None
+    steps = _STEPS.get(name, ())
     try:
         content: dict[str, Any] = json.loads(folder.read(name))
-        is_newer = content["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder / name} is damaged ({error}).") from error
-    if is_newer:
-        raise InputError(f"{folder} has format {content['format_version']}, from a newer rl-summ; upgrade to read it.")
-    if missing := [key for key in keys if key not in content]:
-        raise InputError(f"{folder / name} is damaged (it lacks {missing[0]}).")
-    return content
+        if (version := content["format_version"]) > newest(steps):
+            raise InputError(f"{folder} has format {version}, from a newer rl-summ; upgrade to read it.")
+        if missing := [key for key in keys if key not in content]:
+            raise KeyError(missing[0])
+        return migrated(content, version, steps, folder)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        cause = f"it lacks {error.args[0]}" if isinstance(error, KeyError) else error
+        raise InputError(f"{folder / name} is damaged ({cause}).") from error

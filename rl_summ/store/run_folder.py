@@ -10,29 +10,41 @@ from typing import Any
 from rl_summ.common.console import say
 from rl_summ.common.credentials import shareable
 from rl_summ.common.errors import InputError
-from rl_summ.config.loading import Presets, current_presets, flatten
-from rl_summ.config.releases import first_release
+from rl_summ.config.loading import Begun, flatten
 from rl_summ.config.schema import Config
 from rl_summ.io.outputs import output_folder
+from rl_summ.io.sources import Source
 from rl_summ.io.storage import Folder
-from rl_summ.store.checkpoints import Record
-from rl_summ.store.run_files import FORMAT_VERSION, LOG_FILE, RUN_FILE, read_run, read_search
+from rl_summ.store.checkpoints import Checkpoints, Progress, Record
+from rl_summ.store.migrations.resuming import reads_the_same_files
+from rl_summ.store.run_files import LOG_FILE, RUN_FILE, SEARCH_FILE, read_run, read_search, write_record
+from rl_summ.store.stage_keys import keys_of_run
 
 _EVENTS = "events.out.tfevents."
 # These say where things are and how fast they run, and may differ when a run resumes.
 _FREE_TO_CHANGE = ("resources.", "data.source", "data.teacher", "init_from")
 
 
-def presets_of(folder: Folder) -> Presets:
-    """The presets as they were when the folder's run or search began, so that its command keeps its meaning."""
-    stored = read_run(folder) or read_search(folder)
-    return stored.get("presets", first_release()["presets"]) if stored else current_presets()  # type: ignore[no-any-return]
+def begun_in(folder: Folder) -> Begun | None:
+    """What the folder's run or search began with, so that its command keeps its meaning."""
+    if run := read_run(folder):
+        return Begun(run["settings"], run["commands"])
+    search = read_search(folder)
+    return Begun(search["common_settings"], search["commands"]) if search else None
 
 
 def claimed(folder: Folder, record: str, config: Config, is_trial: bool = False) -> AbstractContextManager[None]:
     """The folder of a run or a search, by its `record`. A teacher's references come first, as may a trial's notes."""
     written_first = {"references.json", *(["error.txt", "loggers"] if is_trial else [])}
     return output_folder(folder, record, [config.data.source], written_first)
+
+
+def renew_fingerprint(folder: Folder, source: Source) -> None:
+    """Of a run or search whose files are the same, but are read better than they were."""
+    for name, record in ((RUN_FILE, read_run(folder)), (SEARCH_FILE, read_search(folder))):
+        if record and record["data"] != source.fingerprint and reads_the_same_files(record, source):
+            say(f"This release reads other rows from {source.name} than {folder} began on, and goes on with those.")
+            write_record(folder, name, record | {"data": source.fingerprint})
 
 
 def check_resumable(folder: Folder, config: Config, fingerprint: str) -> None:
@@ -43,19 +55,26 @@ def check_resumable(folder: Folder, config: Config, fingerprint: str) -> None:
         )
 
 
-def check_same_start(folder: Folder, parent: str | None, reward_code: Mapping[str, str]) -> None:
-    """`init_from` and the rewards' files may move, so their content is compared. `parent` hashes inherited weights."""
+def check_same_rewards(folder: Folder, reward_code: Mapping[str, str]) -> None:
+    """The rewards' files may move, so their content is compared. What an edited one has shaped is deleted."""
     if (run := read_run(folder)) is None:
         return
-    if run["fine_tuned"] != parent:
-        raise InputError(f"{folder} holds another run: init_from gave it other first weights. Choose another --out.")
     if edited := [name for name, code in reward_code.items() if run["reward_code"][name] != code]:
         if folder.has("model"):
             raise InputError(f"{folder} holds a model of another rewards.{edited[0]}. Choose another --out.")
         say(f"The code of rewards.{edited[0]} has changed, so RL starts again.")
+        shaped = ["checkpoints/rl-", "stages/rl-", "tensorboard/"]
+        if not run["settings"]["data"]["summaries"]:  # The rewards made the manager's labels too.
+            shaped += ["checkpoints/manager-", "stages/manager-", "pretrained/"]
         for name in folder.names():
-            if name.startswith(("checkpoints/rl-", "tensorboard/")):
+            if name.startswith(tuple(shaped)):
                 folder.delete(name)
+
+
+def lent_result(donor: Folder, stage: str, key: str) -> Progress | None:
+    """The stage as another run has finished it, if all that shapes it is the same."""
+    run = read_run(donor)
+    return Checkpoints.of_run(donor, stage, key).result() if run and keys_of_run(run)[stage] == key else None
 
 
 def changed_settings(saved: dict[str, Any], saved_fingerprint: str, config: Config, fingerprint: str) -> list[str]:
@@ -73,8 +92,10 @@ def changed_settings(saved: dict[str, Any], saved_fingerprint: str, config: Conf
 
 
 def write_run(folder: Folder, config: Config, **about: Any) -> None:
-    run = {"format_version": FORMAT_VERSION, "settings": config.model_dump(), **about, "presets": presets_of(folder)}
-    folder.write(RUN_FILE, json.dumps(shareable(run), indent=1).encode())
+    """What `about` does not name stays as it was."""
+    write_record(
+        folder, RUN_FILE, {"commands": {}, **(read_run(folder) or {}), "settings": config.model_dump(), **about}
+    )
 
 
 def write_log(folder: Folder, records: Sequence[Record]) -> None:

@@ -17,6 +17,7 @@ from rl_summ.cluster.placement import parallel_map, place
 from rl_summ.common.console import progress as progress_bar
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
+from rl_summ.config.loading import Commands
 from rl_summ.config.schema import Config
 from rl_summ.data.corpus import Split
 from rl_summ.data.prepare import describe, source_of
@@ -30,8 +31,16 @@ from rl_summ.policies.stored import save_model
 from rl_summ.rewards.protocol import Term
 from rl_summ.rewards.terms import check_payable, check_selectable, code_of, for_collection, summary_terms, with_columns
 from rl_summ.store.checkpoints import Checkpoints, Progress, Record
-from rl_summ.store.run_files import RUN_FILE, read_run
-from rl_summ.store.run_folder import check_resumable, check_same_start, claimed, write_log, write_run
+from rl_summ.store.run_files import RUN_FILE, read_log
+from rl_summ.store.run_folder import (
+    check_resumable,
+    check_same_rewards,
+    claimed,
+    lent_result,
+    renew_fingerprint,
+    write_log,
+    write_run,
+)
 from rl_summ.store.weights import Weights, digest
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.loggers import open_loggers
@@ -51,19 +60,19 @@ def train(
     out: Folder,
     shared: Folder | None = None,
     listener: Listener | None = None,
-    fingerprint: str | None = None,
+    commands: Commands | None = None,
 ) -> list[Record]:
     """Trains or resumes, leaves the model in `out/model`, and returns the log.
 
     Runs with one `shared` folder train each stage that they have in common once. `listener` gets the log at each
-    checkpoint, and may raise to stop the run. `fingerprint` is that of the data as a trial's search began on it.
+    checkpoint, and may raise to stop the run. `commands` is recorded, for `load_config` to resume by.
     """
     check_payable(config)
     check_selectable(config)
     rewards = summary_terms(config.rewards)
     source = with_columns(source_of(config.data), rewards)
     with claimed(out, RUN_FILE, config, is_trial=shared is not None):
-        source = source.as_stored((read_run(out) or {}).get("data", fingerprint))
+        renew_fingerprint(out, source)
         check_resumable(out, config, source.fingerprint)
         with connected(), _plain_errors(), open_loggers(config, out) as loggers:
 
@@ -72,7 +81,7 @@ def train(
                 if listener:
                     listener(log)
 
-            run = _Run(config, source, rewards, out, shared, tell)
+            run = _Run(config, source, rewards, out, shared, tell, commands)
             logged = loggers.begin(out)
             try:
                 log = run.finish()
@@ -92,6 +101,7 @@ class _Run:
         out: Folder,
         shared: Folder | None,
         listener: Listener | None,
+        commands: Commands | None,
     ) -> None:
         self._out, self._shared, self._listener = out, shared, listener
         self._placement = place(config.resources)
@@ -99,44 +109,46 @@ class _Run:
         self._mapper = partial(parallel_map, self._placement)
         say(source.describe())
         write_missing_references(source, config.resources, self._placement, out)
-        self._start = start = find_start(config, source, self._mapper, read_run(out))
+        code = code_of(rewards)
+        check_same_rewards(out, code)
+        self._start = start = find_start(config, source, self._mapper, out)
         say(describe(start.corpus))
         self._blueprint, self._config = start.networks.blueprint, start.networks.config
         rewards = for_collection(rewards, source.rows("train"), start.corpus.rouge_tokenizer)
         self._context = EnvContext(self._config, start.corpus.vocabulary, start.corpus.rouge_tokenizer, rewards)
-        code = code_of(rewards)
         self._stages = start.stages_to_run(plan(self._config, len(start.corpus.splits["train"]), start.origin, code))
         self._algorithm: SummaryAlgorithm | None = None
-        self._log: list[Record] = []
-        parent = digest(start.inherited) if start.inherited else None
-        check_same_start(out, parent, code)
-        write_run(out, config, data=source.fingerprint, fine_tuned=parent, reward_code=code, corpus=start.facts)
+        self._log = [record for record in read_log(out) if record["stage"] != "rl"] if start.is_pretrained else []
+        about = {"fine_tuned": start.parent, "origin": start.origin, "reward_code": code, "corpus": start.facts}
+        write_run(out, config, data=source.fingerprint, **about, **({"commands": commands} if commands else {}))
         record_training_documents(out, source, config.init_from)
 
     def finish(self) -> list[Record]:
         weights = self._start.first_weights(self._mapper)
         for stage in self._stages:
             if stage.on_policy:
-                save_model(self._blueprint, weights, self._out / "pretrained")
+                if not self._start.is_pretrained:
+                    save_model(self._blueprint, weights, self._out / "pretrained")
                 stage = _held_near(stage, weights) if self._config.rl.kl_weight else stage
             result = self._result_of(stage, weights)
             weights |= result.best
             self._log += result.log
             write_log(self._out, self._log)
-        save_model(self._blueprint, weights, self._out / "model")
+        if self._stages or not self._out.has("model/config.json"):
+            save_model(self._blueprint, weights, self._out / "model")
         return self._log
 
     def _result_of(self, stage: Stage, weights: Weights) -> Progress:
-        own = Checkpoints(self._out, stage.name, stage.key)
+        own = Checkpoints.of_run(self._out, stage.name, stage.key)
         if result := own.result():
             return result
         pooled = Checkpoints(self._shared, stage.name, stage.key) if self._shared and not stage.on_policy else None
         with cache_lock(stage.key) if pooled else nullcontext():
-            lent = Checkpoints(self._start.donor, stage.name, stage.key).result() if self._start.donor else None
+            lent = lent_result(self._start.donor, stage.name, stage.key) if self._start.donor else None
             if result := lent or (pooled.result() if pooled else None):
                 say(f"Reusing the {stage.name} stage.")
             else:
-                result = self._train(stage, weights, pooled or own)
+                result = self._train(stage, weights, own if own.has_begun else pooled or own)
                 if pooled:
                     pooled.finish(result)
         own.finish(result)

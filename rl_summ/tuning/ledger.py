@@ -13,8 +13,8 @@ from rl_summ.common.credentials import shareable
 from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import chunks
 from rl_summ.io.storage import Folder
-from rl_summ.store.run_files import FORMAT_VERSION, SEARCH_FILE, read_search
-from rl_summ.store.run_folder import changed_settings, presets_of
+from rl_summ.store.run_files import SEARCH_FILE, read_search, write_record
+from rl_summ.store.run_folder import changed_settings
 from rl_summ.tuning.plan import SEED_KEYS, Plan, Point
 
 TABLE_FILE = "trials.csv"
@@ -48,7 +48,8 @@ class Ledger:
             self._check_resumable(saved)
             rows = sorted(saved["trials"] + saved["unfinished"], key=lambda row: (len(row["name"]), row["name"]))
             self.trials = [Trial(**{each.name: row[each.name] for each in fields(Trial)}) for row in rows]
-        self._presets = presets_of(folder)
+        self._begun = {"began_in_format": saved["began_in_format"]} if saved else {}
+        self.is_migrated = self._begun.get("began_in_format") == 1
 
     def add_repeats(self, point: Point) -> list[Trial]:
         """A trial for each seed. They are saved together, so a stored point never lacks one."""
@@ -134,7 +135,7 @@ class Ledger:
 
     def save(self) -> None:
         search = {
-            "format_version": FORMAT_VERSION,
+            **self._begun,
             "metric": self.metric,
             "settings": self.plan.varied,
             "best": self.best and self.best.name,
@@ -146,9 +147,9 @@ class Ledger:
             "space": self._space,
             "common_settings": self.plan.config.model_dump(),
             "data": self._fingerprint,
-            "presets": self._presets,
+            "commands": self.plan.commands,
         }
-        self._folder.write(SEARCH_FILE, json.dumps(shareable(search), indent=1).encode())
+        write_record(self._folder, SEARCH_FILE, search)
         self._folder.write(TABLE_FILE, self._table().encode())
 
     def _table(self) -> str:
@@ -162,11 +163,12 @@ class Ledger:
 
     def _check_resumable(self, saved: dict[str, Any]) -> None:
         changes = changed_settings(saved["common_settings"], saved["data"], self.plan.config, self._fingerprint)
-        if shareable(saved["common_settings"]["init_from"]) != shareable(self.plan.config.init_from):
-            changes.append(f"init_from was {saved['common_settings']['init_from']}")
+        before, now = saved["common_settings"]["init_from"], shareable(self.plan.config.init_from)
+        if before != now and not (before == "builtin" and now and saved["began_in_format"] == 1):
+            changes.append(f"init_from was {before}")
         if saved["method"] != self.plan.method:
             changes.append(f"method was {saved['method']} and is now {self.plan.method}")
-        if (seeds := saved.get("seeds", [])) != list(self.plan.seeds):
+        if (seeds := saved["seeds"]) != list(self.plan.seeds):
             changes.append(f"seeds was {seeds} and is now {list(self.plan.seeds)}")
         changes += [
             f"search.{key} was {saved['space'].get(key)} and is now {self._space.get(key)}"

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveInt, ValidationError
 
 from rl_summ.common.errors import InputError
-from rl_summ.config.loading import PRESETS, Presets, changed, flatten, load_config, read_yaml
+from rl_summ.config.loading import PRESETS, Begun, Commands, changed, command_of, flatten, load_config, read_yaml
 from rl_summ.config.schema import OTHER_NAMES, Config
 from rl_summ.config.section import Section
 from rl_summ.tuning.effects import check_searchable
@@ -55,7 +55,8 @@ class Plan:
     method: str
     trials: int
     early_stopping: bool
-    seeds: tuple[int, ...] = ()
+    seeds: tuple[int, ...]
+    commands: Commands
 
     @property
     def has_repeats(self) -> bool:
@@ -87,11 +88,11 @@ class Plan:
         return {key: each.values for key, each in self.space.items() if each.kind == "choice"}
 
 
-def load_plan(file: str, overrides: Mapping[str, Any], presets: Presets | None = None) -> Plan:
-    """`presets` are those that a stored search began with."""
+def load_plan(file: str, overrides: Mapping[str, Any], begun: Begun | None = None) -> Plan:
+    """`begun` is what a stored search began with."""
     path = Path(file).expanduser()
     written, given = read_yaml(path), dict(overrides)
-    if "base" in written and str(written["base"]).lower() not in {*PRESETS, *(presets or ())}:
+    if "base" in written and str(written["base"]).lower() not in PRESETS:
         written["base"] = path.parent / Path(str(written["base"])).expanduser()
     if not isinstance(section := written.pop("search", {}), dict):
         raise InputError(f"{file}: `search` must give each setting its range, as in `discount: {{uniform: [0.9, 1]}}`.")
@@ -104,9 +105,9 @@ def load_plan(file: str, overrides: Mapping[str, Any], presets: Presets | None =
         raise InputError(f"{both[0]} is searched, so it cannot also be fixed. To fix it, add search.{both[0]}=null.")
     base = str(fixed.pop("base", "hysum"))
     try:
-        config = load_config(base, fixed, presets=presets)
+        config = load_config(base, fixed, begun=begun)
     except InputError:  # A fixed setting may need a searched one, as a reward's weight needs its function.
-        config = load_config(base, fixed | {key: each.values[0] for key, each in space.items()}, presets=presets)
+        config = load_config(base, fixed | {key: each.values[0] for key, each in space.items()}, begun=begun)
     seeds = _seeds(options, config, space)
     if not space:
         if len(seeds) < 2:
@@ -116,7 +117,7 @@ def load_plan(file: str, overrides: Mapping[str, Any], presets: Presets | None =
     check_searchable(space, [changed(config, point) for point in _extremes(space)])
     usual_stopping = options.method == "optuna" and not seeds
     early_stopping = usual_stopping if options.early_stopping is None else options.early_stopping
-    return Plan(config, space, options.method, _size(options, space), early_stopping, seeds)
+    return Plan(config, space, options.method, _size(options, space), early_stopping, seeds, command_of(base, fixed))
 
 
 def _seeds(options: Options, config: Config, space: Mapping[str, Range]) -> tuple[int, ...]:

@@ -23,8 +23,10 @@ from rl_summ.data.prepare import source_of
 from rl_summ.data.teacher import model_written
 from rl_summ.io.storage import Folder, cache_dir
 from rl_summ.rewards.terms import check_selectable, summary_terms
-from rl_summ.store.run_files import SEARCH_FILE, read_run, read_search
-from rl_summ.store.run_folder import claimed
+from rl_summ.store.migrate import renew_shared_stages
+from rl_summ.store.migrations.resuming import EARLIER_BUILTIN
+from rl_summ.store.run_files import SEARCH_FILE, read_run
+from rl_summ.store.run_folder import claimed, renew_fingerprint
 from rl_summ.training.loggers import LoggedRun, Loggers, open_loggers
 from rl_summ.training.teaching import write_missing_references
 from rl_summ.tuning.effects import check_searchable_when_fine_tuning
@@ -43,7 +45,7 @@ _TUNE_SETTINGS = {
 
 def search(plan: Plan, out: Folder) -> Ledger:
     """Runs or resumes a search, and leaves the best trial's model in `out/model`."""
-    source = source_of(plan.config.data).as_stored((read_search(out) or {}).get("data"))
+    source = source_of(plan.config.data)
     fingerprint = source.fingerprint
     if source.teacher_name:
         say(model_written(source.teacher_name))
@@ -54,10 +56,16 @@ def search(plan: Plan, out: Folder) -> Ledger:
         if not run or run["data"] != fingerprint or run["fine_tuned"]:
             check_searchable_when_fine_tuning(plan.space)
     with claimed(out, SEARCH_FILE, plan.config):
+        renew_fingerprint(out, source)
         ledger = Ledger(out, plan, fingerprint)
         again = [trial for trial in ledger.trials if trial.status in ("unfinished", "failed")]
         new = max(plan.trials - len(ledger.suggestions()), 0) * (len(plan.seeds) or 1)
         if again or new or ledger.ranked()[0].status == "stopped":
+            if ledger.is_migrated:
+                begun = all(out.has(f"trials/{trial.name}/pretrained/config.json") for trial in again)
+                if plan.config.init_from == "builtin" and (new or not begun):
+                    raise InputError(f"The search in {out} cannot start a trial. {EARLIER_BUILTIN}")
+                renew_shared_stages(out)
             with connected():
                 if source.teacher_name:  # Here, where its progress shows, and not in the first trial.
                     write_missing_references(source, plan.config.resources, place(plan.config.resources), out)

@@ -13,7 +13,6 @@ from rl_summ.common.credentials import without_credentials
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import changed
 from rl_summ.io.storage import Folder
-from rl_summ.store.run_files import read_search
 from rl_summ.tuning.plan import Plan
 
 _PREFIX = "validation/"
@@ -51,8 +50,7 @@ def run_trial(
             tune.report(now | rung)
 
     try:
-        config, stored = changed(plan.config, params["settings"]), read_search(search) or {}
-        log = pipeline.train(config, folder, search / "shared", report, stored.get("data"))
+        log = pipeline.train(changed(plan.config, params["settings"]), folder, search / "shared", report)
     except Exception as error:
         tune.report({"score": math.nan, "error": _explained(error, folder)})
         raise

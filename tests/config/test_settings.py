@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from rl_summ.cli.presets import presets
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_SETTINGS_BYTES
 from rl_summ.config.loading import PRESETS, load_config, parse_overrides
@@ -92,3 +93,17 @@ def test_the_cluster_preset_scales_the_rates_from_the_batches_that_they_were_tun
         if isinstance(schedule, Schedule):
             tuned = getattr(small, name)
             assert (schedule.tuned_batch_size or schedule.batch_size) == (tuned.tuned_batch_size or tuned.batch_size)
+
+
+def test_all_removed_settings_are_named_at_once(save):
+    path = save("old.yaml", "worker: {cut_rules_version: 2, min_fluency: 0.5}\nfluency_training: {epochs: 0}")
+    with pytest.raises(InputError, match=r"Delete these .*cut_rules_version \(only safe.*fluency_training.epochs \("):
+        load_config(path)
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_printed_preset_is_that_preset_without_its_idle_settings(name, save, capsys):
+    presets(name)
+    printed, heard = capsys.readouterr().out, []
+    assert load_config(save("mine.yaml", printed), warn=heard.append) == load_config(name) and heard == []
+    assert "ppo_clip" not in printed and ("marker_scale" in printed) == load_config(name).rewrites
