@@ -122,7 +122,7 @@ class File:
         encoding = self.encoding or "utf-8"
         with self.open_bytes() as content, explaining_read_errors(self.name, encoding):
             buffered = content if hasattr(content, "peek") else io.BufferedReader(cast(io.RawIOBase, content))
-            self.refuse_unless_text(buffered.peek())
+            self.refuse_unless_text(buffered.peek(4096))
             errors = "surrogateescape" if self.on_bad_row else "strict"  # A bad byte then spoils only its cell.
             text = io.TextIOWrapper(buffered, "utf-8-sig" if encoding == "utf-8" else encoding, errors, newline="")
             try:

@@ -15,6 +15,7 @@ import sentencex
 from rl_summ.text.lexicon import FUNCTION_WORDS, NUMBER_WORDS, is_cased
 from rl_summ.text.markup import VERBATIM
 from rl_summ.text.run_ons import RUN_ON_WORDS, run_on_starts
+from rl_summ.text.sentences import UNSPACED
 from rl_summ.text.signals import AMOUNTS, OPENERS, SUBJECTS, TITLES, VERBS
 
 _ABBREVIATIONS = """jr sr ft jan feb aug sept oct nov dec approx fig eq al u.s u.k u.n d.c a.m p.m inc corp ltd co etc
@@ -38,14 +39,18 @@ _OTHER_CLOSERS = re.compile(r"[.!?]((?:[«“‹›]|\s»)(?=[\s,]|$))")
 # Punkt's time is quadratic in the length of both.
 _RUN_OF_STOPS = re.compile(r"[.!?]\s*+(?:[.!?]\s*+){11,}+")
 _LONG_WORD = re.compile(r"(?<!\S)\S{120,}+")
-_OTHER_STOP = re.compile(r"[。！？।؟۔։][。！？।؟۔։]*+[」』”）]*")  # Several times faster than with "++".
-_INNER_MARK = re.compile(r"""[.!?:;…。！？।؟۔։](?!(?<=[.!?:;])["'”’)]{0,3}$)""")
+_OTHER_STOP = re.compile(
+    rf"""(?:[。｡！？।؟۔։] | [．.!?](?<=[{UNSPACED}].)(?![0-9A-Za-z０-９]))[。！？!?।؟۔։]*+
+    (?:[」』”’）]++(?![とっ，、。])|(?![」』”’）]))""",  # A quotation may end inside a sentence: 「行く。」と言った。
+    re.VERBOSE,
+)
+_INNER_MARK = re.compile(r"""[.!?:;…。｡．！？।؟۔։](?!(?<=[.!?:;])["'”’)]{0,3}$)""")
 _INITIALS = re.compile(r"(?:[A-Z]\.){2} $")
 _LABEL = re.compile(r"(?:P\.?S\.|\d{1,2}\.|[QA]\.) +")
 _SMILEY = re.compile(r" [:;]-?[()DP] +(?=[A-Z])")
 # The end of a message's header whose line breaks were lost. "On" or "at" before the date would make it prose.
 _TIME_STAMP = re.compile(r"/\d{2,4} \d\d?:\d\d(?::\d\d)? [AP]M +(?=[A-Z][a-z]|I )")
-_BRACKET = re.compile(r"[()\[\]]")
+_BRACKET = re.compile(r"[()\[\]（）]")
 _STOP_WITHOUT_SPACE = re.compile(r"[.!?][\"”’)]?(?=[\"“]?[^\W\d_a-z](?:[^\W\d_A-Z]*+)(?:[\s,!?]|['’][a-z]))")
 _WORD_BEFORE = re.compile(r"(?:^|[\s(\[\"“‘»„'’!?-]|\.(?=\w+[!?]|[^\W\d]\.\s*$))([^\W_]+)([.!?])([\"'”’)\]]*)\s*$")
 _WORD_AFTER = re.compile(r"(\W*)(\w*)\W*(\w*)")
@@ -76,6 +81,10 @@ def sentence_starts(paragraph: str, english: bool) -> list[int]:
     if not _INNER_MARK.search(paragraph) and len(paragraph.split()) <= RUN_ON_WORDS:
         return [0]  # Most lines of a list, or of a text with one sentence a line.
     text = _hide_distractions(paragraph)
+    ends = [] if text.isascii() else [stop.end() for stop in _OTHER_STOP.finditer(text)]
+    ends = ends and list(_outside_brackets(text, ends))
+    if any(text.find(" ", at, at + 60) < 0 for at in range(0, len(text) - 60, 60)):
+        text = _LONG_WORD.sub(lambda word: word[0][0].ljust(len(word[0]) - 8, "x") + word[0][-8:], text)
     proposed = {start for start, _ in _punkt()[0].span_tokenize(text) if not start or text[start - 1].isspace()}
     cased = is_cased(text)
     if cased:
@@ -92,7 +101,6 @@ def sentence_starts(paragraph: str, english: bool) -> list[int]:
             and not _goes_on(text, start, is_careful and not text[starts[-1]].islower(), english)
         ):
             starts.append(start)
-    ends = {stop.end() for stop in _OTHER_STOP.finditer(text)} if not text.isascii() else set()
     boundaries = _settle_quotes(text, sorted({*starts, *ends, len(text)}))
     return [start + more for start, end in pairwise(boundaries) for more in (0, *run_on_starts(text[start:end]))]
 
@@ -119,8 +127,6 @@ def _hide_distractions(text: str) -> str:
     text = _FOOTNOTE_MARKS.sub(blank_group, text)
     if not text.isascii():
         text = _OTHER_CLOSERS.sub(blank_group, text)
-    if any(text.find(" ", at, at + 60) < 0 for at in range(0, len(text) - 60, 60)):
-        text = _LONG_WORD.sub(lambda word: word[0][0].ljust(len(word[0]) - 8, "x") + word[0][-8:], text)
     return _RUN_OF_STOPS.sub(lambda run: run[0][0].ljust(len(run[0])), text)
 
 
@@ -154,7 +160,7 @@ def _outside_brackets(text: str, starts: list[int]) -> Iterator[int]:
         at = bracket.start()
         if text[at - 1 : at] in (":", ";") or text[at - 2 : at] == ":-":  # A smiley.
             continue
-        if bracket[0] in "([":
+        if bracket[0] in "([（":
             opened.append(at)
         elif opened and at - (first := opened.pop()) <= _LONGEST_ASIDE:
             asides.append((first, at))

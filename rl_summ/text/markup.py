@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from rl_summ.text.lexicon import NUMBER_WORDS
+from rl_summ.text.sentences import UNSPACED
 
 Edit = tuple[int, int, str]
 """A stretch of the source, and what stands for it."""
@@ -16,12 +17,13 @@ Edit = tuple[int, int, str]
 _CODE = r"""(?x:(?<!`)(?:
     `[^`]{0,1000}?[^`\s]` | `[^`'\s][^`']{0,40}` | ``(?!`)(?:[^`']|`(?!`)|'(?!')){1,300}+`` | ```[^`]{1,300}```
 )(?!`))"""
-_ADDRESS = r"https?://(?:[^\s<>()\[\]`*\"]|\([^\s()]{0,100}\)){0,2000}(?<![.,;:!?'_])"
+_ADDRESS = r"https?://(?:[^\s<>()\[\]`*\"。，、！？（）「」]|\([^\s()]{0,100}\)){0,2000}(?<![.,;:!?'_])"
 VERBATIM = re.compile(f"{_CODE}|{_ADDRESS}")
 """Inline code and web addresses: nothing splits, tidies or cuts them."""
 
 _TAGS = (
     "a|abbr|b|br|center|cite|code|del|details|div|em|font|i|img|ins|kbd|li|mark|ol|p|small|span|strong|su[bp]|tt|u|ul"
+    "|s|strike"
 )
 _TOKEN = re.compile(
     rf"""(?=[`h\\<!\[\]*_~&\r\n\u00ad\u2010-])(?:
@@ -36,10 +38,18 @@ _TOKEN = re.compile(
     | (?P<emphasis>\*++|_++|~~++)
     | (?P<entity>&\#?\w{{2,10}};)
     | (?P<hyphen>(?<=[^\W_])[\u00ad\u2010-][ \t]*+[\r\n][\s>]*+(?=[^\W_])|\u00ad)
+    | (?P<wrap>(?<=[{UNSPACED}，、])\r?\n[ \t>]*+(?=[{UNSPACED}「“（，、。]))
     | (?P<quoted>[\r\n][ \t]*+>[ \t>]*+)
     )""",
     re.VERBOSE,
 )
+_RESTRUCTURED = re.compile(
+    r"""(?P<literal>``[^`]{1,300}``)
+    | (?:(?P<role>(?<!\w):[\w:-]{1,30}:)|(?<![\w`]))`~?(?P<label>[^`<]{1,300}?)\s*+(?:<[^<>`]*+>)?`(?(role)|__?)
+    | \ ?\[(?:\d++|\#[\w-]*+|\*)\]_ | (?<=[^\W_])__?(?![\w`])(?<!__)(?=[\s.,;:)]|$) | \\\  | \s::$ | (?<=:):$""",
+    re.VERBOSE,
+)
+"""Roles and links read as their labels. Marks of footnotes, references and literal blocks go."""
 _MAY_HAVE_MARKUP = "`\\<[*_~&\r\n\u00ad"
 _TAG_TEXT = {"br": " ", "li": " ", "p": " ", "div": " ", "code": "`", "tt": "`"}
 _DEFINITION = re.compile(r"(?<![^\r\n])[ \t]{0,8}\[([^\[\]\r\n]{1,200})\]:")
@@ -84,13 +94,13 @@ class Tidied:
 class Markup:
     """Of one document. In plain text, only what cannot be meant literally is taken for markup."""
 
-    def __init__(self, source: str, is_markdown: bool) -> None:
-        self._source, self._is_markdown = source, is_markdown
+    def __init__(self, source: str, is_markdown: bool, is_restructured: bool = False) -> None:
+        self._source, self._is_markdown, self._is_restructured = source, is_markdown, is_restructured
 
     def tidy(self, start: int, end: int) -> Tidied:
         stretch = self._source[start:end]
         edits: list[Edit] = []
-        if any(map(stretch.__contains__, _MAY_HAVE_MARKUP)):
+        if self._is_restructured or any(map(stretch.__contains__, _MAY_HAVE_MARKUP)):
             for edit in sorted(self._edits(start, end), key=lambda edit: (edit[0], -edit[1])):
                 if not edits or edit[0] >= edits[-1][1]:  # Otherwise it is inside something that goes whole.
                     edits.append(edit)
@@ -100,6 +110,12 @@ class Markup:
         brackets: list[re.Match[str]] = []
         emphases: dict[str, list[tuple[re.Match[str], int]]] = {"*": [], "_": [], "~": []}
         at = start
+        for found in _RESTRUCTURED.finditer(self._source, start, end) if self._is_restructured else ():
+            if found["label"]:
+                mark = "^" * (found["role"] in (":sup:", ":superscript:"))
+                yield from [(found.start(), found.start("label"), mark), (found.end("label"), found.end(), "")]
+            elif not found["literal"]:
+                yield *found.span(), ""
         while token := _TOKEN.search(self._source, at, end):
             first, at = token.span()
             match token.lastgroup:
@@ -117,7 +133,7 @@ class Markup:
                     yield first, at, " "
                 case "autolink":
                     yield from [(first, first + 1, ""), (at - 1, at, "")]
-                case "comment":
+                case "comment" | "wrap":
                     yield first, at, ""
                 case "stray" if self._is_markdown:
                     yield first, at, ""
@@ -174,8 +190,10 @@ class Markup:
         return bool(after.strip()) and after not in ",;:)=" and not is_path
 
     def _tag(self, tag: re.Match[str], end: int) -> Iterator[Edit]:
-        if tag[0] == "<del>" and (closer := self._source.find("</del>", tag.end(), min(end, tag.end() + 1000))) > 0:
-            yield tag.start(), closer + len("</del>"), ""
+        closer = f"</{tag['name']}>"
+        is_struck = tag["name"] in ("del", "s", "strike") and tag[0] != closer
+        if is_struck and (at := self._source.find(closer, tag.end(), min(end, tag.end() + 1000))) > 0:
+            yield tag.start(), at + len(closer), ""
         yield *tag.span(), "^" if tag[0] == "<sup>" else _TAG_TEXT.get(tag["name"], "")
 
     def joint(self, before: str, after: str) -> str:

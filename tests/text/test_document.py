@@ -52,6 +52,12 @@ UNDER = [
     "© 2024 Acme Ltd. All rights reserved.",
     "On Mon, 4 Mar 2024, Ben <ben@example.org> wrote:\n> Is it fixed yet? We need it today.",
     "-----Original Message-----\nFrom: Ben\nSent: Monday\n\nIs it fixed yet? We need it today.",
+    "Am Di., 4. Mai 2027 um 09:12 Uhr schrieb Ben <\nben@example.org>:\n\n> Is it fixed yet? We need it today.",
+    "вт, 4 мая 2027 г. в 09:12, Ben\n<ben@example.org>:\n> Is it fixed yet?",
+    "Ben 于2027年5月4日周二 09:12写道：\n\n> Is it fixed yet?",
+    "Op 04.05.27 om 09:12 schreef Ben:\n> Is it fixed yet?",
+    "> Il giorno 4 mag 2027, alle ore 09:12, Ben ha scritto:\n>\n> Is it fixed yet?",
+    "-----Ursprüngliche Nachricht-----\nVon: Ben\nGesendet: 4. Mai 2027 09:12\nAn: Ada\nBetreff: A\n\nIs it fixed?",
 ]
 
 
@@ -129,6 +135,68 @@ def test_plain_text_keeps_what_may_be_meant_literally():
     assert sentences(text) == [text]
 
 
+def test_a_reply_header_takes_no_line_of_the_reply():
+    text = f"SV: Uploads\n===\n\n{FIRST}\nDen 4 maj 2027 skrev Ben:\n> Is it fixed?\n\n{LAST}"
+    assert sentences(text) == [FIRST, LAST]
+
+
+def test_a_reply_header_is_known_by_the_subject_that_it_repeats():
+    text = f"Vá: Uploads\n===\n\n{FIRST}\n\nFeladó: ben@example.org\nKüldve: ma\nCímzett: Ada\nTárgy: Uploads\n\n{LAST}"
+    assert sentences(text) == [FIRST]
+    assert sentences(text.replace("Tárgy: Uploads", "Tárgy: Other"))[-1] == LAST
+
+
+@pytest.mark.parametrize(
+    "text, expected",
+    [
+        (
+            "行くと決めた。「行く。」と言った。本当?はい．",
+            ["行くと決めた。", "「行く。」と言った。", "本当?", "はい．"],
+        ),
+        ("价格是3.5元（含税。不含运费）。见a.txt。", ["价格是3.5元（含税。不含运费）。", "见a.txt。"]),
+        ("见https://example.org/a。他走了。", ["见https://example.org/a。", "他走了。"]),
+        (
+            "老城区的供水管道将从下个月开始分段进行更\n换。他走了。",
+            ["老城区的供水管道将从下个月开始分段进行更换。", "他走了。"],
+        ),
+        ("会议取消了。" * 20_000, ["会议取消了。"] * 20_000),
+    ],
+    ids=range(5),
+)
+def test_chinese_and_japanese_end_at_their_own_stops(text, expected):
+    assert sentences(text) == expected
+
+
+@pytest.mark.parametrize("marks", ["“”", "「」"])
+def test_a_chinese_quotation_gets_the_marks_that_it_lacks(marks):
+    text = "他说：{}水不安全。别喝。{}官员否认了。".format(*marks)
+    assert [each.quotes for each in Document(text).sentences] == [("", marks[1]), (marks[0], ""), ("", "")]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        ".. code-block:: python\n   :linenos:\n\n   # It is code.\n\n   It stays out.",
+        ".. image:: a.png\n   :alt: A picture of the fault.",
+        ".. _target:\n\n.. A comment says more.\n   It goes on.",
+        ":Author: Ada wrote this.\n:param size: It is the size\n    of the file.",
+        ".. |name| replace:: It is a name.\n.. [1] A footnote says more.",
+        "::\n\n    It is literal.\n\n.. toctree::\n\n   The first page.",
+    ],
+)
+def test_restructured_text_is_read_without_directives_and_fields(other):
+    assert (
+        sentences(f"{FIRST}\n\n{other}\n\n.. note:: {LAST}")
+        == sentences(f"{FIRST}\n\n{other}\n\n{LAST}")
+        == [FIRST, LAST]
+    )
+
+
+def test_restructured_text_is_shown_as_it_reads():
+    text = "See `the guide <https://a.org>`_ [1]_, Python_, :func:`~a.b` and ``c_`` at 10\\ :sup:`5`::\n\n  Code."
+    assert sentences(text) == ["See the guide, Python, a.b and ``c_`` at 10^5:"]
+
+
 def test_a_number_stays_with_the_abbreviation_before_it():
     text = "It is in the annex of Reg. No. 679 as well."
     assert sentences(text) == [text]
@@ -151,7 +219,20 @@ def test_a_span_takes_in_its_markup():
         ("It is hot. Avoid these steps.\n\n1. Add water. Use a lid.", ["Avoid these steps: Add water."]),
         ("If it is full:\n\n* Stop it. Then wait.", ["If it is full: Stop it.", "If it is full: Then wait."]),
         ("Staff must never:\n(a) smoke;\n(b) drink.", ["Staff must never: smoke;", "Staff must never: drink."]),
-        ("Never do this:\nAdd water.\nLift it.", ["Never do this: Add water.", "Never do this: Lift it."]),
+        ("Never do this:\nAdd water.\n  Lift it.", ["Never do this: Add water.", "Never do this: Lift it."]),
+        ("  Never bring:\n  Phones.\n  Doors open at nine", ["Never bring: Phones."]),
+        ("Never bring:\nPhones\nSmart watches", ["Never bring: Phones", "Never bring: Smart watches"]),
+        ("Never do this:\nAdd water.\nCall us for help.", ["Never do this: Add water."]),
+        (
+            "Never bring:\nPhones.\nA pen is needed.\nIt helps.",
+            ["Never bring: Phones.", "A pen is needed.", "It helps."],
+        ),
+        ("If it fails:\nStop, wait and call.\nIt will end.", ["If it fails: Stop, wait and call.", "It will end."]),
+        ("If it fails:\nStop it. It will end in May.\nIt is new.", ["If it fails: Stop it."]),
+        ("If it fails:\n- Stop it.\nThe shop shuts in May.", ["If it fails: Stop it.", "The shop shuts in May."]),
+        ("Do not bring the following: phones.\nBring a pen.", ["Bring a pen."]),
+        ("The following day he did not come.\nHe was ill.", ["He was ill."]),
+        ("禁止以下行为：\n- 在室内吸烟。", ["禁止以下行为： 在室内吸烟。"]),
         ("At night:\n- do not:\n  - run\n- sleep", ["At night: do not: run", "At night: sleep"]),
         ("Never:\n\nIn bed:\n- smoke\n\nAt work:\n- nap", ["Never: In bed: smoke", "Never: At work: nap"]),
         ("A breach means\n\n(a) that it is late; or\n(b) lost.", ["A breach means: lost."]),

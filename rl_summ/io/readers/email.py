@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rl_summ.common.errors import InputError
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File, naming
-from rl_summ.io.readers.html import fragment_as_markdown
+from rl_summ.io.readers.html import parse_html
 from rl_summ.io.readers.text import decoded
 from rl_summ.io.watch import warn
 from rl_summ.text.markup import escaped
@@ -121,7 +121,7 @@ def _text(part: Message, encoding: str | None) -> Extracted:
     if text.lstrip().startswith("-----BEGIN PGP MESSAGE"):
         raise InputError(_ENCRYPTED)
     if part.get_content_subtype() == "html":
-        return Extracted(fragment_as_markdown(text), is_markdown=True)
+        return parse_html(text, is_all_content=True)
     if str(part.get_param("format")).lower() == "flowed":  # RFC 3676. With DelSp, a break may be inside a word.
         joint = "" if str(part.get_param("delsp")).lower() == "yes" else " "
         text = _FLOWED.sub(lambda lines: re.sub(r" \n>* ?", joint, lines[0]), text)

@@ -24,8 +24,7 @@ _WHOLE_PAGE = re.compile(r"<(?:html|body|head|main|article|!doctype)\b", re.IGNO
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SET_APART = "aside, header, [class], [id], [role]"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
-_LEAST_IF_MARKED, _LEAST_IF_GUESSED = 0.15, 0.7
-"""A container with a smaller share of the page's prose is not trusted, and the whole body is read."""
+_LEAST_IF_MARKED, _LEAST_IF_GUESSED = 0.15, 0.7  # With less of the page's prose, the whole body is read instead.
 
 
 def read_html(file: File) -> Extracted:
@@ -42,16 +41,11 @@ def read_html(file: File) -> Extracted:
         return parse_html(source)
 
 
-def parse_html(source: str) -> Extracted:
+def parse_html(source: str, *, is_all_content: bool = False) -> Extracted:
     body = _visible_body(check_length(source, MAX_HTML_CHARS, "A document", "HTML"))
-    if _WHOLE_PAGE.search(source):
+    if not is_all_content and _WHOLE_PAGE.search(source):
         _drop_frame(body)
     return Extracted(as_markdown(body), is_markdown=True)
-
-
-def fragment_as_markdown(source: str) -> str:
-    """For HTML that is all content, such as an e-mail's."""
-    return as_markdown(_visible_body(source))
 
 
 def _visible_body(source: str) -> Element:

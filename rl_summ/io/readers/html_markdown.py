@@ -45,7 +45,7 @@ def as_markdown(body: Element) -> str:
         images=Markdown.Images("ignore"),
         tables=Markdown.Tables(cell_blocks="text"),
         escaping=Markdown.Escaping("none", asterisks=False, underscores=False),
-        converters={"figcaption": lambda _, text: f"\n\n![{one_line(text)}](#)\n\n"},
+        converters={"figcaption": lambda _, text: f"![{one_line(text)}](#)"},
     )
     markdown = re.sub(r"(?m)(?<=\S)  $|^([ >]*)\\$", r"\1", body.to_markdown(options))  # The marks of line breaks.
     return markdown and markdown + "\n"
@@ -67,8 +67,7 @@ def _spelt_out(element: Element) -> str:
         shown = element.select_one("option[selected]")
         is_typed = element.matches(":not([type]), [type=text], [type=number], [type=date], [type=email], [type=tel]")
         return shown.text if shown else (element.attr("value") or "") * is_typed
-    forms = {"msqrt": f"√({text})", "msup": parts[0] + _raised(parts[1])}
-    return forms[tag] if tag in forms else _FORMULAS[tag].format(*parts)
+    return parts[0] + _raised(parts[1]) if tag == "msup" else _FORMULAS.get(tag, "√({text})").format(*parts, text=text)
 
 
 def _raised(text: str) -> str:
@@ -86,7 +85,7 @@ def _retag(element: Element, page_length: int) -> None:
         is_title = len(text) <= _LONGEST_TITLE and not text.endswith((".", "!", "。")) and _is_alone(element)
         element.tag = "h4" if is_title and not element.closest("li, blockquote, table") else tag
     elif tag == "button":  # The question of an accordion.
-        element.tag = "h4" if text.endswith(("?", "？")) and not element.closest("h1, h2, h3, h4, h5, h6") else tag
+        element.tag = "h4" if re.search("[?？]", text) and not element.closest("h1, h2, h3, h4, h5, h6") else tag
     else:
         element.tag = _ALIKE[tag]
 

@@ -21,6 +21,8 @@ class Block:
     voice: Voice = "own"
     is_guessed: bool = False
     """A heading that no markup makes one."""
+    speaker: str = ""
+    """Whose turn it is part of, in a transcript."""
 
     @property
     def has_sentences(self) -> bool:

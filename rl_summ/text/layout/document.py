@@ -16,11 +16,13 @@ from rl_summ.text.layout.blocks import PAGE_END, Block, is_on_next_line
 from rl_summ.text.layout.lead_ins import LeadIn, LeadIns, inline_lead_ins
 from rl_summ.text.layout.markdown import looks_like_markdown
 from rl_summ.text.layout.quotations import missing_quotes
+from rl_summ.text.layout.restructured import looks_like_restructured
 from rl_summ.text.layout.structure import find_blocks
-from rl_summ.text.layout.wrapping import ends_sentence
+from rl_summ.text.layout.transcripts import is_filler
+from rl_summ.text.layout.wrapping import COLONS, ends_sentence
 from rl_summ.text.markup import Markup, Tidied
 from rl_summ.text.readability import is_footer
-from rl_summ.text.sentences import Span, one_line
+from rl_summ.text.sentences import Span, count_words, one_line
 
 _CONTENT = re.compile(r"[^\W_]|[\u2600-\u27bf\U0001f000-\U0001faff]")
 _CHECKBOX = re.compile(r"\[([ xX])\]\s+")
@@ -60,12 +62,13 @@ class Document:
         if len(text) > MAX_DOCUMENT_CHARS:
             raise InputError(f"A document has {len(text):,} characters; the limit is {MAX_DOCUMENT_CHARS:,}.")
         self.text = text
-        is_markdown = is_markdown or looks_like_markdown(text)
-        self._blocks = find_blocks(text, is_markdown)
+        is_restructured = not is_markdown and looks_like_restructured(text)
+        is_markdown = is_markdown or (not is_restructured and looks_like_markdown(text))
+        self._blocks = find_blocks(text, is_markdown, is_restructured)
         self._marked_headings = sum(block.kind == "heading" and not block.is_guessed for block in self._blocks)
         for separator in _SEPARATORS:
             text = text.replace(separator, " ")
-        self._markup = Markup(text, is_markdown)
+        self._markup = Markup(text, is_markdown, is_restructured)
         self._is_english = is_english(text)
         self.sentences = self._find_sentences()
 
@@ -73,10 +76,11 @@ class Document:
         return [(each.start, each.end) for block in self._blocks for each in self._split(block)]
 
     def _find_sentences(self) -> list[SourceSentence]:
-        """Its own prose. Failing that, the messages that it quotes, or the lines that look like headings."""
+        """Its own prose. Failing that, its filler, the messages that it quotes, or what looks like headings."""
         found = list(self._prose())
         own = [each for each in found if each.block.voice != "earlier message"]
-        if any(len(each.text.split()) >= _FEWEST_OWN_WORDS for each in own):
+        own = [each for each in own if not (each.block.speaker and is_filler(each.text))]
+        if any(count_words(each.text) >= _FEWEST_OWN_WORDS for each in own):
             return own
         return found or [each for block in self._blocks if block.is_guessed for each in self._split(block)]
 
@@ -101,6 +105,8 @@ class Document:
     def _prose(self) -> Iterator[SourceSentence]:
         section, lead_ins, has_prose = None, LeadIns(self.text), False
         for index, block in enumerate(self._blocks):
+            if index and block.speaker != self._blocks[index - 1].speaker:  # No lead-in reaches into another turn.
+                lead_ins = LeadIns(self.text)
             if block.kind == "heading":
                 title = one_line(self._markup.tidy(block.start, block.end).text)
                 if self._names_section(index):
@@ -115,18 +121,22 @@ class Document:
                 continue
             has_prose = True
             above = self._blocks[index - 1] if index else None
-            lead_in = lead_ins.of(block, above)
+            lead_in = lead_ins.of(block, above, one_line(sentences[0].text))
             if lead_in is None:
                 continue
+            is_unmarked = lead_ins.is_in_unmarked
             last, is_before_list = one_line(sentences[-1].text), self._is_before_list(index)
             earlier = [one_line(each.text) for each in sentences[:-1]] if is_before_list else []
             lead_ins.after_paragraph(block, lead_in, earlier, last)
-            if is_before_list and not ends_sentence(last) and (last.endswith(":") or not block.depth):
+            if is_before_list and not ends_sentence(last) and (last.endswith(COLONS) or not block.depth):
                 sentences.pop()  # Its items carry it.
-            if lead_in.reverses:  # What follows an item's first sentence may be the reason, or what to do instead.
+            # What follows an item's first sentence may be the reason, what to do instead, or no part of the list.
+            if lead_in.reverses or is_unmarked:
                 sentences = sentences[: int(block.kind == "item" or not block.depth)]
             if block.kind == "item" and self.text.startswith("[ ]", block.start):
                 lead_in = lead_in.then("To do:")
+            if block.speaker:
+                lead_in = lead_in.said_by(block.speaker)
             speaker = self._speaker(above, block) if above and not lead_in.parts else None
             for sentence in sentences:
                 sentence.section = section

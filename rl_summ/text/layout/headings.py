@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from rl_summ.text.layout.blocks import Block, is_on_next_line
-from rl_summ.text.layout.wrapping import ends_sentence, is_in_title_case, is_unfinished
+from rl_summ.text.layout.wrapping import COLONS, ends_sentence, is_in_title_case, is_unfinished
+from rl_summ.text.sentences import count_words, is_spaced
 from rl_summ.text.signals import SUBJECTS, VERBS
 
 _SECTION_NUMBER = re.compile(r"(?:\d+(?:\.\d+)+\.?|(?:Section|Article|Chapter|Part) \w+[.:]|[IVX]+\.) ")
@@ -21,14 +22,14 @@ def mark_headings(source: str, blocks: Sequence[Block], texts: Sequence[str]) ->
     """A few short lines without a stop are headings when real content follows. Many are a note or a poem."""
     run: list[int] = []
     for at, (block, text) in enumerate(zip(blocks, texts)):
-        is_introduced = at > 0 and texts[at - 1].endswith(":") and blocks[at - 1].kind == "prose"
+        is_introduced = at > 0 and texts[at - 1].endswith(COLONS) and blocks[at - 1].kind == "prose"
         may_be_heading = not block.depth if block.kind == "prose" else _is_numbered_alone(source, blocks, at)
         if may_be_heading and not is_introduced and _is_like_heading(text, block.kind == "item"):
             run.append(at)
         elif block.kind != "metadata" and run:
             if block.kind == "item" and text[0].islower() and not texts[run[-1]].endswith(":"):
                 run.pop()  # The items finish its sentence.
-            if block.kind != "prose" or ends_sentence(text) or text[-1] == ":" or len(text) > _LONG_LINE:
+            if block.kind != "prose" or ends_sentence(text) or text[-1] in COLONS or len(text) > _LONG_LINE:
                 headings = run if len(run) <= _HEADINGS_IN_A_ROW else run[-1:]
             else:
                 headings = run if run == [at - 1] and _is_label_of_lines(source, blocks, at - 1) else []
@@ -57,6 +58,8 @@ def _is_like_heading(text: str, is_item: bool) -> bool:
     bare = text[:300].strip("*_")
     words = bare.split(maxsplit=_HEADING_WORDS)
     if not words or len(words) > _HEADING_WORDS or "\n" in text or "\r" in text:
+        return False
+    if not is_spaced(bare) and (count_words(bare) > _HEADING_WORDS or "。" in bare or bare[-1] == "："):
         return False
     is_bold = text[:2] == text[-2:] == "**" and "*" not in bare
     if bare.endswith(":"):

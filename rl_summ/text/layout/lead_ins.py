@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rl_summ.text.layout.blocks import Block, is_on_next_line
+from rl_summ.text.layout.headings import is_statement
 from rl_summ.text.layout.lines import LIST_MARKER
-from rl_summ.text.layout.wrapping import ends_sentence, is_unfinished
-from rl_summ.text.sentences import one_line
+from rl_summ.text.layout.wrapping import COLONS, ends_sentence, is_unfinished
+from rl_summ.text.sentences import count_words, one_line
 
 _REVERSES = re.compile(
     r"""n['’]t\b|\b(?:no|not|never|none|neither|cannot|don['’]?ts|avoid\w*|non-?\ ?goals?|out\ of\ scope|prohibit\w+
@@ -15,7 +16,13 @@ _REVERSES = re.compile(
     |anti-?patterns|rejected|ruled\ out|refrain)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_POINTS_AHEAD = re.compile(r"\b(?:following|follows|these|below)\b", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(
+    r"""\b(?:follows|these|below(?!\ (?:\W?\d|the\b|zero|average))|following
+    (?!\ (?:an?|the|his|her|their|its|our|day|night|morning|afternoon|evening|week|weekend|month|year|season|\w+day)\b)
+    )\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SERIES = re.compile(r",.* (?:and|or) .*\.$")
 _CONDITION = re.compile(r"(?:if|when|unless|only|in case)\b", re.IGNORECASE)
 _NAMES_LIST = re.compile(r"\bthe following\b", re.IGNORECASE)
 _OPENS_INLINE_LIST = re.compile(r":\s+(?:\(?[a1i]\)|1\.|•)\s")
@@ -34,7 +41,10 @@ class LeadIn(NamedTuple):
 
     def then(self, text: str) -> "LeadIn":
         reverses = self.reverses or _REVERSES.search(text) is not None
-        return LeadIn((*self.parts, text), self.words + len(text.split()), reverses)
+        return LeadIn((*self.parts, text), self.words + count_words(text), reverses)
+
+    def said_by(self, speaker: str) -> "LeadIn":
+        return LeadIn((f"{speaker}:", *self.parts), self.words + count_words(speaker), self.reverses)
 
 
 _NONE = LeadIn()
@@ -54,10 +64,10 @@ class LeadIns:
         """What governs a run of labelled lists: "Never do these:", "Indoors:", items, "Outdoors:", items."""
         self._last_numbered = (0, _NONE)
         """A list that goes on counting after a remark is still the same list."""
-        self._unmarked_left = 0
-        self._is_in_unmarked = self._expects_list = self._is_unused = self._is_in_doubt = False
+        self._unmarked_left, self._first_unmarked, self._margin = 0, "", 0
+        self.is_in_unmarked = self._expects_list = self._is_unused = self._is_in_doubt = False
 
-    def of(self, block: Block, above: Block | None) -> LeadIn | None:
+    def of(self, block: Block, above: Block | None, opening: str) -> LeadIn | None:
         """Lines under a prohibition or a condition are its items even without markers. None: there is no telling."""
         self._is_unused = False
         if block.kind == "item" and block.depth == 1:
@@ -65,18 +75,38 @@ class LeadIns:
         if self._is_in_doubt and block.depth >= len(self._by_depth) - 1:
             return None
         left, is_first = self._unmarked_left, self._unmarked_left == _MOST_UNMARKED_ITEMS
-        is_attached = self._is_in_unmarked = False
+        is_attached = self.is_in_unmarked = False
         if left and block.kind == "prose" and above and above.kind in ("prose", "heading"):
             is_attached = is_on_next_line(self._text, above, block)
             is_short = block.end - block.start <= _LONGEST_UNMARKED_ITEM
-            self._is_in_unmarked = is_attached or (self._expects_list and is_short)
-        self._unmarked_left = left - 1 if self._is_in_unmarked else 0
-        if self._is_in_unmarked:
+            self.is_in_unmarked = is_attached or (self._expects_list and is_short)
+        self._unmarked_left = left - 1 if self.is_in_unmarked else 0
+        if self.is_in_unmarked:
             self._expects_list &= not is_attached
-            return self._by_depth[-1] if is_attached or is_first else None
+            if is_first and above:
+                self._first_unmarked, self._margin = opening, self._column(above)
+                return self._by_depth[-1]
+            return self._after_first_unmarked(block, opening) if is_attached else None
         if block.voice == "quotation" and not block.depth and self._after_colon:
             return self._by_depth[-1]
-        return self._by_depth[min(block.depth, len(self._by_depth) - 1)]
+        lead_in = self._by_depth[min(block.depth, len(self._by_depth) - 1)]
+        # Markdown puts a line right under a list into its last item, even when it is not indented.
+        is_flush = block.kind == "prose" and self._text[block.start - 1] in "\r\n"
+        return _NONE if is_flush and block.depth and not lead_in.reverses else lead_in
+
+    def _after_first_unmarked(self, block: Block, line: str) -> LeadIn | None:
+        """Nothing marks the list's end. So a later line is an item only if it is not set as an ordinary sentence."""
+        first, lead_in = self._first_unmarked, self._by_depth[-1]
+        is_bare = not (ends_sentence(first) or ends_sentence(line)) and is_statement(line) <= is_statement(first)
+        if is_bare or line[0].islower() or self._column(block) > self._margin:
+            return lead_in
+        if is_statement(line) and not is_statement(first) and (lead_in.reverses or _SERIES.search(first)):
+            self._unmarked_left, self.is_in_unmarked = 0, False
+            return _NONE
+        return None
+
+    def _column(self, block: Block) -> int:
+        return len(self._text[max(0, block.start - 40) : block.start].rpartition("\n")[2])
 
     def _follow_numbers(self, item: Block) -> None:
         marker = _NUMBER.search(self._text, max(0, item.start - 8), item.start)
@@ -103,8 +133,8 @@ class LeadIns:
 
     def after_paragraph(self, block: Block, own: LeadIn, earlier: Sequence[str], last: str) -> None:
         """`own` is the block's lead-in, and the rest are its sentences."""
-        has_colon = last.endswith(":")
-        if not has_colon and (self._is_in_unmarked or (block.voice == "quotation" and not block.depth)):
+        has_colon = last.endswith(COLONS)
+        if not has_colon and (self.is_in_unmarked or (block.voice == "quotation" and not block.depth)):
             return
         is_label = has_colon and len(last.split()) <= _LABEL_WORDS
         if not block.depth:
@@ -123,7 +153,7 @@ class LeadIns:
         if not text:
             self._by_depth, self._unmarked_left = [*outer, own], 0
             return
-        if not is_unfinished(text):
+        if not is_unfinished(text) and not text.endswith("："):
             text = text.rstrip(" .:;—–-") + ":"
         self._by_depth = [*outer, own.then(text)]
         is_under_ban = not depth and self._over_labels.reverses
@@ -147,4 +177,5 @@ def inline_lead_ins(sentences: Sequence[str]) -> Iterator[tuple[int, str]]:
 def _warns(sentence: str) -> bool:
     lowered = sentence.lower()
     is_likely = "follow" in lowered or "these" in lowered or "below" in lowered  # Spares most sentences the searches.
-    return is_likely and bool(_POINTS_AHEAD.search(sentence) and _REVERSES.search(sentence))
+    # What points ahead from before a colon points at the rest of its own sentence.
+    return is_likely and bool(_POINTS_AHEAD.search(sentence.rpartition(": ")[2]) and _REVERSES.search(sentence))

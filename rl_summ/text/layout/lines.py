@@ -82,25 +82,31 @@ def _paragraph(text: str, lines: list[Span], lists: Lists, is_markdown: bool) ->
 
 
 def _prose(spans: list[Span], texts: list[str], indents: list[int], lists: Lists, is_markdown: bool) -> Iterator[Block]:
-    block = None
+    block, indent = None, 0
     markers = [LIST_MARKER.match(text) for text in texts]
     styles = Counter(_style(marker) for marker in markers if marker)
     for at, is_hard in enumerate([True, *hard_breaks(texts, is_markdown)]):
         (start, end), marker = spans[at], markers[at]
         is_listed = marker is not None and (styles[_style(marker)] > 1 or (len(texts) == 2 and len(texts[0]) < _NARROW))
         is_in_list = block is not None and block.depth > 0
+        is_hanging = block is not None and block.kind == "item" and indents[at] > indent and _is_cut(texts[at - 1])
+        marker = None if is_hanging and is_unfinished(texts[at - 1]) else marker
         if marker and (is_hard or opens_item(marker, texts[at - 1], is_in_list, lists.last_number, is_listed)):
             following = Block("item", start + marker.end(), end, lists.item(indents[at], marker))
-        elif block and not is_hard:
+        elif block and (is_hanging or not is_hard):
             block.end = end
             continue
         else:
             following = Block("prose", start, end, lists.paragraph(indents[at]))
         if block:
             yield block
-        block = following
+        block, indent = following, indents[at]
     if block:
         yield block
+
+
+def _is_cut(line: str) -> bool:
+    return len(line) >= _NARROW and not ends_sentence(line) and not line.endswith(":")
 
 
 def _style(marker: re.Match[str]) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from rl_summ.text.layout.blocks import Block, Voice, is_on_next_line
 from rl_summ.text.layout.headings import is_statement
-from rl_summ.text.layout.wrapping import ends_sentence, is_in_title_case
+from rl_summ.text.layout.wrapping import COLONS, ends_sentence, is_in_title_case
+from rl_summ.text.sentences import Span, count_words
 
 _SIGN_OFF = re.compile(
     r"""(?:(?:many\ |with\ )?thanks|thank\ you|(?:best|kind(?:est)?|warm(?:est)?|with\ \w+)?\ ?(?:regards|wishes)|best
@@ -23,6 +24,13 @@ _SMALL_PRINT = re.compile(r"this\s(?:e-?mail|message)|\b(?:recipient|addressee|d
 _POSTSCRIPT = ("P.S", "PS")
 _WROTE = re.compile(r"(?:wrote|schrieb .*|écrit ?|escribió):$")
 _EARLIER = re.compile(r"[-\s]*original message|\**Sent:", re.IGNORECASE)
+_SENT = re.compile(r"\w@\w|\d(?:\d{3}|[./]\d\d).{1,20}\b\d\d?[:.h]\d\d", re.DOTALL)
+_FIELD = r"[^\W\d_]++(?: [^\W\d_]++)?"
+_FIELDS = re.compile(rf"\n({_FIELD})\s?[:：].{{1,200}}+(?:\n{_FIELD}\s?[:：].{{1,400}}+){{3,}}+")
+_FROM = ("from", "von", "de", "da", "van", "fra", "från", "od", "от", "发件人", "寄件者", "差出人", "보낸 사람")
+_FORWARD_SUBJECT = re.compile(r"(?:fwd?|wg|tr|rv):", re.IGNORECASE)
+_REPLY_SUBJECT, _YEAR = re.compile(r"\w{1,4} ?[:：]"), re.compile(r"20\d\d")
+_LONGEST_HEADER = 200
 _FORWARDED = re.compile(r"[-\s]*(?:begin )?forwarded message", re.IGNORECASE)
 _SIGNATURE_BLOCKS, _SIGNATURE_WORDS = 10, 8
 
@@ -59,25 +67,56 @@ def _opens_card(source: str, block: Block) -> bool:
 def _is_signature(text: str) -> bool:
     return all(
         is_in_title_case(line)
-        or (len(line.split()) <= _SIGNATURE_WORDS and not is_statement(line) and not ends_sentence(line))
+        or (count_words(line) <= _SIGNATURE_WORDS and not is_statement(line) and not ends_sentence(line))
         or "|" in line
         for line in text.splitlines()
     )
 
 
-def mark_other_messages(blocks: Sequence[Block], texts: Sequence[str]) -> None:
+def mark_other_messages(source: str, blocks: Sequence[Block], texts: Sequence[str]) -> None:
     """What an e-mail forwards is a quotation. What it replies to is not part of it."""
+    headers = {index for at in range(len(blocks)) for index in _reply_header(source, blocks, texts, at)}
+    fields = _earlier_fields(source, texts[0])
+    is_forward = blocks[0].kind == "heading" and _FORWARD_SUBJECT.match(texts[0]) is not None
     rest: Voice | None = None
     has_prose = is_reply = False
-    for block, text in zip(blocks, texts):
-        if block.kind == "metadata" and block.voice == "own":
-            is_reply = _WROTE.search(text[-100:]) is not None or is_reply
+    for at, (block, text) in enumerate(zip(blocks, texts)):
+        is_field = block.end > fields[0] and block.start < fields[1]
+        if at in headers or is_field:
+            block.kind = "metadata"
+        if block.kind == "metadata" and (block.voice == "own" or at in headers):
+            is_reply = is_reply or at in headers or _WROTE.search(text[-100:]) is not None
             if _FORWARDED.match(text):
                 rest = "quotation"
-            elif has_prose and not rest and _EARLIER.match(text):
-                rest = "earlier message"
-        elif is_reply and block.voice == "quotation":
+            elif has_prose and not rest and (is_field or _EARLIER.match(text)):
+                rest = "quotation" if is_forward else "earlier message"
+        elif is_reply and block.voice == "quotation" and not is_forward:
             block.voice = "earlier message"
         elif rest:
             block.voice = rest
         has_prose |= block.has_sentences
+
+
+def _reply_header(source: str, blocks: Sequence[Block], texts: Sequence[str], at: int) -> range:
+    """The blocks of a header that ends with this one. In any language, it has an address or a time, then a colon."""
+    if not texts[at].endswith(COLONS) or at + 1 == len(blocks) or blocks[at + 1].voice != "quotation":
+        return range(0)
+    first = at
+    while first > max(0, at - 2) and is_on_next_line(source, blocks[first - 1], blocks[first]):
+        header = " ".join(texts[first : at + 1])
+        if _YEAR.search(header) or (ends_sentence(texts[first - 1]) and _SENT.search(header) and header[0].isalpha()):
+            break
+        first -= 1
+    header = " ".join(texts[first : at + 1])
+    is_dated = _SENT.search(header) or (_REPLY_SUBJECT.match(texts[0]) and _YEAR.search(header))
+    is_header = is_dated and len(header) <= _LONGEST_HEADER and "the" not in header.lower().split()
+    return range(first, at + 1) if is_header else range(0)
+
+
+def _earlier_fields(source: str, subject: str) -> Span:
+    """Outlook's header, in any language: fields with a time, that open with "From" or repeat the subject."""
+    for run in _FIELDS.finditer(source):
+        last = re.split("[:：]", run[0].strip().rpartition("\n")[2], maxsplit=1)[1].strip()
+        if _SENT.search(run[0]) and (run[1].lower() in _FROM or (len(last) > 3 and subject.endswith(f": {last}"))):
+            return run.span()
+    return len(source), 0

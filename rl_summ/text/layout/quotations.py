@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from rl_summ.text.sentences import Span
+from rl_summ.text.sentences import UNSPACED, Span
 
 _MARK = re.compile(
-    r"""["'“”‘’„«»](?:(?P<opens>(?<![^\s(\[:—].)(?<![”’])(?=[^\s,.)])|(?<=«)(?<!\S.))|(?<=\S.)(?!\w)|(?<=»))"""
+    rf"""["'“”‘’„«»「」](?:
+    (?P<opens>(?<![^\s(\[:—].)(?<![”’」])(?=[^\s,.)]) | (?<=«)(?<!\S.) | (?<=「) | (?<=[{UNSPACED}：，。]“))
+    | (?<=\S.)(?!\w) | (?<=[»」]) | (?<=”)(?=[{UNSPACED}]))""",
+    re.VERBOSE,
 )
-_CLOSERS = {'"': '"”', "“": '”"', "„": '“”"', "«": "»", "»": "«", "'": "'’", "‘": "’'"}
+_CLOSERS = {'"': '"”', "“": '”"', "„": '“”"', "«": "»", "»": "«", "'": "'’", "‘": "’'", "「": "」"}
 _SINGLE = "'‘"
 _LONGEST = 2000
 

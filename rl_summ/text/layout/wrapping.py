@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
+from rl_summ.text.sentences import is_spaced
 from rl_summ.text.signals import OPENERS, TITLES, UNFINISHED
 
-_STOP = re.compile(r"(?:[.!?…。！？][\"'”’»«“)\]*_]*(?:\[\d+\]|[⁰¹²³⁴-⁹,])*(?<!,))$")
+_STOP = re.compile(r"(?:[.!?…。！？．｡][\"'”’»«“)\]*_」』）]*(?:\[\d+\]|[⁰¹²³⁴-⁹,])*(?<!,))$")
 _ENTRY = re.compile(
     r"""(?:\[?\d[\d:]+\]?\ )?(?:\*\*)?[^\W\d][\w.'-]*+(?:\ [A-Z\d][\w.'-]*+){0,2}:(?:\*\*)?[ ]
     | \W{0,2}(?:\d\d?:\d\d|\d{4}-\d\d-\d\d)\b""",
     re.VERBOSE,
 )
 """A speaker's name opens a turn of a dialogue, and a time opens an entry of a timeline."""
+COLONS = (":", "：")
+_UNFINISHED = UNFINISHED | {"The", "An", "Its", "Their", "Our", "Your", "My", "<", "=", "+", "&"}
 _WIDEST = 200
 _USUAL_NARROWEST = 40
+_NARROWEST_UNSPACED = 18
 _RAGGED = 0.85
 """Letters differ in width, so a full line of a printed page may have fewer of them than the longest."""
 _LONGEST_LABEL = 6
@@ -33,8 +37,8 @@ def _is_end(tail: str) -> bool:
 def is_unfinished(line: str) -> bool:
     """Its last word or mark needs more after it."""
     return (
-        line.endswith((",", "(", "\u00ad"))
-        or _last_word(line) in UNFINISHED
+        line.endswith((",", "(", "\u00ad", "，", "、"))
+        or _last_word(line) in _UNFINISHED
         or (line[-1:] == "-" and line[-2:-1].isalnum())
     )
 
@@ -64,8 +68,11 @@ def hard_breaks(lines: Sequence[str], is_markdown: bool) -> list[bool]:
         word = _first_word(below).strip("\"'“‘*_[(,.:")
         is_full = fills[at] > _RAGGED and (is_wrapped or len(line) >= _USUAL_NARROWEST)
         is_midway = at > 0 and not breaks[-1] and not ends_sentence(lines[at - 1])
-        if has_entries and entries[at + 1] and not is_unfinished(line):
+        if has_entries and entries[at + 1] and (entries[at] or not is_unfinished(line)):
             is_hard = True
+        elif not is_spaced(line[-1] + below[0]) and not continued[at]:  # A line may break between any two letters.
+            is_short = len(line) < max(_NARROWEST_UNSPACED, _RAGGED * min(width, _USUAL_NARROWEST))
+            is_hard = is_short or ends_sentence(line) or line.endswith(COLONS)
         elif continued[at]:
             is_hard = not has_stops and not is_unfinished(line) and fills[at] < 0.6 and not is_markdown
         elif line.endswith(":"):

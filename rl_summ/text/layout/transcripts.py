@@ -1,0 +1,97 @@
+"""Transcripts: where each speaker's turn begins, and which of its sentences say nothing."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from rl_summ.text.layout.wrapping import ends_sentence
+from rl_summ.text.lexicon import FUNCTION_WORDS
+from rl_summ.text.sentences import is_spaced, one_line
+
+_TIME = r"[\[(]?\d\d?:\d\d(?::\d\d)?(?:\.\d+)?(?:\ ?[APap][Mm])?[\])]?"
+_PART = r"(?:[a-z]{1,3}['’-])?[^\W_a-z][\w.'’-]{0,30}+|d[aeiu]|v[ao]n|der|of|for|the|and"
+_NAME = rf"[^\W\d][\w.'’-]{{0,30}}+(?:,?\ (?:{_PART})){{0,6}}"
+_LABEL = rf"""(?:[-*]\ )?(?:{_TIME}\ (?:-\ )?)?(?:\*\*)?(?P<name>{_NAME})(?P<role>\ \((?!\d)[^:\r\n]{{1,150}}\))?
+    (?:\*\*)?(?:(?:\ {_TIME})?(?::(?:\*\*)?(?:[ \t]++|(?![^\r\n]))|：)|[ \t]++{_TIME}[ \t]*+(?![^\r\n]))"""
+_AT_LINE_START = re.compile(rf"(?<![^\r\n\ufeff])[ ]?{_LABEL}", re.VERBOSE)
+_AFTER_SENTENCE = re.compile(r"[.?!] ++((?:[A-Z][\w'’-]*+ ){0,2}[A-Z][\w'’-]*+): ")
+_FENCED = re.compile(r"```.*?(?:```|$)", re.DOTALL)
+_NEW_PARAGRAPH = re.compile(r"(?:[.?!。][\"”)]?[ \t]*+\r?|\n\r?)\n[ \t]*+[^\sa-z]")
+_SPEECH = re.compile(r"\b(?:i|we|you|my|our|me|let's|okay|yeah|yes|u[mh]|thanks)\b|[?？我你私]", re.IGNORECASE)
+_FIELDS = frozenset(("from", "to", "cc", "date", "sent", "subject", "title", "note", "warning", "example", "tip"))
+_LONGEST_TURN = 1000
+"""On average, in characters."""
+
+_HESITATIONS = frozenset(
+    """uh um er erm ah eh oh mm hmm mhm huh yeah yea yep yes okay ok kay alright right well anyway
+    laughter laughs inaudible crosstalk vocalsound disfmarker gap pause""".split()  # noqa: SIM905
+)
+_EMPTY = FUNCTION_WORDS.union(
+    _HESITATIONS,
+    """me us no not don didn doesn isn ll re ve let mean know think guess see like really actually maybe kind sort thing
+    things stuff something bit lot very much good great fine nice cool sure exactly true thank thanks sorry please
+    hello hi bye everyone all one get got go going gonna wanna say basically""".split(),  # noqa: SIM905
+)
+_TERSE = 4
+_WORD = re.compile(r"[^\W\d_]{2,}|\d+")
+
+
+class Turn(NamedTuple):
+    start: int
+    """Of the speaker's label. What is said runs from `end` to the next turn."""
+    end: int
+    speaker: str
+
+
+def find_turns(text: str) -> list[Turn]:
+    """Empty unless most paragraphs open with a name, several names do, and what follows reads as speech."""
+    if text.count(":") + text.count("：") < 2:
+        return []
+    text = _FENCED.sub(lambda code: "`" * len(code[0]), text) if "```" in text else text
+    labels = {each.end(): each for each in _AT_LINE_START.finditer(text)}
+    names = [each["name"] for each in labels.values()] + _AFTER_SENTENCE.findall(text)
+    counts = Counter(name for name in names if name.lower() not in _FIELDS)
+    if len(counts) < 2:
+        return []
+    regulars = [name for name, count in counts.most_common(50) if count > 1 and not name.islower()]
+    turns = {label.end(): _turn(label) for label in _opening_turns(text, labels.values(), counts)}
+    if len(regulars) > 1:  # Line breaks get lost.
+        full = [name for name in counts if name.split()[-1] in regulars and name.split()[0].lower() not in _EMPTY]
+        for each in re.finditer(rf" (?P<name>{'|'.join(map(re.escape, regulars + full[:50]))})(?P<role>): ++", text):
+            turns.setdefault(each.end(), _turn(labels.get(each.end(), each)))
+    found = sorted(turns.values())
+    paragraphs = max(1 + len(_NEW_PARAGRAPH.findall(text)), len(text) // _LONGEST_TURN)
+    if len({turn.speaker for turn in found}) < 2 or len(found) < paragraphs * (0.3 if regulars else 0.8):
+        return []
+    ends = pairwise([*found, Turn(len(text), 0, "")])
+    said = (text[turn.end : following.start].lstrip().partition("\n")[0] for turn, following in ends)
+    return found if sum(map(bool, map(_SPEECH.search, said))) > len(found) * (0.2 if regulars else 0.5) else []
+
+
+def _opening_turns(text: str, labels: Iterable[re.Match[str]], counts: Counter[str]) -> Iterator[re.Match[str]]:
+    """A wrap can put "Monday:" at the start of a line, but hardly twice."""
+    previous = 0
+    for label in labels:
+        above = text[max(0, label.start() - 40) : label.start()].replace("\r", "").removesuffix("\n")
+        is_new = above.endswith("\n") or text.count("\n", previous, label.start()) < 2 or ends_sentence(above.rstrip())
+        if counts[label["name"]] + is_new > 1:
+            previous = label.end()
+            yield label
+
+
+def _turn(label: re.Match[str]) -> Turn:
+    return Turn(*label.span(), one_line(label["name"] + (label["role"] or "")))
+
+
+def is_filler(sentence: str) -> bool:
+    """Such as "Yeah , okay ." One that hesitates or breaks off needs more to say than one that is whole."""
+    if not is_spaced(sentence):
+        return False
+    words = _WORD.findall(sentence.lower())
+    content = {word for word in words if word not in _EMPTY and not word.isdigit()}
+    breaks_off = sentence[-1] in ",-" or (sentence[-1].isalpha() and bool(words) and words[-1] in _EMPTY)
+    is_terse = len(words) <= _TERSE and ends_sentence(sentence) and not sentence[0].islower()  # "That is wrong."
+    needed = 3 if breaks_off or not _HESITATIONS.isdisjoint(words) else 1 if is_terse else 2
+    return len(content) + 2 * any(map(str.isdigit, words)) < needed
