@@ -110,8 +110,10 @@ class Gain(nn.Module):
         price = self["price"] * (is_best * hits.gather(1, order)).sum(1) / (is_best * best_stems).sum(1).clamp(min=1)
         # A long summary has room for more than the answer.
         answer_worth = self["answer_worth"] * (USUAL_LENGTH / length.clamp(min=USUAL_LENGTH)) ** 2
+        worth = 1 + (self["bigram_worth"] - 1) * batch["kind_is_bigram"].float()[..., None]
         return {
             "chances": chances,
+            "hits_so_far": F.pad((chances * worth).detach().cumsum(2), (1, 0)),
             "use_hits": use_hits,
             "density": density,
             "answer_hits": batch["answer"] * answer_worth[:, None],
@@ -125,33 +127,30 @@ class Gain(nn.Module):
 
     def matches(self, batch: Batch, taken: Tensor) -> Matches:
         """`taken` is [D, P, O]. Inside, P comes last, so that each look-up moves a whole row."""
-        chances, slot, (documents, plans, options) = batch["chances"], batch["use_slot"], taken.shape
-        kinds = chances.shape[1]
-        kind = _flat(batch["use_kind"], kinds)
-        is_gram = (batch["use_kind"] > 0).flatten()[:, None].float()
-        used = _rows_of(taken).index_select(0, _flat(slot // 2, options)) * is_gram
-        earlier = _sums(used, batch["use_kind"], kinds)
-        before = earlier.index_select(0, kind)
-        nth = (before + batch["use_nth"].flatten()[:, None].float()).clamp(max=_DEPTH - 1).long()
-        expected = chances.flatten().index_select(0, (_DEPTH * kind[:, None] + nth).flatten()).reshape(nth.shape)
-        said = batch["kind_said"].flatten().float().index_select(0, kind)[:, None]
-        expected, repeated = (
-            _sums(values, slot, 2 * options).reshape(documents, options, 2, plans).permute(0, 3, 1, 2)
-            for values in (expected, (before + said).clamp(max=1))
-        )
-        alone = _sums(self._first_hits(chances, batch).flatten()[:, None], slot // 2, options)
-        with torch.no_grad():
-            worth = 1 + (self["bigram_worth"] - 1) * batch["kind_is_bigram"].float()
-            so_far = F.pad((chances * worth[..., None]).cumsum(2), (1, 0)).flatten(0, 1)
-            total = so_far.gather(1, earlier.clamp(max=_DEPTH).long()).reshape(documents, kinds, plans).sum(1)
+        kind, slot, (documents, plans, options) = batch["use_kind"], batch["use_slot"], taken.shape
+        kinds = batch["chances"].shape[1]
+        earlier = _sums(_rows_of(taken).index_select(0, _flat(slot // 2, options)), kind, kinds)
+        before = earlier.index_select(0, _flat(kind, kinds)).reshape(documents, -1, plans)
+        said = torch.where(kind > 0, batch["kind_said"].float().gather(1, kind.long()), -torch.inf)[..., None]
+        uses = torch.cat([_chances_of_uses(batch["chances"], batch, before), (before + said).clamp(0, 1)], 2)
+        sums = _sums(uses.flatten(0, 1), slot, 2 * options).reshape(documents, options, 2, 2, plans)
+        expected, repeated = sums.permute(3, 0, 4, 1, 2).unbind(0)
+        alone = _sums(self._first_hits(batch["chances"], batch).flatten()[:, None], slot // 2, options)
+        total = batch["hits_so_far"].flatten(0, 1).gather(1, earlier.clamp(max=_DEPTH).long())
+        total = (total.new_ones(1, kinds) @ total.reshape(documents, kinds, plans))[:, 0]
         return Matches(expected, repeated, alone.reshape(documents, 1, options), total)
 
     def _first_hits(self, chances: Tensor, batch: Batch) -> Tensor:
         """[D, U] of each use, had nothing been picked."""
-        places = _DEPTH * _flat(batch["use_kind"], chances.shape[1])
-        places = places + batch["use_nth"].flatten().long().clamp(max=_DEPTH - 1)
-        worth = 1 + (self["bigram_worth"] - 1) * (batch["use_slot"] - batch["use_slot"] // 2 * 2).float()
-        return chances.flatten().index_select(0, places).reshape(worth.shape) * worth
+        is_bigram = torch.fmod(batch["use_slot"].float(), 2)
+        return _chances_of_uses(chances, batch, 0)[..., 0] * (1 + (self["bigram_worth"] - 1) * is_bigram)
+
+
+def _chances_of_uses(chances: Tensor, batch: Batch, earlier: Tensor | int) -> Tensor:
+    """[D, U, P] that each use matches, after so many uses of its gram in earlier picks."""
+    nth = (earlier + batch["use_nth"].float()[..., None]).clamp(max=_DEPTH - 1)
+    places = (_DEPTH * batch["use_kind"].float()[..., None] + nth).long()
+    return chances.flatten(1).gather(1, places.flatten(1)).reshape(places.shape)
 
 
 def dependence(batch: Batch, picked: Tensor) -> Dependence:

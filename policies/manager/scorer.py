@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from rl_summ.config.schema import Config
 from rl_summ.policies.manager.head import first_markers
@@ -31,6 +32,7 @@ class Scorer(nn.Module):
         state = self.state(view.state) + self.picks(picked @ encodings / picked.sum(2, keepdim=True).clamp(min=1))
         marked = (self.sentence(encodings)[:, :, None] + self.markers).flatten(1, 2)
         mixed = torch.tanh(self.option(view.options) + marked[:, None] + state[:, :, None, :hidden])
-        weight = self.pick_score.weight[0]
-        scores = mixed @ weight[:hidden] + view.options @ weight[hidden:] + self.pick_score.bias
+        weight = self.pick_score.weight
+        scores = F.linear(mixed.flatten(0, 2), weight[:, :hidden], self.pick_score.bias)
+        scores = (scores + F.linear(view.options.flatten(0, 2), weight[:, hidden:])).reshape(mixed.shape[:3])
         return self.stop_score(torch.tanh(state[..., hidden:])), scores

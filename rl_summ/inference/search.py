@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rl_summ.data.batch import Rows
 from rl_summ.envs.rules import PartialSummaries
 from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.forecast.model import Model
@@ -25,6 +26,8 @@ _POLICY_WEIGHT = 0.0005
 _SCORE_A_REWARD = 0.4
 """The expected score is in step with ROUGE F1, and HySum's reward adds up three kinds of that."""
 _WRONG_LENGTH = 1e3
+_ONLY_ENCODED = ("token", "query_", "matches", "use_hits")
+"""The large arrays that judging does not read."""
 
 
 class Choice(NamedTuple):
@@ -63,6 +66,7 @@ def _best_actions(model: Model, options: Options) -> np.ndarray:
         is_guided and config.forecast_weight > 0,
         config.decoding.policy_weight or _POLICY_WEIGHT,
     )
+    rows = {name: each for name, each in rows.items() if not name.startswith(_ONLY_ENCODED)}
     summaries, documents, size = PartialSummaries(options.limits, 1), np.arange(count)[:, None], rows["exists"].shape[1]
     # A sum of these tells a set of options, whatever their order.
     marks, sums = np.random.default_rng(0).integers(2**48, size=(size,)), np.zeros((count, 1), np.int64)
@@ -71,7 +75,8 @@ def _best_actions(model: Model, options: Options) -> np.ndarray:
 
     while np.isfinite(paths).any():
         allowed = summaries.allowed()
-        judged = model.run("judge", rows | {"picks": summaries.picks, "allowed": allowed, "history": history})
+        state = {"picks": summaries.picks, "allowed": allowed, "history": history}
+        judged = _judged(model, rows | state, np.isfinite(paths).any(1))
         steps, stops, log_going = preferences(judged["log_probs"], allowed, log_going, config.decoding)
         if stops_freely:
             is_open = steps >= steps.max(2, keepdims=True) - _CONSIDERED
@@ -88,6 +93,10 @@ def _best_actions(model: Model, options: Options) -> np.ndarray:
         stopped = stopped - _WRONG_LENGTH * (summaries.is_short | summaries.is_long)
         improves = stopped.max(1) > best
         best_picks[improves, : summaries.picks.shape[2]] = summaries.picks[documents[:, 0], stopped.argmax(1)][improves]
+        if stops_freely:  # The expected score rises with the length and then falls.
+            going = np.where(
+                (np.isfinite(stopped.max(1)) & ~improves & (best > -_WRONG_LENGTH / 2))[:, None, None], -np.inf, going
+            )
         best = np.maximum(best, stopped.max(1))
 
         kept, is_real = _best_distinct(going.reshape(count, -1), (sums[..., None] + marks).reshape(count, -1), width)
@@ -99,6 +108,17 @@ def _best_actions(model: Model, options: Options) -> np.ndarray:
         summaries.reorder(parents)
         summaries.add(np.where(is_real, 1 + chosen, 0))
     return best_picks
+
+
+def _judged(model: Model, rows: Rows, is_going: np.ndarray) -> Rows:
+    """Documents whose search is over get zeros."""
+    if is_going.all():
+        return model.run("judge", rows)
+    judged = model.run("judge", {name: each[is_going] for name, each in rows.items()})
+    spread = {name: np.zeros_like(each, shape=(len(is_going), *each.shape[1:])) for name, each in judged.items()}
+    for name, each in judged.items():
+        spread[name][is_going] = each
+    return spread
 
 
 def _best_distinct(ranks: np.ndarray, sets: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
