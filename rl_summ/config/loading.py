@@ -36,6 +36,8 @@ class Begun(NamedTuple):
 
     settings: Mapping[str, Any]
     commands: Commands
+    replaced: Sequence[str]
+    """By a migration, so that the command's own values no longer hold."""
 
 
 @cache
@@ -63,12 +65,13 @@ def load_config(
     preset, chosen = _read_command(preset_or_file, overrides or {})
     base = dict(preset_settings(preset))
     if begun and preset in begun.commands:
+        given = set(begun.commands[preset]).difference(begun.replaced)
         stored = {key: value for key, value in flatten(begun.settings) if not _NEVER_FROM_A_FOLDER.match(key)}
         base = {key: value for key, value in base.items() if _NEVER_FROM_A_FOLDER.match(key) or key in stored}
-        base |= {key: value for key, value in stored.items() if key not in begun.commands[preset]}
+        base |= {key: value for key, value in stored.items() if key not in given}
         if removed := list(filter(why_removed, chosen)):
             warn(f"Warning: {_removal(removed)}")
-            chosen = {key: value for key, value in chosen.items() if key not in removed}
+        chosen = {key: value for key, value in chosen.items() if key not in {*removed, *begun.replaced}}
     config = validate(with_overrides(with_overrides({}, base), chosen))
     for key, reason in _idle_choices(config, chosen):
         if reason == NO_REWRITER:

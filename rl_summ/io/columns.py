@@ -53,8 +53,6 @@ class Column:
     max_chars: int
     advice: str
     given_name: str | None = None
-    by_name_only: bool = False
-    """Even if it holds only labels."""
 
     @classmethod
     def text(cls, name: str | None, setting: str = "data.text_column") -> Column:
@@ -149,7 +147,7 @@ def choose_columns(
     """By name, unless the text's column then holds labels and another holds prose. Also gives the rows back."""
     positions, passed_over = find_columns(names, columns, place), None
     remaining, seen = iter(rows), []
-    may_differ = columns[0].role == "text" and columns[0].given_name is None and not columns[0].by_name_only
+    may_differ = columns[0].role == "text" and columns[0].given_name is None
     if may_differ and (named := positions[1]) is not None:
         others = [at for at, name in enumerate(names) if at not in positions and plain_name(name) not in _NEVER_TEXT]
         sizes: Counter[int] = Counter()

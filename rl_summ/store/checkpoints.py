@@ -14,7 +14,8 @@ from safetensors.numpy import load, save
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.io.storage import Folder
-from rl_summ.store.migrations import CHECKPOINT_STEPS, migrated, newest
+from rl_summ.store.migrations import migrated, newest
+from rl_summ.store.migrations.models import CHECKPOINT_STEPS
 from rl_summ.store.weights import Weights, digest
 
 Record = dict[str, float | str]

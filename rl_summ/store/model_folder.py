@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +23,8 @@ from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.config.schema import Config
 from rl_summ.io.storage import Folder, is_uri
 from rl_summ.store.blueprint import Blueprint
-from rl_summ.store.migrations import MODEL_STEPS, migrated, newest
-from rl_summ.store.migrations.settings import Model
+from rl_summ.store.migrations import migrated, newest
+from rl_summ.store.migrations.models import MODEL_STEPS, Model
 from rl_summ.store.weights import WEIGHTS_FILE, Weights
 from rl_summ.text.public_vocabulary import read_vocabulary
 
@@ -37,6 +38,10 @@ _ABOUT_THE_RUN = {
     "rewards": True,
     "data": {"source", "teacher", "teacher_options"},
 }
+_graph_settings = attrgetter(
+    *("task", "word_vectors.size", "worker.kind", "worker.hidden_size", "worker.features"),
+    *(f"manager.{name}" for name in ("kind", "words", "context", "features", "token_features", "hidden_size")),
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class StoredModel:
     weights: bytes
     graphs: dict[str, bytes]
     """All that summarizing needs, or none."""
-    has_checksum: bool
+    has_checksum: bool = True
 
     def arrays(self) -> Weights:
         with self.checking_weights():
@@ -112,11 +117,19 @@ def read_model(location: str | None) -> StoredModel:
         settings, whole = stored["settings"], present if present == graphs else {}
         if stored["format_version"] < FORMAT_VERSION:
             with _naming(WEIGHTS_FILE):
-                old = Model(settings, load(weights), whole)
-            settings, arrays, whole = migrated(old, stored["format_version"], MODEL_STEPS)
-            weights = save(arrays)
+                settings, arrays = migrated(Model(settings, load(weights)), stored["format_version"], MODEL_STEPS)
         blueprint = Blueprint(Config(**settings), vocabulary, {name: read(name) for name in stored["files"]})
-    return StoredModel(place, blueprint, weights, whole, WEIGHTS_FILE in checksums)
+    if stored["format_version"] < FORMAT_VERSION:
+        weights, whole = _completed(blueprint.config, arrays)
+    return StoredModel(place, blueprint, weights, whole)
+
+
+def _completed(config: Config, weights: Weights) -> tuple[bytes, dict[str, bytes]]:
+    """The packaged model lends a migrated one its judge of relevance, and its graphs if their networks are alike."""
+    packaged = read_model(None)
+    lent = {name: array for name, array in packaged.arrays().items() if name.startswith("manager.relevance.")}
+    is_alike = _graph_settings(config) == _graph_settings(packaged.blueprint.config)
+    return save(lent | weights), packaged.graphs if is_alike else {}
 
 
 def model_files(location: str | None) -> dict[str, bytes]:

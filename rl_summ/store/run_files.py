@@ -10,7 +10,8 @@ from typing import Any
 from rl_summ.common.credentials import shareable
 from rl_summ.common.errors import InputError
 from rl_summ.io.storage import Folder, absolute, is_uri
-from rl_summ.store.migrations import RUN_STEPS, SEARCH_STEPS, migrated, newest
+from rl_summ.store.migrations import migrated, newest
+from rl_summ.store.migrations.records import RUN_STEPS, SEARCH_STEPS
 
 RUN_FILE, LOG_FILE, SEARCH_FILE = "run.json", "metrics.jsonl", "search.json"
 _TRAINED_FILE, _REFERENCES_FILE = "trained_documents.json", "references.json"

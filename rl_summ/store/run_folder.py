@@ -16,6 +16,7 @@ from rl_summ.io.outputs import output_folder
 from rl_summ.io.sources import Source
 from rl_summ.io.storage import Folder
 from rl_summ.store.checkpoints import Checkpoints, Progress, Record
+from rl_summ.store.migrations.records import replaced_settings
 from rl_summ.store.migrations.resuming import reads_the_same_files
 from rl_summ.store.run_files import LOG_FILE, RUN_FILE, SEARCH_FILE, read_run, read_search, write_record
 from rl_summ.store.stage_keys import keys_of_run
@@ -27,10 +28,10 @@ _FREE_TO_CHANGE = ("resources.", "data.source", "data.teacher", "init_from")
 
 def begun_in(folder: Folder) -> Begun | None:
     """What the folder's run or search began with, so that its command keeps its meaning."""
-    if run := read_run(folder):
-        return Begun(run["settings"], run["commands"])
-    search = read_search(folder)
-    return Begun(search["common_settings"], search["commands"]) if search else None
+    if not (record := read_run(folder) or read_search(folder)):
+        return None
+    settings = record.get("common_settings", record["settings"])
+    return Begun(settings, record["commands"], replaced_settings(record, settings))
 
 
 def claimed(folder: Folder, record: str, config: Config, is_trial: bool = False) -> AbstractContextManager[None]:

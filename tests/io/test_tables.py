@@ -98,16 +98,6 @@ def test_each_sheet_that_has_the_columns_is_read_and_the_others_are_named(save, 
     assert capsys.readouterr().err.count("are not read: 'Notes'") == 1
 
 
-def test_a_stored_run_gets_the_rows_that_the_first_release_gave_it(save, tmp_path):
-    save("jan.csv", f"source,details,summary\nWeb form,{CAUSE},a\n")
-    save("may.xlsx", made.xlsx(Sheet=[["text", "summary"], [REMEDY, "b"]]))
-    source, stored = open_source(str(tmp_path)), "090e5c6e5b5026bd1e898650f1db2ab9"  # As the first release gives it.
-    assert [row.text for row in source.as_stored(stored).rows(None)] == ["Web form"]
-    assert source.as_stored(stored).fingerprint == stored
-    for other in (None, source.fingerprint, "of other data"):
-        assert [row.text for row in source.as_stored(other).rows(None)] == BOTH
-
-
 def test_a_workbook_beside_other_tables_is_read_unless_it_is_a_copy_or_notes(save, tmp_path):
     save("jan.csv", f"text,summary\n{CAUSE},a\n")
     alone = open_source(str(tmp_path)).fingerprint

@@ -1,19 +1,13 @@
 """From what any release stored to today's formats, one step at a time. Reading applies the steps in memory.
 
-To change a format, add a module with that release's steps, append them here, and keep a fixture of the new format.
+To change a format, append a step to its list in `models.py` or `records.py`, and keep a fixture of the new format.
 """
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from rl_summ.store.migrations import to_release_2, to_release_3
-
+Json = dict[str, Any]
 Stored = TypeVar("Stored")
-
-MODEL_STEPS = (to_release_2.model, to_release_3.model)
-RUN_STEPS = (to_release_3.run,)
-SEARCH_STEPS = (to_release_3.search,)
-CHECKPOINT_STEPS = (to_release_3.checkpoint,)
 
 
 def newest(steps: Sequence[object]) -> int:

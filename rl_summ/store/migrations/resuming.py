@@ -7,7 +7,7 @@ from itertools import combinations
 from safetensors.numpy import load
 
 from rl_summ.io.sources import Source
-from rl_summ.store.migrations.settings import Json
+from rl_summ.store.migrations import Json
 from rl_summ.store.weights import WEIGHTS_FILE, digest
 
 EARLIER_BUILTIN = (
