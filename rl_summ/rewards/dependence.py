@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rl_summ.rewards.qualifiers import qualifier_needs
 from rl_summ.rewards.references import reference_needs
 from rl_summ.text.tokens import tokenize
 from rl_summ.text.word_kinds import tag_words
@@ -30,7 +31,8 @@ class Needs(NamedTuple):
 def find_needs(sentences: Sequence[str]) -> Needs:
     """From all of a document's sentences, in order."""
     words = [tokenize(sentence) for sentence in sentences]
-    found = [need for need in reference_needs(words, tag_words(sentences, words)) if need.cost > _NEGLIGIBLE]
+    found = [*reference_needs(words, tag_words(sentences, words)), *qualifier_needs(words)]
+    found = [need for need in found if need.cost > _NEGLIGIBLE]
     padding = [(0.0, 0)] * HELPERS
     best = [(sorted(zip(need.chances.values(), need.chances), reverse=True) + padding)[:HELPERS] for need in found]
     chances, helpers = np.array(best, np.float32).reshape(-1, HELPERS, 2).transpose(2, 0, 1)

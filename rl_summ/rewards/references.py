@@ -21,7 +21,8 @@ _LINK = re.compile(
     r"""(?:\W\ )*(?:but|yet|or|nor|however|then|thus|hence|therefore|also|instead|still|nevertheless|nonetheless
     |moreover|furthermore|additionally|besides|similarly|likewise|conversely|alternatively|consequently|otherwise
     |indeed|finally|next\ ,|later|afterwards?|again|another|others?|such|neither|both\ (?:are|were|have|had)
-    |(?:most|some|many|all|none|each)\ (?:are|were|is|was|have|has|had)|the\ (?:latter|former\ (?:is|was|has)|same|other)
+    |(?:most|some|many|all|none|each)\ (?:are|were|is|was|have|has|had)
+    |the\ (?:latter|former\ (?:is|was|has)|same|other)
     |for\ (?:example|instance)|in\ (?:addition\ ,|fact|contrast|turn|other\ words|short)|by\ contrast
     |as\ a\ result\ (?!of)\S+|on\ the\ other\ hand)(?!\w)""",
     re.VERBOSE,
