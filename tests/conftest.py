@@ -12,6 +12,7 @@ from rl_summ.io.storage import Folder
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 TINY = {
+    "data": {"vocabulary_min_documents": 2},
     "word_vectors": {"size": 16, "epochs": 1},
     "manager": {"hidden_size": 8},
     "worker": {"hidden_size": 8, "decoder_size": 16},
@@ -60,7 +61,7 @@ def stdin(monkeypatch):
     return lambda content: monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
 
 
-def tiny_config(preset="demo", overrides=None):
+def tiny_config(preset="hysum", overrides=None):
     """A preset with networks and stages so small that training takes a second or two."""
     from rl_summ.config.loading import changed
 

@@ -20,7 +20,6 @@ from rl_summ.training.algorithm import SummaryAlgorithm
 
 STAGES = {
     "coherence": "coherence_training",
-    "fluency": "fluency_training",
     "worker": "worker_pretraining",
     "manager": "manager_pretraining",
     "rl": "rl",

@@ -3,9 +3,9 @@
 # examples/hysum_paper_short.yaml trains it on a CPU.
 discount: 0.95
 worker_reward_weight: 0.9
-data: {vocabulary_size: 30000}
+data: {max_sentences: 100, vocabulary_size: 30000}
 word_vectors: {size: 128}
-manager: {words: lstm, context: lstm, features: false, hidden_size: 256, dropout: 0}
+manager: {words: lstm, features: false, hidden_size: 256, dropout: 0, share_odds: false}
 worker: {kind: pointer_generator, hidden_size: 256, output_words: 30000, features: false, dropout: 0, max_tokens: 30}
 # 8 documents make about 32 sentence pairs.
 worker_pretraining: {epochs: 5, batch_size: 8, learning_rate: 0.001, decay: plateau, validations: 10}
@@ -16,6 +16,8 @@ rl:
   validations: 8
   episodes: 1
   baseline: critic
+  centre_worker_reward: false
+  centre_coherence: false
   train_encoder: true
   select_by: rougeLsum
-decoding: {order: pick, readable: false, stop_rule: going_on}
+decoding: {order: pick, readable: false}

@@ -2,7 +2,7 @@
 #   rl-summ train rnes --data SOURCE --out runs/rnes
 task: take_or_skip
 coherence_weight: 0.01
-coherence_training: {epochs: 2, min_updates: 150, cpu_bfloat16: true}
-manager_pretraining: {epochs: 2, min_updates: 150}
+coherence_training: {min_updates: 150, cpu_bfloat16: true}
+manager_pretraining: {min_updates: 150}
 rl: {epochs: 0.5, min_updates: 150, overlap: true}
 decoding: {beam_size: 10}
