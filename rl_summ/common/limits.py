@@ -11,7 +11,6 @@ MAX_FILE_BYTES = 250_000_000
 MAX_WRAPPED_TABLE_BYTES = 2_000_000_000
 """Of Parquet or Arrow inside a compressed file or from a pipe, for the same reason."""
 MAX_HTML_CHARS = 20_000_000
-MAX_DOCX_XML_BYTES = 40_000_000
 MAX_XML_BYTES = 400_000_000
 """Of one part of a Word document or a workbook."""
 READ_SECONDS, READ_SECONDS_PER_MB, READ_SECONDS_PER_CHAR = 3, 2, 2e-5

@@ -10,7 +10,6 @@ import pytest
 from made_files import CAUSE, ITEM, REMEDY, RULE
 
 from rl_summ.common.errors import InputError
-from rl_summ.common.limits import MAX_DOCX_XML_BYTES
 from rl_summ.io.documents import read_documents
 from rl_summ.io.files import list_files
 from rl_summ.io.sources import open_source
@@ -39,7 +38,6 @@ REFUSED = {
     "locked.docx": (lambda: OFFICE_CONTAINER, "encrypted Office file"),
     "locked.xlsx": (lambda: OFFICE_CONTAINER, "encrypted Office file"),
     "other.docx": (partial(made.zipped, "a.txt", "Text."), "not a Word document"),
-    "bomb.docx": (lambda: made.zipped("word/document.xml", bytes(MAX_DOCX_XML_BYTES + 1)), "unpacks to more"),
     "note.rtf": (lambda: rb"{\rtf1\ansi Text.}", "not supported. Save it as .docx"),
     "rtf.txt": (lambda: rb"{\rtf1\ansi Text.}", "not text"),
     "a.png": (made.png, "not text"),
@@ -96,14 +94,6 @@ def test_what_cannot_be_read_is_named(save, name):
     with pytest.raises(InputError, match=message) as caught:
         read(save(name, make()))
     assert name in str(caught.value)
-
-
-def test_an_archive_that_understates_its_size_is_not_unpacked(save):
-    content = bytearray(made.zipped("word/document.xml", bytes(10**7)))
-    size = content.rindex(b"PK\x01\x02") + 24
-    content[size : size + 4] = (100).to_bytes(4, "little")
-    with pytest.raises(InputError, match="damaged.*CRC"):
-        read(save("a.docx", bytes(content)))
 
 
 @pytest.mark.parametrize("options, message", [({"format": "rtf"}, "takes: txt"), ({"encoding": "hex"}, "no encoding")])

@@ -28,7 +28,16 @@ def lines(text):
 
 
 @pytest.mark.parametrize(
-    "turn", ["{}: {}\n", "{}: {}\r\n\r\n", "[00:01:02] {}: {}\n", "**{}:** {}\n\n", "{}:\n{}\n\n", "{}  0:03\n{}\n\n"]
+    "turn",
+    [
+        "{}: {}\n",
+        "{}:\xa0{}\n",
+        "{}: {}\r\n\r\n",
+        "[00:01:02] {}: {}\n",
+        "**{}:** {}\n\n",
+        "{}:\n{}\n\n",
+        "{}  0:03\n{}\n\n",
+    ],
 )
 def test_a_new_speaker_ends_a_sentence(turn):
     assert lines("".join(turn.format(*each) for each in TURNS)) == SAID

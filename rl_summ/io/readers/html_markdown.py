@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from rl_summ.io.extracted import raised
 from rl_summ.text.markup import escaped
 from rl_summ.text.sentences import one_line
 
 if TYPE_CHECKING:
     from turbohtml import Element
 
-_RAISED, _LOWERED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻"), str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _FORMULAS = {"mfrac": "({})/({})", "msub": "{}_{}", "msubsup": "{}_{}^{}", "mroot": "({})^(1/{})"}
 _ALIKE = {"summary": "h4", "dt": "h4", "legend": "h4", "dd": "div", "fieldset": "div", "textarea": "div"}
 _ALIKE |= dict.fromkeys(("kbd", "tt", "samp"), "code")
@@ -57,7 +58,7 @@ def _spelt_out(element: Element) -> str:
     parts = [one_line(child.text) for child in element.select(":scope > *")] + [""] * 3
     if tag == "sup":
         link = element.select_one("a[href*='#']") or element.closest("a[href*='#']")
-        return "" if link and one_line(link.text).strip("[]") in text else _raised(text)  # A footnote's mark goes.
+        return "" if link and one_line(link.text).strip("[]") in text else raised(text)  # A footnote's mark goes.
     if tag == "sub":
         before = element.previous_sibling
         return text.translate(_LOWERED) if before and before.text[-1:].isdigit() else text
@@ -67,12 +68,7 @@ def _spelt_out(element: Element) -> str:
         shown = element.select_one("option[selected]")
         is_typed = element.matches(":not([type]), [type=text], [type=number], [type=date], [type=email], [type=tel]")
         return shown.text if shown else (element.attr("value") or "") * is_typed
-    return parts[0] + _raised(parts[1]) if tag == "msup" else _FORMULAS.get(tag, "√({text})").format(*parts, text=text)
-
-
-def _raised(text: str) -> str:
-    is_suffix = text in ("st", "nd", "rd", "th", "TM", "er") or not re.search(r"^[^\[]*?\w", text)
-    return text.translate(_RAISED) if re.fullmatch(r"[\d,+–−-]+", text) else text if is_suffix else f"^{text}"
+    return parts[0] + raised(parts[1]) if tag == "msup" else _FORMULAS.get(tag, "√({text})").format(*parts, text=text)
 
 
 def _retag(element: Element, page_length: int) -> None:

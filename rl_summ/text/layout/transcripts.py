@@ -49,6 +49,7 @@ def find_turns(text: str) -> list[Turn]:
     """Empty unless most paragraphs open with a name, several names do, and what follows reads as speech."""
     if text.count(":") + text.count("：") < 2:
         return []
+    text = text.replace("\xa0", " ")
     text = _FENCED.sub(lambda code: "`" * len(code[0]), text) if "```" in text else text
     labels = {each.end(): each for each in _AT_LINE_START.finditer(text)}
     names = [each["name"] for each in labels.values()] + _AFTER_SENTENCE.findall(text)
