@@ -1,6 +1,7 @@
 """`transformers` models, split into the small files that describe them and the weights that only training fetches.
 
-Remote nodes and exported models have no hub to ask, so networks are built from a blueprint's files alone.
+Remote nodes and exported models have no hub to ask, so networks are built from a blueprint's files alone. Only a
+LoRA worker also needs its base model, on every node.
 """
 
 from __future__ import annotations
@@ -18,10 +19,12 @@ from torch import Tensor, nn
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Config
+from rl_summ.policies.lora import BASE_FILE, Base, add_adapter
 from rl_summ.store.blueprint import Blueprint
 
 _LONGEST_INPUT = 512
 """In pieces. Attention's cost grows with the square, so models that could read more are held to it too."""
+_LOADING = {"dtype": torch.float32, "trust_remote_code": False}
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,14 @@ class Role:
     def model_name(self, config: Config) -> str:
         return getattr(config, self.section).transformer
 
+    def lora_rank(self, config: Config) -> int:
+        return config.worker.lora_rank if self.section == "worker" else 0
+
 
 ENCODER = Role("encoder", "manager", "AutoModel")
-REWRITER = Role("rewriter", "worker", "AutoModelForSeq2SeqLM")
+SEQ2SEQ = Role("rewriter", "worker", "AutoModelForSeq2SeqLM")
+CAUSAL = Role("rewriter", "worker", "AutoModelForCausalLM")
+_REWRITERS = {"seq2seq": SEQ2SEQ, "causal": CAUSAL}
 
 
 class Pieces:
@@ -76,13 +84,13 @@ def fetch_files(config: Config) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     if config.manager.words == "transformer":
         files |= _fetch(ENCODER, config)
-    if config.rewrites and config.worker.kind == "seq2seq":
-        files |= _fetch(REWRITER, config)
+    if config.rewrites and config.worker.kind in _REWRITERS:
+        files |= _fetch(_REWRITERS[config.worker.kind], config)
     return files
 
 
 def build(role: Role, blueprint: Blueprint) -> tuple[Any, Pieces]:
-    """The model with random weights, and its tokenizer."""
+    """The model and its tokenizer. Its weights are random, but for an adapter's base."""
     files = {Path(path).name: data for path, data in blueprint.files.items() if path.startswith(f"{role.folder}/")}
     if "config.json" not in files:
         raise InputError(f"The model lacks {role.folder}/config.json.")
@@ -91,17 +99,21 @@ def build(role: Role, blueprint: Blueprint) -> tuple[Any, Pieces]:
             Path(folder, name).write_bytes(content)
         config = transformers.AutoConfig.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
-        model = getattr(transformers, role.auto_class).from_config(config, dtype=torch.float32, trust_remote_code=False)
-        pieces = Pieces(tokenizer, config)
+        auto_class, pieces = getattr(transformers, role.auto_class), Pieces(tokenizer, config)
+        if rank := role.lora_rank(blueprint.config):
+            model = Base(**json.loads(files[BASE_FILE])).load(auto_class, **_LOADING)
+            add_adapter(model, rank)
+            return model, pieces
+        model = auto_class.from_config(config, **_LOADING)
     # `transformers` ties every T5's output layer to its embeddings, and unties it only on loading weights that differ.
     published = json.loads(files["config.json"])
-    if role is REWRITER and False in (published.get("tie_word_embeddings"), published.get("scale_decoder_outputs")):
+    if role is SEQ2SEQ and False in (published.get("tie_word_embeddings"), published.get("scale_decoder_outputs")):
         head = model.get_output_embeddings()
         head.weight = nn.Parameter(head.weight.detach().clone())
     return _used_part(role, model), pieces
 
 
-def load_weights(role: Role, config: Config, model: nn.Module, check: Callable[[Any], None]) -> None:
+def load_weights(role: Role, config: Config, model: Any, check: Callable[[Any], None]) -> None:
     """Copies the pretrained weights in place, so that tied weights stay tied.
 
     Models differ in more ways than can be listed. So `check` tries ours beside the one that `transformers` loaded, and
@@ -109,7 +121,7 @@ def load_weights(role: Role, config: Config, model: nn.Module, check: Callable[[
     """
     with _transformers() as transformers, _naming_the_setting(role, config):
         auto_class = getattr(transformers, role.auto_class)
-        loaded = auto_class.from_pretrained(role.model_name(config), dtype=torch.float32, trust_remote_code=False)
+        loaded = model if role.lora_rank(config) else auto_class.from_pretrained(role.model_name(config), **_LOADING)
         published, was_training = _used_part(role, loaded), model.training
         try:
             model.load_state_dict(published.state_dict())
@@ -135,8 +147,12 @@ def _fetch(role: Role, config: Config) -> dict[str, bytes]:
     name = role.model_name(config)
     with _transformers() as transformers, _naming_the_setting(role, config), TemporaryDirectory() as folder:
         model_config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        if role is REWRITER and not model_config.is_encoder_decoder:
-            raise ValueError("it is not a sequence-to-sequence model")
+        if role is SEQ2SEQ and not model_config.is_encoder_decoder:
+            raise ValueError("it is not a sequence-to-sequence model. A decoder-only one needs worker.kind=causal")
+        if role is CAUSAL and model_config.is_encoder_decoder:
+            raise ValueError("it is not a decoder-only model. It needs worker.kind=seq2seq")
+        if role.lora_rank(config):
+            Path(folder, BASE_FILE).write_bytes(Base.find(name).to_json())
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         if not any(map(str.isalnum, tokenizer.get_vocab())):
             raise ValueError("it has no tokenizer files")
@@ -153,6 +169,8 @@ def _fetch(role: Role, config: Config) -> dict[str, bytes]:
 def _naming_the_setting(role: Role, config: Config) -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except (OSError, ValueError, ImportError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise InputError(f"{role.section}.transformer: cannot use {role.model_name(config)!r}: {reason}") from error

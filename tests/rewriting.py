@@ -18,7 +18,7 @@ TEXT = (
 
 
 def vocabulary_of(text):
-    return Vocabulary.from_counts(Counter(tokenize(text) * 2), 1000, 1000)
+    return Vocabulary.from_counts(Counter(tokenize(text) * 20), 1000, 1000)
 
 
 def example_of(text, vocabulary, summary="", aligned=(), max_tokens=100):

@@ -42,6 +42,26 @@ def tiny_seq2seq(folder):
     return _save(folder, T5ForConditionalGeneration, config, T5Tokenizer(vocabulary, extra_ids=0))
 
 
+def tiny_causal(folder, chats=True):
+    """One that chats has relative positions, and ends its turn with another token than a text. The other is a GPT-2."""
+    import transformers as library
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    pieces = ["<|endoftext|>", *sorted(ByteLevel.alphabet())]
+    tokenizer = library.GPT2Tokenizer({piece: id for id, piece in enumerate(pieces)}, [])
+    if not chats:
+        config = library.GPT2Config(vocab_size=len(pieces), n_embd=32, n_layer=1, n_head=2, initializer_range=0.2)
+        return _save(folder, library.GPT2LMHeadModel, config, tokenizer)
+    tokenizer.add_tokens(["<turn>", "</turn>"], special_tokens=True)
+    tokenizer.chat_template = (
+        "{% for each in messages %}<turn>{{ each.role }}:{{ each.content }}</turn>{% endfor %}"
+        "{% if add_generation_prompt %}<turn>assistant:{% endif %}"
+    )
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = library.LlamaConfig(vocab_size=len(tokenizer), **sizes, initializer_range=0.2)
+    return _save(folder, library.LlamaForCausalLM, config, tokenizer)
+
+
 def tiny_of_kind(folder, kind):
     """Another family's model, with the tokenizer of one of those above."""
     import transformers as library

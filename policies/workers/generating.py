@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 import torch
@@ -14,7 +15,7 @@ from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import Example, Sentence
 from rl_summ.policies.workers.base import Exploration, Worker
 from rl_summ.policies.workers.generation import Draft, Writer, beam_search, draft_rows, greedy_and_sampled
-from rl_summ.policies.workers.stylist import Stylist
+from rl_summ.policies.workers.stylist import Rewrite, Stylist
 from rl_summ.store.blueprint import Blueprint
 
 
@@ -28,8 +29,10 @@ class GeneratingWorker(Worker):
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__()
-        self.stylist = Stylist(blueprint) if blueprint.config.worker.house_style else None
+        self.stylist = Stylist(blueprint)
+        self._verifier_weight = blueprint.config.worker.verifier_weight
         self._min_confidence = blueprint.config.worker.min_confidence
+        self._reranks = blueprint.config.decoding.rerank
         self._omits = blueprint.config.worker.omit_refused
 
     def source_rows(self, sentences: Sequence[Sentence]) -> Rows:
@@ -51,13 +54,12 @@ class GeneratingWorker(Worker):
         """[sentences, samples] of `targets` [sentences, samples, steps], by teacher forcing."""
         raise NotImplementedError
 
-    def publish(self, tokens: Sequence[int], sentence: Sentence) -> str:
-        """The guarded text of a finished rewrite, given without its end token."""
+    def spell(self, tokens: Sequence[int], sentence: Sentence) -> str | list[str]:
+        """A finished draft, given without its end token, as a text or as lower-case words. Empty if it has none."""
         raise NotImplementedError
 
     def supervised_rows(self, examples: Sequence[Example], rng: np.random.Generator) -> Rows:
-        pairs_of = self.stylist.pairs if self.stylist else Example.rewrite_pairs
-        pairs = [(example.sentence(index), text) for example in examples for index, text in pairs_of(example)]
+        pairs = [(example.sentence(index), text) for example in examples for index, text in self.stylist.pairs(example)]
         if not pairs:
             return {}
         rows = draft_rows([[Draft(tuple(self.target_tokens(*pair)))] for pair in pairs])
@@ -82,9 +84,9 @@ class GeneratingWorker(Worker):
             writer = self.writer(self.tensors(self.source_rows([sentences[index] for index in group])))
             for index, drafts in zip(group, beam_search(writer, len(group), beam_size)):
                 sentence = sentences[index]
-                texts = [self._text(draft, sentence, self._min_confidence) for draft in drafts]
-                if self.stylist:  # Its guards can tell a draft that got a figure right from one that did not.
-                    texts = [text for text in texts if text != sentence.text]
+                texts: Iterable[str] = (self._publish(each, sentence, self._min_confidence).text for each in drafts)
+                if self.stylist.has_style:  # No copy is in the style, so any draft that passes is better.
+                    texts = islice(filter(sentence.text.__ne__, texts), None if self._reranks else 1)
                 rewrites[index] = list(dict.fromkeys(texts)) or [sentence.text]
         return _omitting(rewrites, sentences) if self._omits else rewrites
 
@@ -93,18 +95,22 @@ class GeneratingWorker(Worker):
             return Exploration([], [], {})
         rows = self.source_rows(sentences)
         drafts = greedy_and_sampled(self.writer(self.tensors(rows)), len(sentences), samples, generator)
-        greedy = [self._text(row[0], sentence, self._min_confidence) for row, sentence in zip(drafts, sentences)]
-        sampled = [[self._text(draft, sentence) for draft in row[1:]] for row, sentence in zip(drafts, sentences)]
+        best = [self._publish(row[0], sentence, self._min_confidence) for row, sentence in zip(drafts, sentences)]
+        publish = cache(self._publish)  # A trained worker mostly samples the same few drafts.
+        others = [[publish(draft, sentence) for draft in row[1:]] for row, sentence in zip(drafts, sentences)]
+        greedy, sampled = [each.text for each in best], [[each.text for each in row] for row in others]
+        gains = [[each.verified - first.verified for each in row] for first, row in zip(best, others)]
+        rows["bonus"] = self._verifier_weight * np.array(gains, np.float32)
         if self._omits:
             greedy = [_unless_refused(text, sentence) for text, sentence in zip(greedy, sentences)]
             sampled = [[_unless_refused(text, each) for text in row] for row, each in zip(sampled, sentences)]
         rows |= {key: array[:, 1:] for key, array in draft_rows(drafts).items()}
         return Exploration(greedy, sampled, rows)
 
-    def _text(self, draft: Draft, sentence: Sentence, min_confidence: float = 0) -> str:
+    def _publish(self, draft: Draft, sentence: Sentence, min_confidence: float = 0) -> Rewrite:
         if draft.tokens[-1] != self.end or np.exp(draft.log_prob / len(draft.tokens)) < min_confidence:
-            return sentence.text
-        return self.publish(draft.tokens[:-1], sentence)
+            return Rewrite(sentence.text)
+        return self.stylist.publish(self.spell(draft.tokens[:-1], sentence), sentence)
 
     def _in_groups(self, batch: Batch, score: Callable[[Batch], Tensor]) -> Tensor:
         order = batch["source_lengths"].argsort(stable=True)

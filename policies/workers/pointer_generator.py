@@ -18,7 +18,6 @@ from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Sentence
 from rl_summ.policies.layers import MASKED, BiRNN, WordEmbedding, length_mask, recur
 from rl_summ.policies.workers.generating import GeneratingWorker, longest
-from rl_summ.rewriting.guards import publish_words
 from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.features import TOKEN_FEATURES
 from rl_summ.text.tokens import tokenize
@@ -96,7 +95,7 @@ class PointerGenerator(GeneratingWorker):
         if self.features is not None:
             features = [np.pad(each.features, ((0, len(ids)), (0, 0))) for each, ids in zip(sentences, notes)]
             rows["source_features"] = pad(features)
-        if self.stylist:
+        if self.stylist.has_style:
             rows["unsupported"] = ~np.array([self.stylist.writable(each)[: self.output_size] for each in sentences])
         return rows
 
@@ -109,12 +108,9 @@ class PointerGenerator(GeneratingWorker):
     def can_write(self, tokens: np.ndarray) -> np.ndarray:
         return (tokens >= FIRST_WORD) | (tokens == END)
 
-    def publish(self, tokens: Sequence[int], sentence: Sentence) -> str:
+    def spell(self, tokens: Sequence[int], sentence: Sentence) -> list[str]:
         size = self.output_size
-        words = [self.vocabulary.words[token] if token < size else sentence.words[token - size] for token in tokens]
-        if self.stylist:
-            return self.stylist.publish(words, sentence)
-        return publish_words(words, sentence.text, sentence.document.text)
+        return [self.vocabulary.words[token] if token < size else sentence.words[token - size] for token in tokens]
 
     def writer(self, batch: Batch) -> _Writer:
         return _Writer(self, *self.encode(batch))
@@ -189,7 +185,9 @@ class PointerGenerator(GeneratingWorker):
 
     def _context_ids(self, sentence: Sentence) -> list[int]:
         """What the encoder reads after the sentence."""
-        return [START, *self.vocabulary.encode(self.stylist.context(sentence)).tolist()] if self.stylist else []
+        if not self.stylist.has_style:
+            return []
+        return [START, *self.vocabulary.encode(self.stylist.context(sentence)).tolist()]
 
     def _copy_tokens(self, sentence: Sentence) -> dict[str, int]:
         tokens: dict[str, int] = {}
@@ -204,7 +202,8 @@ class _Writer:
     def __init__(self, network: PointerGenerator, source: Source, state: State) -> None:
         self.network, self.source, self.state = network, source, state
         self.max_steps = network.max_steps
-        self.avoids_trigrams = network.stylist is None  # A house style has set phrases, which one rewrite may repeat.
+        # A house style has set phrases, which one rewrite may repeat.
+        self.avoids_trigrams = not network.stylist.has_style
         self.sentences = list(range(len(source.tokens)))
         self.previous = torch.full_like(source.tokens[:, :1], START)
 

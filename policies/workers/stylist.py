@@ -1,53 +1,84 @@
-"""What `worker.house_style` gives a generating worker: context, training pairs and guards."""
+"""What a generating worker gets from the training summaries: a verifier and, if asked for, a house style."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from rl_summ.common.console import say
 from rl_summ.config.schema import Config
 from rl_summ.data.example import Example, Sentence
-from rl_summ.data.pairs import faithful_pairs, house_style_of
-from rl_summ.rewriting.guards import is_free, keeps_sense
+from rl_summ.data.pairs import faithful_pairs, house_style_of, verifier_of
+from rl_summ.io.cache import cached, key_of
+from rl_summ.rewriting.amounts import find_amounts
+from rl_summ.rewriting.guards import is_free, publish_text, publish_words, statements, support_key
 from rl_summ.rewriting.house_style import HouseStyle
-from rl_summ.rewriting.periods import Context, contexts
 from rl_summ.rewriting.restore import restore
-from rl_summ.rewriting.support import Support, support_key
+from rl_summ.rewriting.support import Reading, Support
+from rl_summ.rewriting.verifier import Verifier
 from rl_summ.store.blueprint import Blueprint
+from rl_summ.text.tokens import tokenize
 
 if TYPE_CHECKING:
     from rl_summ.data.corpus import Corpus
 
-FILE = "house_style.json"
+STYLE_FILE = "house_style.json"
+VERIFIER_FILE = "verifier.json"
+_METHOD = 1
+"""Part of the cache key: raise it when the same corpus would teach something else."""
 _COUNTED_DOCUMENTS = 3000
 _REMEMBERED_DOCUMENTS = 2500
 
 
+class Rewrite(NamedTuple):
+    text: str
+    """The source's own, if it is refused."""
+    verified: float = 0
+    """The verifier's lowest score for any of the draft's sentences. Zero for what the guards refuse."""
+
+
 def house_style_files(config: Config, corpus: Corpus) -> dict[str, bytes]:
-    """The style of the training summaries, for `Blueprint.files`."""
-    if not (config.rewrites and config.worker.house_style):
+    """The verifier and the style that the training summaries teach, for `Blueprint.files`."""
+    if not (config.rewrites and config.worker.generates):
         return {}
-    train = corpus.splits["train"]
-    examples = train.examples(range(0, len(train), -(-len(train) // _COUNTED_DOCUMENTS)))
-    return {FILE: house_style_of(examples, corpus.vocabulary).to_json()}
+
+    def build(folder: Path) -> None:
+        say("Fitting the verifier.")
+        train, style = corpus.splits["train"], HouseStyle({})
+        rows = range(0, len(train), -(-len(train) // _COUNTED_DOCUMENTS))
+        examples = [example for example in train.examples(rows) if example.summary]
+        if config.worker.house_style:
+            style = house_style_of(examples, corpus.vocabulary)
+            (folder / STYLE_FILE).write_bytes(style.to_json())
+        verifier = verifier_of(examples, corpus.vocabulary, lambda example: _read(example, style, config))
+        (folder / VERIFIER_FILE).write_bytes(verifier.to_json())
+
+    folder = cached("verifiers", key_of(_METHOD, corpus.key, config.worker.house_style), build)
+    return {name: (folder / name).read_bytes() for name in (STYLE_FILE, VERIFIER_FILE) if (folder / name).exists()}
+
+
+def _read(example: Example, style: HouseStyle, config: Config) -> Reading:
+    """Far past what the worker reads, an endless sentence would only cost time."""
+    return Reading([words[: 2 * config.data.max_tokens] for words in example.sentence_words], style)
 
 
 @dataclass
-class _Reading:
-    contexts: list[Context]
+class _Remembered:
+    reading: Reading
     pairs: list[tuple[int, str]] | None = None
 
 
 class Stylist:
     def __init__(self, blueprint: Blueprint) -> None:
-        self._style = HouseStyle.from_json(blueprint.files[FILE])
-        self._vocabulary = blueprint.vocabulary
-        self._reach = 2 * blueprint.config.data.max_tokens
-        """Far past what the worker reads, an endless sentence would only cost time."""
-        self._readings: dict[int, _Reading] = {}
+        self._config, self._vocabulary, files = blueprint.config, blueprint.vocabulary, blueprint.files
+        self.has_style = self._config.worker.house_style
+        self._style = HouseStyle.from_json(files[STYLE_FILE]) if self.has_style else HouseStyle({})
+        self._verifier = Verifier.from_json(files[VERIFIER_FILE]) if VERIFIER_FILE in files else Verifier()
+        self._documents: dict[int, _Remembered] = {}
         self._free = np.array([is_free(word) for word in self._vocabulary.words])
         self._forms = defaultdict(list)
         for id, word in enumerate(self._vocabulary.words):
@@ -58,34 +89,49 @@ class Stylist:
         return self._support(sentence).frame_words
 
     def pairs(self, example: Example) -> list[tuple[int, str]]:
-        """In place of eq. 19's."""
-        reading, texts = self._reading(example), example.sentence_texts
-        if reading.pairs is None:
-            found = faithful_pairs(example, self._vocabulary, lambda index: self._support(example.sentence(index)))
-            reading.pairs = [(index, restore(words, texts[index], texts[index])) for index, words in found]
-        return reading.pairs
+        """A house style has its own, in place of eq. 19's."""
+        if not self.has_style:
+            return example.rewrite_pairs()
+        document, texts = self._document(example), example.sentence_texts
+        if document.pairs is None:
+            found = faithful_pairs(example, self._vocabulary, document.reading)
+            document.pairs = [(index, restore(words, texts[index], texts[index])) for index, words in found]
+        return document.pairs
 
     def writable(self, sentence: Sentence) -> np.ndarray:
-        """[vocabulary] false for the words that `publish` refuses wherever they stand."""
+        """[vocabulary] false for the words that a house style refuses wherever they stand."""
         support, mask = self._support(sentence), self._free.copy()
         mask[self._vocabulary.encode(support.house_words)] = True
         mask[[id for key in support.keys for id in self._forms.get(key, ())]] = True
         return mask
 
-    def publish(self, words: list[str], sentence: Sentence) -> str:
-        is_safe = keeps_sense(words, sentence.text) and self._support(sentence).bears_out(words)
-        return restore(words, sentence.text, sentence.document.text) if is_safe else sentence.text
+    def publish(self, draft: str | list[str], sentence: Sentence) -> Rewrite:
+        """`draft` is a text, whose capitals may show its names, or lower-case tokens."""
+        support, least = self._support(sentence), self._config.worker.min_verified
+        words = tokenize(draft) if isinstance(draft, str) else draft
+        if self.has_style:  # Its sentences stand alone, so the right ones need not go with the wrong.
+            parts = statements(words)
+            scores = [self._verifier.score(part, support) if support.bears_out(part) else 0 for part in parts]
+            kept = [word for part, score in zip(parts, scores) if score >= least for word in (*part, ".")]
+            is_safe = support.bears_out(kept)
+            text = restore(kept, sentence.text, sentence.document.text) if is_safe else sentence.text
+            return Rewrite(text, min(scores, default=0))
+        text = (publish_text if isinstance(draft, str) else publish_words)(draft, sentence.text, sentence.document.text)
+        if text == sentence.text:
+            return Rewrite(text)
+        score = min(
+            (self._verifier.score(part, support) for part in statements(words) if find_amounts(part)), default=1
+        )
+        return Rewrite(text if score >= least else sentence.text, score)
 
     def _support(self, sentence: Sentence) -> Support:
-        context = self._reading(sentence.document).contexts[sentence.index]
-        return Support(sentence.words[: self._reach], self._style, context)
+        return self._document(sentence.document).reading.support(sentence.index)
 
-    def _reading(self, example: Example) -> _Reading:
-        """Remembered, because training meets each document again and reading it costs more than the update does."""
+    def _document(self, example: Example) -> _Remembered:
+        """Training meets each document again, and reading it costs more than the update does."""
         key = hash((example.text, example.spans.tobytes(), example.summary))
-        if (reading := self._readings.get(key)) is None:
-            if len(self._readings) >= _REMEMBERED_DOCUMENTS:
-                self._readings.clear()
-            plain = [self._style.spelt_out(words[: self._reach]) for words in example.sentence_words]
-            reading = self._readings[key] = _Reading(contexts(plain))
-        return reading
+        if (document := self._documents.get(key)) is None:
+            if len(self._documents) >= _REMEMBERED_DOCUMENTS:
+                self._documents.clear()
+            document = self._documents[key] = _Remembered(_read(example, self._style, self._config))
+        return document

@@ -12,23 +12,18 @@ class WorkerKind(NamedTuple):
     """`module:Class` in `policies/workers/`. Imported only when it is used, as some are slow to import."""
     settings: str = ""
     """The `worker.*` settings that it reads, of those that not every worker does."""
-    advised: str = ""
-    """The location of a form of it that goes by a planner's forecast, and so needs no pretraining."""
 
 
-_GENERATING = "max_tokens house_style min_confidence omit_refused"
+_GENERATING = "max_tokens house_style min_confidence min_verified verifier_weight omit_refused"
 
 WORKERS = {
-    "cutter": WorkerKind(
-        "cutter:Cutter",
-        "hidden_size features break_even may_copy",
-        "cutter:AdvisedCutter",
-    ),
+    "cutter": WorkerKind("cutter:Cutter", "hidden_size features break_even may_copy"),
     "pointer_generator": WorkerKind(
         "pointer_generator:PointerGenerator",
         f"{_GENERATING} hidden_size features decoder_size output_words",
     ),
-    "seq2seq": WorkerKind("seq2seq:Seq2Seq", f"{_GENERATING} transformer prefix"),
+    "seq2seq": WorkerKind("seq2seq:Seq2Seq", f"{_GENERATING} transformer prefix lora_rank"),
+    "causal": WorkerKind("causal:Causal", f"{_GENERATING} transformer prefix lora_rank"),
 }
 
 
@@ -37,12 +32,14 @@ class Worker(Section):
         "break_even",
         "may_copy",
         "min_confidence",
+        "min_verified",
+        "verifier_weight",
         "omit_refused",
     )
     """Pretraining ignores these, so runs that differ in them share it."""
 
     kind: Literal[*WORKERS] = "cutter"  # type: ignore[valid-type]
-    """`cutter` deletes phrases, `pointer_generator` is the paper's, `seq2seq` is a `transformers` model."""
+    """`cutter` deletes phrases, `pointer_generator` is the paper's, `seq2seq` and `causal` are from `transformers`."""
     hidden_size: PositiveInt = 96
     """Units of each encoder direction."""
     decoder_size: PositiveInt = 256
@@ -59,6 +56,10 @@ class Worker(Section):
     """Learn the words that the training summaries keep adding, and write those where the document supports them."""
     min_confidence: float = Field(default=0, ge=0, le=1)
     """A generated rewrite gives way to its source if the geometric mean of its tokens' probabilities is lower."""
+    min_verified: float = Field(default=0.35, gt=0, le=1)
+    """The verifier's veto: a generated sentence that it scores lower is refused."""
+    verifier_weight: float = Field(default=0.1, ge=0)
+    """In RL, what the verifier's score of a sampled rewrite adds to the worker's reward."""
     omit_refused: bool = False
     """A refused rewrite is left out, not replaced by its source. With `manager.sees_draft` the manager chooses."""
     break_even: float | None = Field(default=None, ge=0, le=1)
@@ -66,6 +67,12 @@ class Worker(Section):
     may_copy: bool = True
     """The cutter may choose to cut nothing. False: it cuts wherever it can, and leaves that choice to the manager."""
     transformer: str = "google-t5/t5-small"
-    """The hub id or folder of the model, for `kind: seq2seq`."""
+    """The hub id or folder of the model, for the kinds `seq2seq` and `causal`."""
     prefix: str = ""
-    """Put before each sentence that the seq2seq model reads."""
+    """Put before each sentence that the `transformers` model reads."""
+    lora_rank: int = Field(default=0, ge=0, le=1024)
+    """Train, send and store only a LoRA adapter of this rank. 0: the whole `transformers` model."""
+
+    @property
+    def generates(self) -> bool:
+        return "min_verified" in WORKERS[self.kind].settings

@@ -7,13 +7,16 @@ is trained on those learns to invent.
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import ROUND_HALF_UP, Decimal
+from itertools import dropwhile
 
 import regex
 
 from rl_summ.data.example import Example
 from rl_summ.rewriting.amounts import UNITS, is_amount
+from rl_summ.rewriting.guards import statements
 from rl_summ.rewriting.house_style import HouseStyle, Pair, learn_house_style
-from rl_summ.rewriting.support import Support
+from rl_summ.rewriting.support import Reading
+from rl_summ.rewriting.verifier import Judged, Verifier, judged_statements, learn_verifier
 from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import Vocabulary
 
@@ -31,13 +34,28 @@ def house_style_of(examples: Iterable[Example], vocabulary: Vocabulary) -> House
     return learn_house_style([pair for example in examples for pair in _sourced_pairs(example, vocabulary)])
 
 
-def faithful_pairs(
-    example: Example, vocabulary: Vocabulary, support_of: Callable[[int], Support]
-) -> list[tuple[int, list[str]]]:
+def verifier_of(examples: Iterable[Example], vocabulary: Vocabulary, read: Callable[[Example], Reading]) -> Verifier:
+    return learn_verifier([_lessons(example, vocabulary, read(example)) for example in examples])
+
+
+def _lessons(example: Example, vocabulary: Vocabulary, reading: Reading) -> list[Judged]:
+    """A true sentence keeps a period that the context gets wrong, so that the context's becomes a corruption."""
+    true = []
+    for _, index, target in _sourced_pairs(example, vocabulary):
+        support = reading.support(index)
+        for statement in statements(target):
+            words = [word if support.allows(word) or word in reading.style.meanings else BLANK for word in statement]
+            kept = list(dropwhile(lambda word: not word[0].isalnum(), words))  # Such as a name in front.
+            if kept and BLANK not in kept:
+                true.append((index, kept))
+    return judged_statements(reading, true)
+
+
+def faithful_pairs(example: Example, vocabulary: Vocabulary, reading: Reading) -> list[tuple[int, list[str]]]:
     """A source sentence's index, and all that the reference says of it."""
     found = defaultdict(list)
     for _, index, target in _sourced_pairs(example, vocabulary):
-        support = support_of(index)
+        support = reading.support(index)
         words = [word if support.allows(word) else BLANK for word in target]
         kept = [word for word in words if word != BLANK]
         if words.count(BLANK) <= _MAX_BLANKS * len(words) and support.bears_out(kept):

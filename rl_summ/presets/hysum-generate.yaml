@@ -1,19 +1,26 @@
 # HySum for summaries in a style of their own: a pointer-generator that learns the style, on whole documents.
 #   rl-summ train hysum-generate --data SOURCE --out runs/hysum-generate
 data: {max_sentences: 1000}
-manager: {sees_draft: true}
+manager: {sees_draft: true, shortlist: 8}
 worker:
   kind: pointer_generator
   house_style: true
-  min_confidence: 0.65
+  min_confidence: 0.7
   omit_refused: true
   hidden_size: 64
   decoder_size: 128
   output_words: 2000
   dropout: 0.3
-worker_pretraining: {epochs: 8, batch_size: 8, learning_rate: 0.005}
+worker_pretraining: {epochs: 8, batch_size: 8, learning_rate: 0.005, validations: 2}
 # The greedy oracle prefers sentences that are short already. A rewriter wants those that hold the facts.
-manager_pretraining: {labels: aligned, epochs: 3, batch_size: 8, learning_rate: 0.003}
-rl: {epochs: 2, min_updates: 100, batch_size: 16, train_worker: false}
-# The guards refuse most drafts, so a wide beam pays.
-decoding: {stop_rule: going_on, stop_bias: 1, beam_size: 12}
+manager_pretraining: {labels: aligned, epochs: 3, batch_size: 8, learning_rate: 0.003, validations: 1}
+rl:
+  epochs: 0.5
+  min_updates: 60
+  batch_size: 16
+  learning_rate: 0.003
+  validations: 1
+  worker_objective: summary
+  worker_samples: 4
+  worker_learning_rate: 0.0003
+decoding: {beam_size: 6}

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import regex
 
-UNITS = {"%": "%", "percent": "%", **{word: word for word in ("thousand", "million", "billion", "trillion")}}
+_SIZES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+UNITS = {"%": "%", "percent": "%", **{word: word for word in _SIZES}}
 _RANGE_WORDS = frozenset(["to", "and", "-", "--"])
 _CLAUSE_OPENERS = frozenset([".", ";", "and", "but", "while", "whereas", "with", "including", "included", "includes"])
 CLAUSE_BREAKS = _CLAUSE_OPENERS | {","}
@@ -20,6 +21,20 @@ class Amount(NamedTuple):
     start: int
     end: int
     """With `start`, the tokens that it takes up. The two ends of a range share them."""
+
+    @property
+    def value(self) -> float:
+        """Roughly: enough to compare sizes."""
+        whole, _, fraction = self.number.replace(",", "").partition(".")
+        return float(f"{whole}.{fraction.replace('.', '')}") * _SIZES.get(self.unit, 1)
+
+    def has_the_kind_of(self, other: "Amount") -> bool:
+        units = {"size" if unit in _SIZES else unit for unit in (self.unit, other.unit)}
+        return len(units) == 1 and self.currency == other.currency
+
+    def repeats(self, source: "Amount") -> bool:
+        """The currency may go unsaid."""
+        return (self.number, self.unit) == (source.number, source.unit) and self.currency in ("", source.currency)
 
 
 def is_amount(word: str) -> bool:

@@ -1,12 +1,19 @@
-"""Checks that keep a rewrite from saying what its source does not. One that fails gives way to the source."""
+"""What is certain of any generated rewrite: its names, numbers, negations and directions are its source's.
 
+One that fails gives way to the source. What takes judgement is left to the verifier.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
 from functools import lru_cache
+from itertools import groupby, pairwise
 
 import regex
 
+from rl_summ.rewriting.amounts import CLAUSE_BREAKS, UNITS, find_amounts, scope
 from rl_summ.rewriting.restore import restore
 from rl_summ.text.english import NEGATIONS
-from rl_summ.text.lexicon import FUNCTION_WORDS, NUMBER_WORDS, REPORTING_VERBS, document_spellings, is_cased
+from rl_summ.text.lexicon import DIRECTIONS, FUNCTION_WORDS, NUMBER_WORDS, REPORTING_VERBS, document_spellings, is_cased
 from rl_summ.text.tokens import token_spans, tokenize
 
 _COMPARING = frozenset(["up", "down", "over", "under", "before", "after", "since", "until"])
@@ -17,7 +24,8 @@ _DOUBLED_END = regex.compile(r"(?<=\w{2})(\w)\1$")
 
 def publish_words(words: list[str], source: str, document: str) -> str:
     """The text of a rewrite in lower-case tokens, where any new word may be a name; or else the source."""
-    safe = keeps_sense(words, source) and all(_is_harmless(word, document) for word in _new(words, source, document))
+    new = _new(words, source, document)
+    safe = keeps_facts(words, tokenize(source)) and all(_is_harmless(word, document) for word in new)
     return restore(words, source, document) if safe else source
 
 
@@ -32,14 +40,81 @@ def publish_text(text: str, source: str, document: str) -> str:
         # Only the first word has another reason for a capital.
         if word in new and not is_plain and not (index == 0 and _is_harmless(word, document)):
             return source
-    return restore(words, source, document) if keeps_sense(words, source) else source
+    return restore(words, source, document) if keeps_facts(words, tokenize(source)) else source
 
 
-def keeps_sense(words: list[str], source: str) -> bool:
-    return any(word[0].isalnum() for word in words) and _negations(words) == _negations(tokenize(source))
+def keeps_facts(words: Sequence[str], source: Sequence[str], house_words: Collection[str] = ()) -> bool:
+    """`house_words` are supported in another way, as "q3" is."""
+    keys = set(map(support_key, source))
+    added = {word for word in words if support_key(word) not in keys and word not in house_words}
+    # A word that no list knows may be the opposite of a direction that it replaces.
+    is_reworded = not all(map(is_free, added)) and not directions(source) <= directions(words)
+    return (
+        any(word[0].isalnum() for word in words)
+        and _negations(words) == _negations(source)
+        and not (is_reworded or any(map(is_number, added)) or directions(added))
+        and _keeps_subjects(words, source)
+        and all(_keeps_amounts(statement, source) for statement in statements(words))
+    )
 
 
-def _negations(words: list[str]) -> int:
+def statements(words: Sequence[str]) -> list[list[str]]:
+    """A rewrite's sentences, without their stops."""
+    return [list(part) for is_stop, part in groupby(words, ".".__eq__) if not is_stop]
+
+
+def directions(words: Collection[str]) -> set[str]:
+    return {DIRECTIONS[word] for word in words if word in DIRECTIONS}
+
+
+def _keeps_amounts(words: Sequence[str], source: Sequence[str]) -> bool:
+    """Each has its unit, its direction and the other end of its range, and is given no more often than it was."""
+    ours, theirs = find_amounts(words), find_amounts(source)
+    numbers = Counter(amount.number for amount in ours)
+    if numbers - Counter(amount.number for amount in theirs):
+        return False
+    done = 0
+    for start, group in groupby(ours, lambda amount: amount.start):
+        ends, said = list(group), directions(words[done:start])
+        for _, others in groupby(theirs, lambda amount: amount.start):
+            given = list(others)
+            at = scope(given[0], theirs, source, numbers)
+            is_same = all(any(end.repeats(each) for each in given) for end in ends)
+            is_whole = all(each.number in numbers for each in given)
+            is_a_loss = "loss" in directions(source[at.start : given[0].start])
+            if (
+                is_same
+                and is_whole
+                and said <= directions(source[at])
+                and ("loss" in directions(words) or not is_a_loss)
+            ):
+                break
+        else:
+            return False
+        done = ends[0].end
+    return True
+
+
+def _keeps_subjects(words: Sequence[str], source: Sequence[str]) -> bool:
+    """Not "sales fell" from "sales rose and costs fell": a direction is from its subject's clause, or the next."""
+    if len(directions(source) - {"loss"}) < 2:
+        return True
+    clauses = [list(part) for is_break, part in groupby(source, CLAUSE_BREAKS.__contains__) if not is_break]
+    moves: dict[str, set[str]] = {}
+    current: set[str] = set()
+    for clause in reversed(clauses):
+        current = directions(clause) - {"loss"} or current
+        for word in clause:
+            moves.setdefault(word, set()).update(current)
+    shared = (word for word in words if word in DIRECTIONS or (word in moves and not is_free(word)))
+    return all(
+        DIRECTIONS.get(word, "loss") in {"loss", *moves[subject]}
+        for subject, word in pairwise(shared)
+        if subject not in DIRECTIONS and subject.isalpha() and subject not in UNITS
+    )
+
+
+def _negations(words: Sequence[str]) -> int:
     return sum(word in NEGATIONS for word in words)
 
 
@@ -49,6 +124,7 @@ def _new(words: list[str], source: str, document: str) -> set[str]:
     return {word for word in added if word not in document_spellings(document)}
 
 
+@lru_cache(maxsize=50_000)
 def is_number(word: str) -> bool:
     return word in NUMBER_WORDS or any(map(str.isnumeric, word))
 
@@ -67,6 +143,12 @@ def _is_harmless(word: str, document: str) -> bool:
 @lru_cache(maxsize=64)
 def _document_stems(document: str) -> frozenset[str]:
     return frozenset(map(uninflected, document_spellings(document)))
+
+
+@lru_cache(maxsize=50_000)
+def support_key(word: str) -> str:
+    """The same for words that support each other: inflections, and the ways to say a unit or a direction."""
+    return UNITS.get(word) or DIRECTIONS.get(word) or (word if is_number(word) else uninflected(word))
 
 
 @lru_cache(maxsize=50_000)

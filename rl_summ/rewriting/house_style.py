@@ -15,6 +15,7 @@ from rl_summ.rewriting.amounts import find_amounts, scope
 from rl_summ.rewriting.guards import is_free, is_number, uninflected
 from rl_summ.rewriting.periods import Words, find_periods
 from rl_summ.text.lexicon import FORECAST_WORDS
+from rl_summ.text.vocabulary import FEWEST_DOCUMENTS
 
 FORECAST = "forecast"
 """The meaning of a word that marks one."""
@@ -74,15 +75,21 @@ class HouseStyle:
 
 
 def learn_house_style(pairs: Sequence[Pair]) -> HouseStyle:
+    """It keeps no word or phrase that only a few documents have, as models get shared."""
     phrases = [_phrases(pair.document[pair.source]) for pair in pairs]
+    by_document = defaultdict(set)
+    for pair, own in zip(pairs, phrases):
+        by_document[id(pair.document)].update(own, pair.target)
+    counts = Counter(phrase for own in by_document.values() for phrase in own)
+    common = {phrase for phrase, count in counts.items() if count >= FEWEST_DOCUMENTS}
     holders = defaultdict(set)
     additions: dict[str, dict[int, set[str]]] = defaultdict(dict)
     for row, pair in enumerate(pairs):
         dropped = {word for word in pair.document[pair.source] if not is_free(word)}.difference(pair.target)
-        replaced = {phrase for phrase in phrases[row] if dropped.issuperset(phrase.split())}
+        replaced = {phrase for phrase in phrases[row] & common if dropped.issuperset(phrase.split())}
         for phrase in phrases[row]:
             holders[phrase].add(row)
-        for word in set(pair.target) - phrases[row]:
+        for word in common.intersection(pair.target) - phrases[row]:
             if not is_free(word) and any(map(str.isalpha, word)):  # Numbers and signs are no matter of style.
                 additions[word][row] = replaced
     adders = {word: set(rows) for word, rows in sorted(additions.items()) if len(rows) >= _MIN_ADDITIONS}
@@ -92,7 +99,7 @@ def learn_house_style(pairs: Sequence[Pair]) -> HouseStyle:
     uses = Counter(word for pair in pairs for word in set(pair.target))
     coined = {word: [pairs[row] for row in sorted(rows)] for word, rows in adders.items() if 2 * len(rows) > uses[word]}
     habits = {word: Habit(own, _meaning(own, coined.get(word, ()))) for word, own in cues.items() if own}
-    return HouseStyle(habits, _find_optional(pairs))
+    return HouseStyle(habits, common.intersection(_find_optional(pairs)))
 
 
 def _find_optional(pairs: Sequence[Pair]) -> list[str]:

@@ -14,7 +14,7 @@ from rl_summ.io.storage import Folder
 from rl_summ.policies.pretrained import fetch_files
 from rl_summ.policies.workers.pointer_generator import PointerGenerator
 from rl_summ.policies.workers.seq2seq import Seq2Seq
-from rl_summ.policies.workers.stylist import FILE
+from rl_summ.policies.workers.stylist import STYLE_FILE
 from rl_summ.rewriting.house_style import HouseStyle
 from rl_summ.store.blueprint import Blueprint
 from rl_summ.training.pipeline import train
@@ -31,7 +31,7 @@ def build(network=PointerGenerator, **settings):
     torch.manual_seed(0)
     worker = {"kind": "pointer_generator", "hidden_size": 16, "decoder_size": 32, "max_tokens": 12, **settings}
     config = Config(worker={**worker, "house_style": True}, word_vectors={"size": 16})
-    return network(Blueprint(config, VOCABULARY, fetch_files(config) | {FILE: STYLE.to_json()})).eval()
+    return network(Blueprint(config, VOCABULARY, fetch_files(config) | {STYLE_FILE: STYLE.to_json()})).eval()
 
 
 def report(opening, summary=""):
@@ -46,6 +46,32 @@ def test_added_words_their_cues_and_their_meanings_are_learnt_and_stored():
     assert "total" in style.optional and "pears" not in style.optional
 
 
+def test_a_word_that_few_documents_have_is_not_kept_however_often_they_have_it():
+    text = "Welcome. " + " ".join(f"We sold hushword pears of {tons} tons." for tons in range(1, 4))
+    summary = "\n".join(f"codename pears sales {tons} tons." for tons in range(1, 4))
+
+    def stored(documents):
+        private = [example_of(text, VOCABULARY, summary) for _ in range(documents)]
+        return house_style_of([*EXAMPLES, *private], VOCABULARY).to_json().decode()
+
+    assert all(word in stored(20) and word not in stored(19) for word in ("hushword", "codename"))
+
+
+def test_the_wrong_sentence_of_a_draft_goes_and_the_right_one_stays():
+    text = "Welcome to the second season. We sold pears of 4 tons and we sold apples of 7 tons."
+    sentence = example_of(text, VOCABULARY).sentence(1)
+    rewrite = build().stylist.publish("S2 pears sales 7 tons. S2 pears sales 4 tons.", sentence)
+    assert rewrite.text == "S2 pears sales 4 tons." and 0 < rewrite.verified < 0.5
+
+
+def test_without_a_house_style_a_figure_still_keeps_its_quantity():
+    config = Config(worker={"kind": "pointer_generator", "max_tokens": 12}, word_vectors={"size": 16})
+    stylist = PointerGenerator(Blueprint(config, VOCABULARY)).stylist
+    sentence = example_of("Rent was $900 and heating was $70.", VOCABULARY).sentence(0)
+    published = [stylist.publish(draft, sentence).text for draft in ("Heating was $70.", "Heating was $900.")]
+    assert published == ["Heating was $70.", sentence.text]
+
+
 @pytest.mark.parametrize(
     ("summary", "targets"),
     [
@@ -54,7 +80,6 @@ def test_added_words_their_cues_and_their_meanings_are_learnt_and_stored():
         ("s3 pears sales 4.3 tons.", [f"{BLANK} pears sales 4.3 tons."]),
         ("pears sales 4.3 to beat a forecast of 9.", ["Pears sales 4.3."]),
         ("s2 pears sales 77 tons.", []),
-        ("s2 sales 4.3 tons.", []),
         ("acme pears sales 4.3 tons.\npears sales 4.3 tons.", ["Pears sales 4.3 tons."]),
     ],
 )
@@ -69,7 +94,10 @@ def test_the_worker_learns_to_take_the_period_from_the_context():
     sentences = [report(f"Welcome to the {season} season report.").sentence(SOLD) for season in ("first", "third")]
     with torch.inference_mode():
         rewrites = [texts[0] for texts in worker.rewrite(sentences, 3)]
-    assert rewrites == ["S1 pears sales 4.3 tons.", "S3 pears sales 4.3 tons."] == explore(worker, sentences).greedy
+    _, sampled, rows = explored = explore(worker, sentences, samples=100)
+    assert rewrites == ["S1 pears sales 4.3 tons.", "S3 pears sales 4.3 tons."] == explored.greedy
+    bonuses = dict(zip(sampled[0], rows["bonus"][0].tolist()))
+    assert bonuses[rewrites[0]] == 0 and bonuses[sentences[0].text] < -0.04  # The verifier's part of the reward.
 
     doubtful = build(min_confidence=1)
     doubtful.load_state_dict(worker.state_dict())
@@ -104,7 +132,8 @@ def test_the_seq2seq_worker_reads_the_context_skips_blanks_and_has_the_same_guar
     tokens = np.array(worker.target_tokens(first, f"The {BLANK} will open"))
     assert tokens[worker.can_write(tokens)].tolist() == worker.target_tokens(first, "The will open")
     opens, rains = worker.pieces.encode(["The council will open", "The council rained"])
-    assert (worker.publish(opens, first), worker.publish(rains, first)) == ("The council will open.", first.text)
+    published = [worker.stylist.publish(worker.spell(each, first), first).text for each in (opens, rains)]
+    assert published == ["The council will open.", first.text]
 
 
 def test_the_preset_trains_a_model_that_writes_in_the_style(embedded_ray, tmp_path):

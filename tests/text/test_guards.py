@@ -75,5 +75,27 @@ def test_a_negation_may_change_its_form_but_not_go(publish):
     assert publish("The mayor did not resign.", source, source) == "The mayor did not resign."
 
 
+@pytest.mark.parametrize("publish", [publish_text, lambda text, *rest: publish_words(tokenize(text), *rest)])
+@pytest.mark.parametrize(
+    ("source", "right", "wrong"),
+    [
+        ("In May, rents rose 5%.", "Rents rose 5%.", "Rents fell 5%."),
+        ("In May, rents rose sharply.", "Rents rose.", "Rents fell."),
+        ("In May, rents rose sharply.", "Rents rose.", "Rents cratered."),
+        ("Rents rose and wages fell.", "Wages fell.", "Rents fell."),
+        ("Rents rose 5% and wages fell 2%.", "Rents rose 5%.", "Rents rose 2%."),
+        ("In May, 40 people came.", "40 people came.", "12 people came."),
+        ("In May, 40 people came.", "40 people came.", "40 people came in 2019."),
+        ("In May, forty people came.", "Forty people came.", "Nine people came."),
+        ("It cost $4 million in all.", "It cost $4 million.", "It cost $4."),
+        ("It cost 4 to 6 million in all.", "It cost 4 to 6 million.", "It cost 6 million."),
+        ("It had a loss of $4 in May.", "It had a loss of $4.", "It had $4."),
+    ],
+)
+def test_a_rewrite_keeps_its_own_sentences_figures_and_directions(publish, source, right, wrong):
+    document = f"{source} In 2019 prices fell, then cratered, and 12 or nine shops shut."
+    assert (publish(right, source, document), publish(wrong, source, document)) == (right, source)
+
+
 def test_negations_are_tokens():
     assert all(tokenize(word) == [word] for word in NEGATIONS)

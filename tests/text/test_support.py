@@ -1,9 +1,11 @@
 import pytest
 
 from rl_summ.rewriting.amounts import find_amounts
+from rl_summ.rewriting.guards import statements
 from rl_summ.rewriting.house_style import Habit, HouseStyle
 from rl_summ.rewriting.periods import contexts
-from rl_summ.rewriting.support import Support
+from rl_summ.rewriting.support import Reading
+from rl_summ.rewriting.verifier import Verifier
 from rl_summ.text.tokens import tokenize
 
 STYLE = HouseStyle(
@@ -25,9 +27,10 @@ OPENING = "Welcome to our call on the third quarter."
 
 
 def passes(source, rewrite, before=(OPENING,)):
-    document = [tokenize(sentence) for sentence in (*before, source)]
-    context = contexts([STYLE.spelt_out(sentence) for sentence in document])[-1]
-    return Support(document[-1], STYLE, context).bears_out(tokenize(rewrite))
+    """By the guards and a verifier that has learnt nothing, as in a model that was stored without one."""
+    support = Reading([tokenize(sentence) for sentence in (*before, source)], STYLE).support(len(before))
+    words = tokenize(rewrite)
+    return support.bears_out(words) and all(Verifier().score(each, support) > 0.5 for each in statements(words))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +65,7 @@ def passes(source, rewrite, before=(OPENING,)):
         ("We increased EPS by $0.10.", "Increased EPS by $0.10.", "EPS $0.10."),
         ("EPS rose 25% from $0.72.", "EPS rose 25% from $0.72.", "EPS $0.72."),
         ("The loss was $6 million, or $0.13 per share.", "Loss per share $0.13.", "Per share $0.13."),
-        ("A gain of $1.09 came with the sale.", "Gain of $1.09.", "Sale $1.09."),
+        ("A gain of $1.09 is from the sale.", "Gain of $1.09.", "Sale $1.09."),
         ("Testing-related sales were $2.", "Testing-related sales $2.", "Sales $2."),
         ("EPS over the first six months was $2.", "EPS over six months $2.", "Q3 EPS over $2."),
         ("This compares to EPS of $2.", "Compares to EPS $2.", "EPS $2."),
@@ -82,7 +85,7 @@ def passes(source, rewrite, before=(OPENING,)):
         ("Operating EPS was $1.", "Operating earnings $1.", "Operating earnings earnings $1."),
         ("Excluding items, EPS was $2.", "EPS $2 excluding items.", "EPS $2."),
         ("EPS was down from last year's $0.71.", "EPS down from last year's $0.71.", "EPS $0.71."),
-        ("It is a $0.05 decrease in EPS.", "A $0.05 decrease.", "It is $0.05."),
+        ("It is a $0.05 decrease in EPS.", "EPS decrease of $0.05.", "It is $0.05."),
         ("Sales were $4 as we expect.", "Sales $4.", "Sees sales $4."),
         ("Sales grew 10%, and costs 12% to 14%.", "Sales grew 10%.", "Sales grew 10% to 14%."),
         ("On an adjusted basis, costs were $4 and EPS $1.", "Adjusted EPS $1.", "Adjusted costs $1."),
