@@ -10,6 +10,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.data.passages import Passages
 from rl_summ.data.request import Request
 from rl_summ.inference.summary import Summary, sentence_fields
+from rl_summ.io.extracted import Extracted
 from rl_summ.text.layout.document import Document
 
 if TYPE_CHECKING:
@@ -50,7 +51,21 @@ def json_line(id: str, summary: Summary, with_document: bool = False) -> dict[st
     )
 
 
+def together(inputs: Sequence[Input]) -> Input:
+    """Several as the passages of one. Each keeps its own format."""
+    if problem := next((each.problem for each in inputs if each.problem), None):
+        raise problem
+    passages = tuple(passage for each in inputs for passage in texts_of(each))
+    return inputs[0]._replace(id="together", text="", file="", query="", passages=passages)
+
+
+def texts_of(each: Input) -> list[Extracted]:
+    """What each passage's offsets index."""
+    texts = each.passages or [each.text]
+    return [text if isinstance(text, Extracted) else Extracted(text, each.is_markdown) for text in texts]
+
+
 def _passages(each: Input) -> Passages:
     if each.passages:
-        return Passages.of((text, each.is_markdown) for text in each.passages)
+        return Passages.of(texts_of(each))
     return Passages([Document(each.text, each.is_markdown)])

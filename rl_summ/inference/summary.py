@@ -36,6 +36,11 @@ class Summary:
     """From 0 to 1, that the text answers the query. None without one."""
 
     @property
+    def seems_unanswered(self) -> bool:
+        """Whether the text more likely than not lacks an answer to the query."""
+        return self.relevance is not None and self.relevance < 0.5
+
+    @property
     def text(self) -> str:
         """One sentence a line."""
         return "\n".join(self.lines or (one_line(sentence.text) for sentence in self.sentences))

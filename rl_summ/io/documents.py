@@ -34,7 +34,7 @@ class Input(NamedTuple):
     """Why the text is missing. Without an id, the problem is a file's, and the rest of that file is not read."""
     query: str = ""
     """From a table's column of that name."""
-    passages: tuple[str, ...] = ()
+    passages: tuple[str | Extracted, ...] = ()
     """Likewise. `text` is then these, with blank lines between them."""
 
 
