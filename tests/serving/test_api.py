@@ -89,6 +89,25 @@ def test_so_is_an_uploaded_file(url, printed, name, content, options):
     assert response.text == printed(name, content, show_document=True, **options)
 
 
+def test_passages_get_one_summary_whose_offsets_index_each(url, replica):
+    passages = [row["article"] for row in SAMPLE[:3]]
+    options = {"query": "How many passengers were on the ferry?", "max_words": 60}
+    line = requests.post(f"{url}/summarize", json={"passages": passages, "document": True, **options}).json()
+    summary = replica.summarizer.summarize(passages, **options)
+    assert (line["summary"], line["relevance"], line["documents"]) == (summary.text, summary.relevance, passages)
+    [found] = [each for each in line["sentences"] if "184" in each["text"]]
+    assert found["passage"] == 1 and "184 passengers" in passages[1][found["start"] : found["end"]]
+    assert requests.post(f"{url}/summarize", json={"passages": []}).json()["sentences"] == []
+
+
+def test_several_files_get_one_summary_and_keep_their_formats(url):
+    files = {"a.md": "The pier fell \\& sank.", "b.txt": "    The mill burned down.", "c.csv": "id,text\n7,It rained."}
+    sent = {"files": [("file", each) for each in files.items()], "data": {"sentences": 3, "copy_only": True}}
+    line = requests.post(f"{url}/summarize", **sent).json()
+    assert line["summary"] == "The pier fell & sank.\nThe mill burned down.\nIt rained."
+    assert [line["names"][each["passage"]] for each in line["sentences"]] == ["a.md", "b.txt", "7"]
+
+
 def test_requests_in_one_batch_keep_their_own_options_and_faults(replica):
     asked = [
         Text(text=ARTICLE, max_sentences=1),
@@ -108,7 +127,11 @@ def test_requests_in_one_batch_keep_their_own_options_and_faults(replica):
         ({"data": b'{"text": "caf\xe9"}'}, 400, "not valid JSON"),
         ({"data": "[" * 100_000}, 400, "not valid JSON"),
         ({"json": ["It rained."]}, 422, "not a JSON object"),
-        ({"json": {}}, 422, "text: Field required"),
+        ({"json": {}}, 422, "either `text` or `passages`"),
+        ({"json": {"text": "It rained.", "passages": ["It froze."]}}, 422, "either `text` or `passages`"),
+        ({"json": {"passages": "It rained."}}, 422, "passages: Input should be a valid list"),
+        ({"json": {"passages": ["x" * 3_000_000] * 2}}, 413, "5,000,000 characters"),
+        ({"files": [("file", ("a.txt", "It rained.")), ("file", ("b.pdf", "%PDF-1.4"))]}, 422, "b.pdf"),
         ({"json": {"text": 5}}, 422, "text: Input should be a valid string"),
         ({"json": {"text": "It rained.", "length": 1}}, 422, "no option 'length'"),
         ({"json": {"text": "It rained.", "words": True}}, 422, "words"),

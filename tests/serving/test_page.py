@@ -15,6 +15,7 @@ from selenium.webdriver.support.select import Select
 from uploads import partly_scanned_pdf
 
 from rl_summ import Summarizer
+from rl_summ.inference.summary import Summary
 from rl_summ.serving.http import room
 
 pytestmark = pytest.mark.slow
@@ -237,6 +238,19 @@ def test_the_source_reads_as_its_author_saw_it(page, save):
         *("Part", "Cost", "Deck", "4"),
     ]
     assert page.texts("#source p:dir(rtl)") == [hebrew]
+
+
+def test_several_files_answer_one_question_or_say_that_they_do_not(page, save, monkeypatch):
+    page["#query"].send_keys("How many passengers were on the ferry?")
+    page.drop(save("library.txt", SAMPLE[0]["article"]), save("ferry.txt", SAMPLE[1]["article"]))
+    [at] = [at for at, line in enumerate(page.summary()) if "184" in line]
+    assert page.texts("#summary a")[at].startswith("ferry.txt, ") and not page.texts("#summary .note")
+    assert page.texts("#source h3") == ["library.txt", "ferry.txt"]
+    assert "184" in page.texts(f"#source section:last-child #pick-0-{at}")[0]
+    monkeypatch.setattr(Summary, "seems_unanswered", True)  # How well the model judges that is not the page's matter.
+    page["#summarize"].click()
+    page.summary()
+    assert "Nothing here seems to answer" in page["#summary .note"].text
 
 
 def test_it_says_what_was_left_out(page, save):

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_UPLOADED_ROWS
-from rl_summ.inference.inputs import json_line
+from rl_summ.inference.inputs import json_line, texts_of, together
 from rl_summ.inference.summarizer import Summarizer
 from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.io.documents import Input, read_file
@@ -23,8 +23,8 @@ from rl_summ.io.reading import ReadOptions
 from rl_summ.io.tables import is_table
 from rl_summ.io.watch import Watch
 from rl_summ.rewriting.diff import cut_spans
-from rl_summ.serving.http.messages import HttpRequest, Options, Reply, Text, Upload
-from rl_summ.serving.http.view import Source, marks_of
+from rl_summ.serving.http.messages import HttpRequest, Options, Reply, Text, Upload, View
+from rl_summ.serving.http.view import Mark, Source, marks_of
 from rl_summ.serving.outcomes import describe, outcomes
 from rl_summ.text.sentences import Span
 
@@ -35,8 +35,10 @@ class _TooLargeError(InputError):
 
 class _Read(NamedTuple):
     inputs: list[Input]
-    warnings: list[str]
+    warnings: Sequence[str] = ()
     is_table: bool = False
+    names: Sequence[str] = ()
+    """Of the passages, where several files give them."""
 
 
 def answer(summarizer: Summarizer, requests: Sequence[HttpRequest]) -> list[Reply]:
@@ -52,18 +54,25 @@ def answer(summarizer: Summarizer, requests: Sequence[HttpRequest]) -> list[Repl
 def _read(asked: Text | Upload) -> _Read | Exception:
     try:
         with Watch() as watch:
-            if isinstance(asked, Text):
-                return _Read(
-                    _within_limits([Input(asked.id, *string_reader(asked.format)(asked.text))]), watch.warnings
-                )
-            options = ReadOptions(asked.format, asked.encoding)
-            files = [options.applied_to(File(name, name, f"/{name}", content=content)) for name, content in asked.file]
-            if len(files) > 1:
-                raise InputError("Send one file at a time.")
-            inputs = _within_limits(read_file(files[0], asked.text_column))
-            return _Read(inputs, watch.warnings, is_table(files[0]))
+            read = _read_text(asked) if isinstance(asked, Text) else _read_files(asked)
+        return read._replace(warnings=watch.warnings)
     except Exception as error:
         return error
+
+
+def _read_text(asked: Text) -> _Read:
+    extract = string_reader(asked.format)
+    inputs = _within_limits(Input(asked.id, *extract(text)) for text in asked.passages or [asked.text or ""])
+    return _Read([together(inputs)._replace(id=asked.id)] if asked.passages else inputs)
+
+
+def _read_files(asked: Upload) -> _Read:
+    options = ReadOptions(asked.format, asked.encoding)
+    files = [options.applied_to(File(name, name, f"/{name}", content=content)) for name, content in asked.file]
+    inputs = _within_limits(each for file in files for each in read_file(file, asked.text_column))
+    if len(files) == 1:
+        return _Read(inputs, is_table=is_table(files[0]))
+    return _Read([together(inputs)], names=[each.id for each in inputs for _ in texts_of(each)])
 
 
 def _within_limits(inputs: Iterable[Input]) -> list[Input]:
@@ -71,7 +80,9 @@ def _within_limits(inputs: Iterable[Input]) -> list[Input]:
     for each in inputs:
         kept.append(each)
         if len(kept) > MAX_UPLOADED_ROWS:
-            raise _TooLargeError(f"The table has over {MAX_UPLOADED_ROWS:,} rows. Split it, or use rl-summ batch.")
+            raise _TooLargeError(
+                f"There are over {MAX_UPLOADED_ROWS:,} rows or passages. Split them, or use rl-summ batch."
+            )
         if (characters := characters + len(each.text)) > MAX_DOCUMENT_CHARS:
             raise _TooLargeError(f"The text is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters.")
     if not kept:
@@ -84,6 +95,8 @@ def _reply(asked: Options, read: _Read, results: Sequence[Summary | Exception]) 
     if len(errors) == len(results):
         return _refusal(errors[0])
     lines = [_line(each, result, asked) for each, result in zip(read.inputs, results)]
+    if read.names:
+        lines[0]["names"] = read.names
     if read.warnings:
         lines[0]["warnings"] = [_naming_fields(each) for each in read.warnings]
     body = "".join(json.dumps(line) + "\n" for line in lines)
@@ -94,21 +107,25 @@ def _line(source: Input, result: Summary | Exception, options: Options) -> dict[
     if isinstance(result, Exception):
         return json_line(source.id, Summary(()), options.document) | {"error": _naming_fields(describe(result))}
     line = json_line(source.id, result, options.document)
-    cuts = [_cuts(result.document, each) for each in result.sentences] if options.marks or options.view else []
     if options.marks:
-        for fields, own in zip(line["sentences"], cuts):
-            fields["cuts"] = own
+        for fields, each in zip(line["sentences"], result.sentences):
+            fields["cuts"] = _cuts(result, each)
     if options.view:
-        marks = [
-            mark for at, each in enumerate(result.sentences) for mark in marks_of(at, (each.start, each.end), cuts[at])
-        ]
-        blocks = Source(source.text, source.is_markdown, marks).blocks()
-        line["view"] = [{"name": source.id, "blocks": [vars(block) for block in blocks]}]
+        line["view"] = _view(source, result).model_dump()
     return line
 
 
-def _cuts(document: str, sentence: SummarySentence) -> list[Span]:
-    cuts = cut_spans(document[sentence.start : sentence.end], sentence.text) if sentence.action == "rewrite" else []
+def _view(source: Input, summary: Summary) -> View:
+    marks: list[list[Mark]] = [[] for _ in summary.documents]
+    for at, each in enumerate(summary.sentences):
+        marks[each.passage] += marks_of(at, (each.start, each.end), _cuts(summary, each))
+    passages = [Source(*text, own).blocks() for text, own in zip(texts_of(source), marks)]
+    return View(passages=passages, seems_unanswered=summary.seems_unanswered)
+
+
+def _cuts(summary: Summary, sentence: SummarySentence) -> list[Span]:
+    source = summary.documents[sentence.passage][sentence.start : sentence.end]
+    cuts = cut_spans(source, sentence.text) if sentence.action == "rewrite" else []
     return [(sentence.start + start, sentence.start + end) for start, end in cuts]
 
 

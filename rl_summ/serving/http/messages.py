@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, create_model
 
+from rl_summ.common.errors import InputError
 from rl_summ.data.request import MEANINGS, Request
 
 SMALL_BYTES = 100_000
@@ -30,8 +31,14 @@ class Options(create_model("Request", **_OF_A_REQUEST)):  # type: ignore[misc]
 
 
 class Text(Options):
-    text: str = Field(description="The document.")
+    text: str | None = Field(None, description="The document.")
+    passages: list[str] | None = Field(None, description="In place of `text`: several, for one summary of them all.")
     id: str = Field("text", min_length=1, description="Given back in the answer.")
+
+    def request(self) -> Request:
+        if (self.text is None) == (self.passages is None):
+            raise InputError("Give either `text` or `passages`.")
+        return super().request()
 
 
 class UploadedFile(NamedTuple):
@@ -50,9 +57,10 @@ class Upload(Options):
 class Sentence(BaseModel):
     text: str
     action: Literal["copy", "rewrite"]
-    start: int = Field(description="Where its source sentence is in the document, in Unicode characters.")
+    start: int = Field(description="Where its source sentence is in its passage, in Unicode characters.")
     end: int
-    score: float = Field(description="From 0 to 1. It ranks one summary's sentences.")
+    score: float = Field(description="From 0 to 1. With a query, the chance that it holds the answer.")
+    passage: int = Field(description="Which passage or file it is from, from 0.")
     section: str | None = Field(None, description="The nearest heading above it.")
     page: int | None = Field(None, description="Of a PDF, from 1.")
     cuts: list[tuple[int, int]] | None = Field(None, description="The start and end of each stretch that it drops.")
@@ -75,18 +83,21 @@ class Block(BaseModel):
 
 
 class View(BaseModel):
-    name: str
-    blocks: list[Block]
+    passages: list[list[Block]]
+    seems_unanswered: bool = Field(description="Whether nothing seems to answer the query.")
 
 
 class Answer(BaseModel):
     id: str
     summary: str = Field(description="One sentence a line.")
     sentences: list[Sentence]
+    relevance: float | None = Field(None, description="With a query: from 0 to 1, that the text answers it.")
+    names: list[str] | None = Field(None, description="With several files: each passage's file or row.")
     error: str | None = Field(None, description="Why a row of a table has an empty summary.")
     warnings: list[str] | None = Field(None, description="What was left out of a file, such as scanned pages.")
     document: str | None = None
-    view: list[View] | None = Field(None, description="One for each passage.")
+    documents: list[str] | None = Field(None, description="In place of `document`, for several passages.")
+    view: View | None = None
 
 
 class Refusal(BaseModel):

@@ -11,6 +11,7 @@ function element(tag, properties, children = []) {
 
 const note = (text) => element("p", { className: "note", dir: "auto" }, [text]);
 const titled = (title, children) => element("section", {}, [title && element("h3", { dir: "auto" }, [title]), ...children]);
+const NO_ANSWER = "Nothing here seems to answer the question.";
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Inline code is the only markup that the service leaves in a text. */
@@ -40,29 +41,39 @@ export function showResult(answers, isTable, warnings) {
 }
 
 function sizeOf({ sentences, summary, view }) {
-  if (!sentences.length) return "It has no sentences to summarize.";
+  if (!sentences.length) return "The summary is empty.";
   const words = (text) => counted(text.match(/\S+/g)?.length ?? 0, "word");
-  const cells = view.flatMap(({ blocks }) => blocks.flatMap(({ rows }) => rows.flat()));
+  const cells = view.passages.flat().flatMap(({ rows }) => rows.flat());
   const source = cells.map((pieces) => pieces.map(([text]) => text).join("")).join(" ");
-  const from = view.length > 1 ? `${counted(view.length, "document")} with` : "a source of";
+  const from = view.passages.length > 1 ? `${counted(view.passages.length, "document")} with` : "a source of";
   return `${counted(sentences.length, "sentence")}: ${words(summary)}, from ${from} ${words(source)}.`;
 }
 
-function summaryOf({ sentences, summary, view, error }, row) {
+/** Only where there are several. */
+function passageName({ names, view }, at) {
+  return view.passages.length > 1 && (names?.[at] ?? `passage ${at + 1}`);
+}
+
+function summaryOf(answer, row) {
+  const { sentences, summary, view, error } = answer;
   if (error) return [note(error)];
-  if (!sentences.length) return [element("p", { className: "muted" }, ["No sentences."])];
+  if (!sentences.length) return [note(view.seems_unanswered ? NO_ANSWER : "It has no sentences to summarize.")];
   const lines = summary.split("\n");
   const hasSections = new Set(sentences.map((each) => each.section)).size > 1;
-  return sentences.map(({ action, passage, section, page, score }, at) => {
-    const about = [view.length > 1 && view[passage].name, hasSections && section, page && `page ${page}`, `score ${score.toFixed(2)}`];
+  const paragraphs = sentences.map(({ action, passage, section, page, score }, at) => {
+    const about = [passageName(answer, passage), hasSections && section, page && `page ${page}`, `score ${score.toFixed(2)}`];
     const link = element("a", { href: `#pick-${row}-${at}`, dir: "auto" }, withCode(about.filter(Boolean).join(", ")));
     return element("p", { className: `sentence ${action}`, dir: "auto" }, [element("span", {}, withCode(lines[at])), link]);
   });
+  return [view.seems_unanswered && note(`${NO_ANSWER} These sentences come closest.`), ...paragraphs];
 }
 
-function sourcesOf({ sentences, view = [] }, row, isTable) {
-  const markFor = (at) => element("mark", { className: sentences[at].action, id: `pick-${row}-${at}`, tabIndex: -1 });
-  return view.map(({ name, blocks }) => titled((isTable || view.length > 1) && name, blocks.map((each) => blockOf(each, markFor))));
+function sourcesOf(answer, row, isTable) {
+  const markFor = (at) => element("mark", { className: answer.sentences[at].action, id: `pick-${row}-${at}`, tabIndex: -1 });
+  return (answer.view?.passages ?? []).map((blocks, at) => {
+    const title = [isTable && answer.id, passageName(answer, at)].filter(Boolean).join(", ");
+    return titled(title, blocks.map((each) => blockOf(each, markFor)));
+  });
 }
 
 function blockOf({ kind, depth, rows }, markFor) {
