@@ -13,6 +13,7 @@ from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_HTML_CHARS
 from rl_summ.io.bounded import bounded
 from rl_summ.io.columns import CellError, Column, Record
+from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import STANDARD_INPUT, File, check_length, list_files, read_lines
 from rl_summ.io.formats import read_document, string_reader
 from rl_summ.io.readers.json import is_json_object, parse_json_lines

@@ -41,7 +41,12 @@ def test_marks_keep_their_places_when_markup_goes():
 
 
 @pytest.mark.parametrize(
-    "text", [SAMPLE[0]["article"], "From: Ann\n\nDear Bo,\n\n> It fell.\n\n(a) one\n(b) two\n--\nAnn"]
+    "text",
+    [
+        SAMPLE[0]["article"],
+        "From: Ann\n\nDear Bo,\n\n> It fell.\n\n(a) one\n(b) two\n--\nAnn",
+        "ANN: It fell.\nBO: When?\nANN: Today.\nBO: Oh.",
+    ],
 )
 def test_plain_text_loses_no_word(text):
     words = re.findall(r"\w+", " ".join(each for _, each in shown(text, is_markdown=False)))

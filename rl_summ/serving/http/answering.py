@@ -94,7 +94,10 @@ def _reply(asked: Options, read: _Read, results: Sequence[Summary | Exception]) 
     errors = [each for each in results if isinstance(each, Exception)]
     if len(errors) == len(results):
         return _refusal(errors[0])
-    lines = [_line(each, result, asked) for each, result in zip(read.inputs, results)]
+    try:
+        lines = [_line(each, result, asked) for each, result in zip(read.inputs, results)]
+    except Exception as error:  # It must not cost the rest of the batch their answers.
+        return _refusal(error)
     if read.names:
         lines[0]["names"] = read.names
     if read.warnings:

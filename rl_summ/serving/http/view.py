@@ -7,10 +7,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from rl_summ.serving.http.messages import Block, Piece
+from rl_summ.text.layout.blocks import is_on_next_line
+from rl_summ.text.layout.document import read_layout
 from rl_summ.text.layout.lines import trimmed
-from rl_summ.text.layout.markdown import looks_like_markdown
-from rl_summ.text.layout.structure import find_blocks
-from rl_summ.text.markup import Markup
 from rl_summ.text.sentences import Span
 
 _LINE = re.compile(r"[^\r\n]+")
@@ -37,24 +36,22 @@ def marks_of(sentence: int, span: Span, cuts: Sequence[Span]) -> Iterator[Mark]:
 class Source:
     def __init__(self, text: str, is_markdown: bool, marks: Sequence[Mark]) -> None:
         self._text, self._marks = text, sorted(marks)
-        self._is_markdown = is_markdown or looks_like_markdown(text)
-        self._markup = Markup(text, self._is_markdown)
+        self._blocks, self._markup = read_layout(text, is_markdown)
 
     def blocks(self) -> list[Block]:
         shown: list[Block] = []
-        done = 0
-        for block in find_blocks(self._text, self._is_markdown):
+        for above, block in zip([None, *self._blocks], self._blocks):
             span = block.start, block.end
             if block.kind == "table":
                 rows = [[self._pieces(*cell) for cell in self._cells(*line)] for line in self._lines(*span)]
             elif block.kind == "code":
                 rows = [[[Piece(self._text[start:end])]] for start, end in self._lines(*span)]
             else:
-                number = _NUMBER.search(self._text, done, block.start)
+                number = _NUMBER.search(self._text, above.end if above else 0, block.start)
                 marker = [Piece(f"{number[0] if number else '•'} ")] if block.kind == "item" else []
                 rows = [[marker + self._pieces(*span)]] if self._lines(*span) else []
-            done = block.end
-            if block.kind in ("table", "code") and shown and shown[-1].kind == block.kind and not self._is_markdown:
+            is_continued = above and above.kind == block.kind and is_on_next_line(self._text, above, block)
+            if is_continued and block.kind in ("table", "code") and shown and shown[-1].kind == block.kind:
                 shown[-1].rows += rows  # Plain text has a block for each of their lines.
             elif rows:
                 shown.append(Block(kind=block.kind, depth=block.depth + (block.voice != "own"), rows=rows))

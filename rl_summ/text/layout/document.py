@@ -55,20 +55,23 @@ class SourceSentence:
         return self.end if length >= len(self.text) else self.tidied.source_end(self.offset + length)
 
 
-class Document:
+def read_layout(text: str, is_markdown: bool) -> tuple[list[Block], Markup]:
     """Text that is not known to be Markdown is still read so when it has Markdown's headings, fences or links."""
+    is_restructured = not is_markdown and looks_like_restructured(text)
+    is_markdown = is_markdown or (not is_restructured and looks_like_markdown(text))
+    blocks = find_blocks(text, is_markdown, is_restructured)
+    for separator in _SEPARATORS:
+        text = text.replace(separator, " ")
+    return blocks, Markup(text, is_markdown, is_restructured)
 
+
+class Document:
     def __init__(self, text: str, is_markdown: bool = False) -> None:
         if len(text) > MAX_DOCUMENT_CHARS:
             raise InputError(f"A document has {len(text):,} characters; the limit is {MAX_DOCUMENT_CHARS:,}.")
         self.text = text
-        is_restructured = not is_markdown and looks_like_restructured(text)
-        is_markdown = is_markdown or (not is_restructured and looks_like_markdown(text))
-        self._blocks = find_blocks(text, is_markdown, is_restructured)
+        self._blocks, self._markup = read_layout(text, is_markdown)
         self._marked_headings = sum(block.kind == "heading" and not block.is_guessed for block in self._blocks)
-        for separator in _SEPARATORS:
-            text = text.replace(separator, " ")
-        self._markup = Markup(text, is_markdown, is_restructured)
         self._is_english = is_english(text)
         self.sentences = self._find_sentences()
 

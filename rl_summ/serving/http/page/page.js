@@ -4,6 +4,7 @@ import { clearResult, field, showResult } from "./result.js";
 const STOPPED = "The service is not running, or cannot be reached. Try again when it is back.";
 const OVERLOADED = "The service is busy or is stopping. Try again in a moment.";
 const WRONG_TOKEN = "That token is wrong. Check it and try again.";
+const BY_STATUS = { 413: "That is more than this service takes at once.", 500: "The service failed on this request." };
 const fileOptions = [...document.querySelectorAll(".of-a-file")];
 let pending = null;
 
@@ -87,7 +88,7 @@ function refusal({ status, headers }, text) {
   }
   if (status === 503) return new Problem(OVERLOADED);
   if (!headers.get("Content-Type")?.includes("json")) {  // A proxy has answered for the service.
-    return new Problem(status === 413 ? "That is more than this service takes at once." : STOPPED);
+    return new Problem(BY_STATUS[status] ?? STOPPED);
   }
   const { detail } = JSON.parse(text);
   return new Problem(inOwnWords(detail), fileOptions.find((each) => detail.includes(`\`${each.id}\``)));

@@ -119,6 +119,7 @@ field("summary").addEventListener("click", (event) => {
   if (!link || (event.target !== link && !getSelection().isCollapsed)) return;
   event.preventDefault();
   const mark = field(link.hash.slice(1));
+  if (!mark) return;
   scrollSourceTo(mark);
   if (event.target === link) mark.focus({ preventScroll: true });  // From the text, it would spoil a double click.
   field("source").querySelector(".chosen")?.classList.remove("chosen");
