@@ -17,12 +17,18 @@ def merged_actions(sentences: int, size: int) -> np.ndarray:
     return np.append(2 * size, np.arange(sentences)[:, None] + [0, size])
 
 
+def as_shown(options: Options, config: Config) -> Options:
+    """An agent that takes or skips cannot turn back, even to reach a length."""
+    in_order = np.full(len(options.inputs), config.task == "take_or_skip")
+    return options._replace(limits=options.limits | {"in_order": in_order})
+
+
 class OneEpisode:
     """In take-or-skip, step t skips (0) or takes (1) sentence t. Only a take, or the last skip, moves the env."""
 
     def __init__(self, context: EnvContext, options: Options) -> None:
         self.env, self.config = BatchedEnv(context), context.config
-        self.env.reset(options)
+        self.env.reset(as_shown(options, self.config))
         [self.episode], [self.input] = self.env.episodes, options.inputs
         self.actions: list[int] = []
         self._public = merged_actions(len(self.input.example), self.config.max_sentences)

@@ -128,8 +128,7 @@ class Episode:
         """RNES pays all of ROUGE now. For HySum, putting the picks in order changes the bigrams across their ends."""
         if self.article.example.summary:
             score = self.article.reference.score([self.texts[pick] for pick in self.final_order()])
-            if rest := score - self._score:
-                self.pay("rouge", rest, -1, self.config.rouge_weight)
+            self.pay("rouge", score - self._score, -1, self.config.rouge_weight)
             self._score = score
 
     def rouge_gain(self, pick: int, text: str) -> float:

@@ -19,7 +19,8 @@ from rl_summ.forecast.model import Model
 from rl_summ.forecast.reading import Reading, input_rows, read
 from rl_summ.io.sources import READING_SETTINGS
 from rl_summ.rewards.coherence import PairScorer
-from rl_summ.rewards.terms import check_payable, for_collection, summary_terms
+from rl_summ.rewards.terms import check_payable, for_collection, summary_terms, with_columns
+from rl_summ.text.public_vocabulary import public_vocabulary
 
 REQUESTS = ("words", "sentences", "max_words", "max_sentences", "query")
 """What `reset` takes in its `options`, beside `index`."""
@@ -46,15 +47,19 @@ class Problem:
     ) -> Problem:
         adopted = model.config.model_dump() if model else {"data": {"max_sentences": _SENTENCES}}
         adopted = {key: value for key, value in flatten(adopted) if key not in _ABOUT_THE_DATA}
+        if coherence:
+            adopted["coherence.kind"] = "arc2"  # The caller's judge takes the place of the model's rules.
         own = {**(settings or {}), "data.source": data and os.fspath(data)}
         config = validate(with_overrides(with_overrides({}, adopted), own))
         pays_pairs = config.coherence_weight > 0 and not config.pays_dependence
         if pays_pairs and not coherence:
             raise InputError("coherence_weight needs coherence=, such as Summarizer.load(DIR).coherence.")
         check_payable(config)
-        source = source_of(config.data)
-        corpus = prepare(source, config.data, vocabulary=model.vocabulary if model else None)
-        rewards = for_collection(summary_terms(config.rewards), source.rows("train"), corpus.rouge_tokenizer)
+        terms = summary_terms(config.rewards)
+        source = with_columns(source_of(config.data), terms)
+        public = public_vocabulary() if config.word_vectors.source == "public" else None
+        corpus = prepare(source, config.data, vocabulary=model.vocabulary if model else public)
+        rewards = for_collection(terms, source.rows("train"), corpus.rouge_tokenizer)
         judge = None if config.pays_dependence else coherence
         context = EnvContext(
             fit_to_data(config, corpus.facts), corpus.vocabulary, corpus.rouge_tokenizer, rewards, judge

@@ -72,7 +72,8 @@ class PartialSummaries:
         repeats = (self._repeated >= _REPEATED_SHARE).repeat(2, 2)
         flaws = overshoots + 2 * is_chopped + 4 * is_fragment + 8 * limits["is_unfit"] + 16 * repeats
 
-        is_useless = is_chopped | (overshoots & (words - target > target - now)) | (repeats & (target > 0))
+        is_far = overshoots & (words - target > target - now)
+        is_useless = is_chopped | is_far | (repeats & (limits["asked_sentences"] == 0))
         free = limits["exists"] & ~self._is_spent & (count < limits["max_sentences"]) & (is_first | ~is_useless)
         is_short = self.is_short[..., None]
         free &= flaws <= np.where(free, flaws, 32).min(2, keepdims=True) * is_short

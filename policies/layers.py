@@ -40,7 +40,8 @@ class Network(nn.Module):
     def tensors(self, rows: Rows) -> Batch:
         device = next(self.parameters()).device
         return {
-            key: torch.as_tensor(np.require(array, requirements="CW"), device=device) for key, array in rows.items()
+            key: torch.as_tensor(np.require(array, requirements=["C", "W"]), device=device)
+            for key, array in rows.items()
         }
 
 

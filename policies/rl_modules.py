@@ -19,7 +19,7 @@ from torch import Tensor, nn
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Sentence
-from rl_summ.envs.actions import merged_actions
+from rl_summ.envs.actions import as_shown, merged_actions
 from rl_summ.envs.rules import PartialSummaries
 from rl_summ.forecast.options import with_drafts
 from rl_summ.forecast.reading import read
@@ -110,7 +110,7 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
         drafts = {(row, index): text for row, each in enumerate(situations) for index, text in enumerate(each.drafts)}
         options = with_drafts(read(model, [each.source for each in situations if each.source]), drafts)
         actions = pad([np.array([*each.picks, 0]) for each in situations])[:, None]
-        summaries, masks = PartialSummaries(options.limits, 1), []
+        summaries, masks = PartialSummaries(as_shown(options, model.config).limits, 1), []
         for step in range(actions.shape[2]):
             masks.append(summaries.allowed())
             summaries.add(actions[..., step])

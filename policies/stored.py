@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from rl_summ.common.console import say
 from rl_summ.forecast.onnx_model import graph_names
 from rl_summ.io.storage import Folder
@@ -12,9 +10,6 @@ from rl_summ.policies.threads import on_own_thread
 from rl_summ.store.blueprint import Blueprint
 from rl_summ.store.model_folder import StoredModel, read_model, write_model
 from rl_summ.store.weights import Weights
-
-_PRETRAINED = ("manager.encoder.words.encoder.", "worker.model.")
-_TELLING_ZEROS = 8
 
 
 def load_model(location: str | None) -> Networks:
@@ -27,10 +22,7 @@ def networks_of(model: StoredModel) -> Networks:
         with model.checking_weights():
             if missing := networks.tensors.keys() - arrays.keys():
                 raise ValueError(f"it lacks {min(missing)}")
-            untrained = {} if model.has_checksum else networks.weights()
             networks.load({name: arrays[name] for name in networks.tensors})
-            if zeroed := [name for name, start in untrained.items() if _is_zeroed(name, arrays[name], start)]:
-                raise ValueError(f"{zeroed[0]} holds zeros that training cannot have left")
         return networks
 
     with model.explaining():
@@ -53,10 +45,3 @@ def _graphs(blueprint: Blueprint, weights: Weights, content: bytes) -> dict[str,
     except Exception as error:  # Whatever this torch cannot export, the training's result must not be lost.
         say(f"warning: The model runs only in the full install, as its export to ONNX failed: {error}")
         return {}
-
-
-def _is_zeroed(name: str, stored: np.ndarray, untrained: np.ndarray) -> bool:
-    """Training does not bring a random weight to exactly zero. A pretrained transformer may have rows of zeros."""
-    if name.startswith(_PRETRAINED):
-        return stored.ndim > 1 and len(stored) > 2 and not stored.any()
-    return int(np.count_nonzero((stored == 0) & (untrained != 0))) >= max(min(_TELLING_ZEROS, stored.size), 1)

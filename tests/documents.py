@@ -31,7 +31,7 @@ SAMPLE = [json.loads(line) for line in SAMPLE_FILE.read_text(encoding="utf-8").s
 @cache
 def vocabulary():
     counts = Counter(word for row in SAMPLE for word in set(tokenize(row["article"])))
-    return Vocabulary.from_counts(counts, len(SAMPLE), 1000)
+    return Vocabulary.from_counts(counts, len(SAMPLE), 1000, min_documents=2)
 
 
 def prepared(text, summary):
@@ -51,11 +51,11 @@ def mixed_lengths():
 
 def settings(overrides=None, preset="hysum-pointer"):
     facts = {"max_picks": 4, "rewrite_tokens": 12, "break_even": 0.2, "rouge_tokenizer": "ascii"}
-    return fit_to_data(tiny_config(preset, overrides), facts)
+    return fit_to_data(tiny_config(preset, overrides), facts | {"max_sentences": 100})
 
 
 def rules_of(config, **more):
-    return EnvContext(config, len(vocabulary()), "ascii", **more)
+    return EnvContext(config, vocabulary(), "ascii", **more)
 
 
 def problem_of(config, examples, **more):

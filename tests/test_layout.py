@@ -4,50 +4,67 @@ import ast
 import subprocess
 import sys
 import tomllib
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
-
-import pytest
 
 import rl_summ
 
 PACKAGE = Path(rl_summ.__file__).parent
-LAYERS = [
-    *(["common"], ["config"], ["text"], ["io"], ["rewriting"], ["rewards"], ["data"], ["envs", "planning"]),
-    *(["policies"], ["store"]),
-    *(["inference"], ["evaluation", "cluster"], ["training", "serving"], ["tuning", "rllib"], ["cli"]),
+ROOMS = [
+    *("common", "config", "text", "io", "rewriting", "rewards", "data", "store", "forecast", "envs", "policies"),
+    *("inference", "evaluation", "cluster", "training", "serving", "tuning", "integrations", "rllib", "cli"),
 ]
-RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
+    for room in ROOMS
+    for path in [*(PACKAGE / room).rglob("*.py"), *PACKAGE.glob(f"{room}.py")]
+}
 
 
-def imports_of(part):
-    """Also those inside functions."""
-    for path in [*(PACKAGE / part).rglob("*.py"), *PACKAGE.glob(f"{part}.py")]:
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from ((path, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ((path, f"{node.module}.{alias.name}") for alias in node.names)
+@cache
+def imports_of(module):
+    """The package's own modules, also those that are imported inside functions or only for their types."""
+    names = set()
+    for node in ast.walk(ast.parse(MODULES[module].read_bytes())):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+    if "rl_summ" in names:
+        names.add("rl_summ.inference.summarizer")  # What it exports.
+    return {each for name in names for each in (name, f"{name}.__init__") if each in MODULES} - {module}
 
 
 def test_every_part_has_a_place():
     parts = {path.parent.name for path in PACKAGE.glob("*/__init__.py")} | {path.stem for path in PACKAGE.glob("*.py")}
-    assert parts - {"__init__", "__main__"} <= RANK.keys()
+    assert parts - {"__init__", "__main__"} <= set(ROOMS)
 
 
-@pytest.mark.parametrize("part", RANK)
-def test_a_part_imports_only_from_those_below_it(part):
-    own = [(path, name.split(".")[1]) for path, name in imports_of(part) if name.startswith("rl_summ.")]
-    exported = RANK["inference"]  # What `from rl_summ import ...` gives.
-    assert [(path, other) for path, other in own if other != part and RANK.get(other, exported) >= RANK[part]] == []
+def test_a_room_imports_only_from_earlier_ones():
+    def rank(module):
+        return ROOMS.index(module.split(".")[1])
+
+    assert [(module, other) for module in MODULES for other in imports_of(module) if rank(other) > rank(module)] == []
 
 
-@pytest.mark.parametrize(
-    "module, absent",
-    [("rl_summ.envs.single_agent", {"torch", "ray"}), ("rl_summ.text.versions", {"torch", "ray", "pyarrow", "numba"})],
-)
-def test_light_parts_stay_light(module, absent):
-    loaded = subprocess.check_output([sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True)
-    assert not absent & set(loaded.split())
+def test_there_is_no_import_circle_even_inside_a_folder():
+    graph = {module: imports_of(module) for module in MODULES}
+    assert "rl_summ.envs.rules" in graph["rl_summ.envs.batched"]
+    TopologicalSorter(graph).prepare()  # Its error names the circle.
+
+
+def test_the_gymnasium_envs_play_without_torch_and_ray():
+    program = """
+import sys, gymnasium
+for name, options in [("CopyOrRewrite", {}), ("TakeOrSkip", {}), ("CopyOrRewrite", {"model": "builtin"})]:
+    env = gymnasium.make(f"rl_summ.envs:{name}-v0", **options)
+    env.step(env.action_space.sample(env.reset()[0]["action_mask"]))
+print(*sys.modules)
+"""
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "onnxruntime" in loaded and not loaded & {"torch", "ray"}
 
 
 def test_the_slim_install_asks_for_the_full_ones_versions():

@@ -2,9 +2,14 @@
 
 import json
 import random
+import re
+from dataclasses import replace
+from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
+import torch
 from documents import SAMPLE, random_networks
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
@@ -12,9 +17,11 @@ from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 
 from rl_summ import InputError, Summarizer
+from rl_summ.config.loading import changed
 from rl_summ.io.storage import Folder
-from rl_summ.policies.stored import save_model
+from rl_summ.policies.stored import load_model, save_model
 from rl_summ.rllib import ManagerWorkerEnv, module_spec
+from rl_summ.text.sentences import one_line
 
 AGENTS = ("manager", "worker")
 
@@ -54,11 +61,10 @@ def test_mistakes_are_named():
         {"manager.sees_draft": False, "decoding.stop_rule": "best_pick", "worker.may_copy": True},
         {"manager.sees_draft": True, "decoding.stop_rule": "going_on", "worker.may_copy": False},
     ],
-    ids=["blind", "reviewing"],
+    ids=["blind", "drafts first"],
 )
 def test_the_stock_runner_gives_the_greedy_summaries_that_validation_and_users_get(tmp_path, overrides):
-    keen = {"worker.break_even": 0.9, "worker.cut_rules_version": 1}  # Version 1 offers a cut in most sentences.
-    networks = random_networks({**overrides, "decoding.readable": False, **keen})
+    networks = random_networks(overrides | {"worker.break_even": 0.9, "decoding.rewrite_bias": 5})
     networks.manager.head.markers.data *= -1  # So that this manager favours rewriting.
     save_model(networks.blueprint, networks.weights(), Folder.at(tmp_path))
     config = two_agents({"model": tmp_path}, {agent: module_spec(agent, model=tmp_path) for agent in AGENTS})
@@ -73,14 +79,58 @@ def test_the_stock_runner_gives_the_greedy_summaries_that_validation_and_users_g
     assert actions == {"copy", "rewrite"}
 
 
+MODELS = {
+    "planner": lambda: load_model(None),
+    "pointer": lambda: random_networks({"manager.sees_draft": False, "decoding.stop_bias": -1}),
+    "pointer with drafts": lambda: random_networks({"decoding.stop_bias": -1}),
+    "take or skip": lambda: random_networks({"coherence_weight": 0}, "rnes"),
+}
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_model_plays_the_gymnasium_env_as_summarizer_does_at_a_beam_of_one(tmp_path, kind):
+    networks, location = MODELS[kind](), "builtin" if kind == "planner" else tmp_path
+    if kind != "planner":
+        save_model(networks.blueprint, networks.weights(), Folder.at(tmp_path))
+    summarizer = Summarizer.load(location)
+    summarizer._model.config = changed(summarizer._model.config, {"decoding.beam_size": 1})
+    name = "TakeOrSkip-v0" if kind == "take or skip" else "CopyOrRewrite-v0"
+    env, spec = gymnasium.make(f"rl_summ.envs:{name}", model=location), module_spec(model=location)
+    module = replace(spec, observation_space=env.observation_space, action_space=env.action_space).build()
+    # For a length or a query, `Summarizer` lets a take-or-skip model pick in any order, which its env cannot.
+    steered = [{"words": 50}, {"sentences": 2}, {"query": "Who said what?"}, {"query": "the town", "max_words": 60}]
+    articles, lengths = {row["id"]: row["article"] for row in SAMPLE}, set()
+    for index, asked in enumerate([{}, {}, {"max_words": 45}, *([{}] * 4 if kind == "take or skip" else steered)]):
+        (seen, about), done = env.reset(options={"index": index, **asked}), False
+        while not done:
+            assert seen in env.observation_space
+            batch = {key: [each] if isinstance(each, str) else torch.tensor(each)[None] for key, each in seen.items()}
+            seen, _, done, _, info = env.step(module.forward_inference({"obs": batch})["actions"].item())
+        assert not info["invalid_action"]
+        expected = summarizer.summarize(articles[about["id"]], **asked).sentences
+        assert info["summary"].split("\n") == [one_line(each.text) for each in expected]
+        lengths.add(len(expected))
+    assert max(lengths) > 1
+
+
+def test_the_programs_of_the_docs_run(capsys):
+    page = (Path(__file__).parents[1] / "docs/rllib.md").read_text(encoding="utf-8")
+    programs = [each for each in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "print(" in each]
+    assert len(programs) == 2
+    for program in programs:
+        exec(program, {})
+        assert len(capsys.readouterr().out.split()) > 10
+
+
 def test_stock_ppo_trains_the_manager_beside_an_exploring_worker(embedded_ray):
     settings = {"manager": {"sees_draft": True, "hidden_size": 4}, "worker": {"may_copy": False, "hidden_size": 4}}
     config = two_agents({"settings": settings}, {agent: module_spec(agent, settings=settings) for agent in AGENTS})
     config.multi_agent(policies_to_train=["manager"]).training(train_batch_size=64, minibatch_size=32, num_epochs=1)
     algorithm = config.env_runners(batch_mode="complete_episodes").build_algo()
     try:
-        result = algorithm.train()
-        assert algorithm.get_module("manager").network.gate.output.weight.any()
+        weight = algorithm.get_module("manager").network.scorer.pick_score.weight
+        before, result = weight.clone(), algorithm.train()
+        assert (weight != before).any()
     finally:
         algorithm.stop()
     assert result["env_runners"]["agent_steps"]["worker"] > 0

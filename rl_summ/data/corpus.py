@@ -111,10 +111,8 @@ def read_shards(path: Path | str) -> list[pa.RecordBatch]:
 class Corpus:
     """A folder that `prepare` made."""
 
-    def __init__(self, folder: Path, identity: str) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.identity = identity
-        """A hash of the data's content and of the settings that shaped it, the same in every release."""
         self.facts: dict[str, Any] = json.loads((folder / "facts.json").read_bytes())
         """Row counts, what was skipped or cut, and the lengths that suit the summaries."""
         self.rouge_tokenizer: RougeTokenizer = self.facts["rouge_tokenizer"]
@@ -123,5 +121,5 @@ class Corpus:
 
     @property
     def key(self) -> str:
-        """For what is cached beside it. Unlike `identity`, it changes when a release prepares the data better."""
+        """For what is cached beside it. It changes when a release prepares the data better."""
         return self.folder.name

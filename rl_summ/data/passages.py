@@ -42,9 +42,14 @@ class Passages:
             raise InputError(f"The passages have {size:,} characters; the limit is {MAX_DOCUMENT_CHARS:,}.")
         documents, titles = [], []
         for text, is_markdown in passages:
-            line = _title_line(text)
-            documents.append(Document("\n" * len(line) + text[len(line) :], is_markdown))
-            titles.append(line.strip("#= \t\r\n"))
+            line, document = _title_line(text), Document(text, is_markdown)
+            title = line.strip("#= \t\r\n")
+            if any(part.startswith(title) for each in document.sentences for part in each.lead_in.parts):
+                title = ""  # It leads into a list, as "Myths" does, and so is printed with each item.
+            elif document.sentences and document.sentences[0].start < len(line):
+                document = Document("\n" * len(line) + text[len(line) :], is_markdown)
+            documents.append(document)
+            titles.append(title)
         return cls(documents, titles, [text for text, _ in passages])
 
 

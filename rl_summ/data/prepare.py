@@ -67,7 +67,7 @@ def prepare(source: Source, data: Data, mapper: Mapper = map, vocabulary: Vocabu
     shaping = data.model_dump(exclude={*reading, "vocabulary_size", "vocabulary_min_documents"})
     identity = key_of(source.fingerprint, shaping, vocabulary.to_json().decode())
     folder = cached("corpora", f"{identity}-{_LAYOUT}", partial(_build, source, data, mapper, vocabulary))
-    return Corpus(folder, identity)
+    return Corpus(folder)
 
 
 def prepare_split(source: Source, data: Data, corpus: Corpus, split: str) -> Split:

@@ -64,7 +64,7 @@ class Request:
 
     @property
     def has_query(self) -> bool:
-        return bool(self.query and self.query.strip())
+        return any(map(str.isalnum, self.query or ""))
 
     @property
     def steers(self) -> bool:
@@ -80,6 +80,8 @@ class Request:
         if self.tokenizer is None:
             return 0
         tokens = self._encode(text)
+        if hasattr(tokens, "overflowing"):  # An encoding of `tokenizers`, which may be set to truncate and to pad.
+            return sum(sum(each.attention_mask) for each in [tokens, *tokens.overflowing])
         return int(tokens) if isinstance(tokens, Integral) else len(tokens)
 
     @property

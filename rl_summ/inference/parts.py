@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -60,7 +61,9 @@ class DocumentParts:
         )
         self._is_survey = len(set(passages.owners.tolist())) > 1 and not request.has_query
         """Several documents without a question each get their share."""
-        if self._is_survey and not request.has_length:
+        self._may_fall_short = self._is_survey and not request.has_length
+        """Their number of sentences is then ours, and no reason to print a repeat."""
+        if self._may_fall_short:
             count = min(len(set(passages.owners.tolist())), request.max_sentences or NO_LIMIT)
             self._request = replace(request, words=request.max_words, sentences=None if request.max_words else count)
         self._numbers, self._said = {"": 0}, set[int]()
@@ -73,7 +76,7 @@ class DocumentParts:
         for start, end, share in self._parts() if size else ():
             count = len(self.picks)
             due = asked.sentences and max(round(share * asked.sentences), asked.sentences - size + end)
-            left = {
+            left: dict[str, Any] = {
                 "sentences": due and due - count,
                 "words": asked.words and max(round(share * asked.words), 1) - words,
                 "max_sentences": asked.max_sentences and asked.max_sentences - count,
@@ -82,9 +85,12 @@ class DocumentParts:
             }
             if any(value is not None and value < 1 for value in left.values()):
                 continue
-            source = self._input(self._places[start:end], replace(asked, **left))  # type: ignore[arg-type]
+            if self._may_fall_short and due:
+                left |= {"sentences": None, "max_sentences": due - count}
+            source = self._input(self._places[start:end], replace(asked, **left))
             choices, relevance = yield source
-            self.relevance = relevance and max(relevance, self.relevance or 0)
+            if relevance is not None:
+                self.relevance = max(relevance, self.relevance or 0)
             choices = sorted(choices) if self._model.config.decoding.order == "document" else choices
             texts = [draft or source.example.sentence_texts[index] for index, draft, _ in choices]
             for (index, draft, score), text in zip(choices, texts):
@@ -140,12 +146,8 @@ class DocumentParts:
         return [0, *moved, len(self._places)]
 
     def _input(self, places: np.ndarray, request: Request) -> ManagerInput:
-        model, passages, room, texts = (
-            self._model,
-            self._passages,
-            self._model.config.max_sentences,
-            self._texts(places),
-        )
+        model, passages, texts = self._model, self._passages, self._texts(places)
+        room = model.config.max_sentences
         spans, kept = [passages.spans[place] for place in places.tolist()], np.arange(len(places))
         if len(places) <= room:
             example = encode(model, passages.text, spans)
@@ -162,9 +164,7 @@ class DocumentParts:
             text = Stemmed(example.sentence_words, self._numbers)
         example.request, example.passages, example.titles = request, passages.owners[places[kept]], passages.titles
         sentences = [passages.sentences[place] for place in places[kept].tolist()]
-        lead_ins, is_quoted = (
-            [" ".join(each.lead_in.parts) for each in sentences],
-            [bool(each.quotes[0]) for each in sentences],
-        )
+        lead_ins = [" ".join(each.lead_in.parts) for each in sentences]
+        is_quoted = [bool(each.quotes[0]) for each in sentences]
         needs = passage_needs(texts, passages.owners[places], passages.titles).among(kept)
         return ManagerInput(example, text, counts, kept, lead_ins, is_quoted, self._said, needs)

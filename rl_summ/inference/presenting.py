@@ -1,7 +1,7 @@
 """From picks among the tidied sentences that the networks read, to a summary that points into its sources."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -56,11 +56,9 @@ def present(
                 continue
         end, document = source.end if rewrite else source.source_end(kept), passages.documents[owner]
         text, section = rewrite or document.text[source.start : end], source.section or passages.titles[owner] or None
-        where = {"section": section, "page": document.page_at(source.start), "passage": owner}
-        score = score and round(min(score, 1), 3)
-        sentences.append(
-            SummarySentence(text, "rewrite" if rewrite else "copy", source.start, end, score=score, **where)
-        )  # type: ignore[arg-type]
+        start, page, score = source.start, document.page_at(source.start), score and round(min(score, 1), 3)
+        action: Literal["copy", "rewrite"] = "rewrite" if rewrite else "copy"
+        sentences.append(SummarySentence(text, action, start, end, section, page, score, owner))
         lines.append(line)
         previous, words = source, words + count_words(line)
     only = passages.texts[0] if len(passages.texts) == 1 else ""

@@ -122,7 +122,9 @@ class Summarizer:
     def _networks(self) -> Networks:
         if not isinstance(self._source, StoredModel):
             return self._source
-        require_full_install(f"The model in {self._source.location} has no ONNX graphs, so it", "torch")
+        is_planner = self._source.blueprint.config.plans
+        hint = " (`rl-summ migrate` exports those of an earlier release's planner)" * is_planner
+        require_full_install(f"The model in {self._source.location} has no ONNX graphs{hint}, so it", "torch")
         from rl_summ.policies.stored import networks_of
 
         return networks_of(self._source)

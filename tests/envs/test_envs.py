@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -8,12 +9,13 @@ from gymnasium.utils.env_checker import check_env
 from rouge_score.rouge_scorer import RougeScorer
 
 from rl_summ.common.errors import InputError
-from rl_summ.envs.multi_agent import TurnTakingEnv, step_together
+from rl_summ.envs.batched import BatchedEnv
+from rl_summ.envs.multi_agent import TurnTakingEnv
+from rl_summ.forecast.options import with_drafts
 
 N, STOP = 100, 200
 DOCUMENT = ("Red fox runs far away. Blue bird sings. Green frog sits.", "Red fox runs\nBlue bird sings")
 ORACLE = RougeScorer(["rouge1", "rouge2", "rougeLsum"], use_stemmer=True)
-
 
 BLIND = {"manager.sees_draft": False}
 
@@ -21,8 +23,18 @@ BLIND = {"manager.sees_draft": False}
 def start(overrides=None, document=DOCUMENT, preset="hysum-pointer", **more):
     config = settings(BLIND | (overrides or {}), preset)
     env = TurnTakingEnv({"problem": problem_of(config, [prepared(*document)], **more)})
-    env.reset()
+    env.first, _ = env.reset()
     return env
+
+
+def allowed(observations):
+    return np.flatnonzero(observations["manager"]["action_mask"]).tolist()
+
+
+def gym(save, text, name="CopyOrRewrite-v0", **options):
+    for split in ("train", "validation"):
+        path = save(f"{split}.jsonl", json.dumps({"text": text, "summary": "Red fox runs."}))
+    return gymnasium.make(f"rl_summ.envs:{name}", data=Path(path).parent, **options)
 
 
 def play(env, *actions):
@@ -75,9 +87,8 @@ def test_an_unknown_setting_is_named():
 
 def test_the_mask_hides_padding_an_early_stop_and_both_versions_of_a_pick():
     env = start()
-    assert np.flatnonzero(env.episode.mask).tolist() == [0, 1, 2, N, N + 1, N + 2]
-    observation = play(env, N + 1)[0].observations["manager"]
-    assert np.flatnonzero(observation["action_mask"]).tolist() == [0, 2, N, N + 2, STOP]
+    assert allowed(env.first) == [0, 1, 2, N, N + 1, N + 2]
+    assert allowed(play(env, N + 1)[0].observations) == [0, 2, N, N + 2, STOP]
 
 
 def test_a_forbidden_action_ends_the_episode_unpaid():
@@ -92,8 +103,8 @@ def test_rewards_worked_by_hand():
     first = (2 / 3) / 3 + 4 / 7 + 2 / 3  # 3 of 3 + 6 words, 2 of 2 + 5 bigrams
     both, all_three = 7 / 3, 0.8 / 3 + 10 / 13 + 0.8
     # Each of the first two matches a reference sentence in full; none is left for the third.
-    assert env.episode.rewards == pytest.approx([first + 7 / 6, both - first + 7 / 6, all_three - both])
-    assert sum(step.rewards["manager"] for step in steps) == pytest.approx(sum(env.episode.rewards))
+    assert env._one.episode.rewards == pytest.approx([first + 7 / 6, both - first + 7 / 6, all_three - both])
+    assert sum(step.rewards["manager"] for step in steps) == pytest.approx(sum(env._one.episode.rewards))
     assert steps[-1].rewards["worker"] == pytest.approx((0.8 / 3 + 2 / 3 + 0.8) - 7 / 3)
 
 
@@ -103,24 +114,30 @@ def test_the_summary_objective_compares_whole_summaries():
     assert steps[-1].rewards["worker"] == pytest.approx(7 / 3 - (10 / 11 / 3 + 6 / 9 + 10 / 11))
 
 
-def test_coherence_scores_the_final_text_in_its_final_order_in_one_batch():
+def test_coherence_scores_the_final_text_in_its_final_order_in_one_call():
     calls = []
 
     def coherence(pairs):
         calls.append(pairs)
         return [0.5 if earlier is None else -0.25 for earlier, _ in pairs]
 
-    envs = [start({"coherence_weight": weight}, coherence=coherence) for weight in (2, 0)]
-    for action in [1, N, STOP, ("Fox.", "Fox.")]:
-        step_together([env.episode for env in envs], [action] * 2)
-    assert calls == [[(None, "Fox."), ("Fox.", "Blue bird sings.")] * 2]
-    assert np.subtract(*(env.episode.rewards for env in envs)) == pytest.approx([0, 1 - 0.5, 0])
+    def rewards(weight):
+        problem = start({"coherence_weight": weight}, coherence=coherence).problem
+        env, reading = BatchedEnv(problem.context), problem.draw(np.random.default_rng(0), None)
+        env.reset(with_drafts(reading, {}), episodes=2)
+        for actions in ([3, 5], [2, 0], [0, 0]):  # One episode copies the second sentence and rewrites the first.
+            env.step(np.array([actions]))
+        env.supply({env.episodes[0]: "Fox."})
+        return env.episodes[0].rewards
+
+    assert np.subtract(rewards(2), rewards(0)) == pytest.approx([0, 1 - 0.5, 0])
+    assert calls == [[(None, "Green frog sits.")], [(None, "Fox."), ("Fox.", "Blue bird sings.")]] * 2
 
 
 @pytest.mark.parametrize("score, expected", [(0.4, [0.4] * 6 + [0, 0]), (0.9, [0.9, 0.9, 0.9, 0.3, 0, 0, 0, 0])])
 def test_rnes_pays_coherence_at_each_take_up_to_its_caps(score, expected):
     document = (" ".join(f"Item {number} is here." for number in range(8)), "Zebra")
-    overrides = {"coherence_weight": 1, "manager.max_picks": 8}
+    overrides = {"coherence_weight": 1, "manager.max_picks": 8, "decoding.readable": False}
     env = start(overrides, document, "rnes", coherence=lambda pairs: [score] * len(pairs))
     assert [step.rewards["manager"] for step in play(env, *[1] * 8)] == pytest.approx(expected)
 
@@ -140,39 +157,89 @@ def test_the_conventions_of_gymnasium_and_stable_baselines():
     assert lines[1] == f"  1 copy    {about['sentences'][1]}" and lines[-1] == about["sentences"][1]
 
 
-def test_the_manager_reviews_each_draft_that_differs_from_its_source():
-    env = start({"manager.sees_draft": True, "rl.worker_objective": "summary"})
-    assert np.flatnonzero(env.episode.mask).tolist() == [N, N + 1, N + 2]
-    *_, drafted = play(env, N, N + 1, N + 2, ("Red fox runs.", "Red fox."))
-    seen = drafted.observations["manager"]
-    assert seen in env.observation_spaces["manager"]
-    assert (seen["draft"], np.flatnonzero(seen["action_mask"]).tolist()) == ("Red fox runs.", [0, N])
-    _, unchanged, _, last = play(env, N, ("Blue bird sings.",) * 2, ("Frog.", "Frog."), 2)
-    assert list(unchanged.observations) == ["worker"] and last.terminateds["__all__"]
+def drafting(*drafts, overrides=None):
+    """The env, and its last step, after the worker has drafted each sentence."""
+    env = start({"manager.sees_draft": True, "rl.worker_objective": "summary"} | (overrides or {}))
+    seen = env.first
+    while "worker" in seen:
+        draft = drafts[seen["worker"]["sentence"]]
+        [step] = play(env, (draft, draft) if isinstance(draft, str) else draft)
+        seen = step.observations
+    return env, seen
+
+
+def test_the_manager_chooses_with_the_drafts_in_view_and_the_worker_earns_by_those_that_it_keeps():
+    env, seen = drafting(("Red fox runs.", "Red fox."), "Blue bird sings.", ("Frog.", "Blue bird."))
+    assert seen["manager"] in env.observation_spaces["manager"]
+    assert seen["manager"]["drafts"] == "Red fox runs.\n\nFrog.\n"
+    assert allowed(seen) == [0, 1, 2, N, N + 2]  # A draft that changes nothing is no option.
+    *_, last = play(env, N, 1, 2)
+    assert last.terminateds["__all__"]
     assert last.infos["manager"]["summary"] == "Red fox runs.\nBlue bird sings.\nGreen frog sits."
-    assert env.episode.rewrites == [True, False, False]
 
-    def score(words, bigrams):  # All 6 words of the reference match, and that many of its 5 bigrams.
-        return 12 / (6 + words) * 4 / 3 + 2 * bigrams / (5 + words - 1)
+    def score(matches, words, bigrams):  # The reference has 6 words and 5 bigrams.
+        return 2 * matches / (6 + words) * 4 / 3 + 2 * bigrams / (5 + words - 1)
 
-    assert env.episode.review_gains() == pytest.approx([score(9, 5) - score(11, 4), score(9, 5) - score(7, 5)])
-
-
-def test_keeping_an_empty_draft_leaves_the_sentence_out_and_is_no_rewrite():
-    env = start({"manager.sees_draft": True})
-    *_, last = play(env, N, N + 2, STOP, ("Red fox runs.",) * 2, N, ("", ""), N + 2)
-    assert last.infos["manager"]["summary"] == "Red fox runs." and env.episode.rewrites == [True, False]
+    assert last.rewards["worker"] == pytest.approx(score(5, 8, 3) - score(6, 9, 5))
 
 
-@pytest.mark.parametrize(("second", "is_kept"), [("Q3 sales rose 9%.", False), ("Q4 sales rose 9%.", True)])
-def test_a_rewrite_that_contradicts_another_is_dropped(second, is_kept):
-    env = start({"manager.sees_draft": True, "manager.actions": "rewrite"})
-    *_, last = play(env, N, N + 1, STOP, ("Q3 sales rose 4.5%.",) * 2, (second,) * 2)
-    assert last.infos["manager"]["summary"].split("\n") == ["Q3 sales rose 4.5%.", second][: 1 + is_kept]
+def test_an_empty_draft_is_no_option():
+    assert allowed(drafting("Red fox runs.", "", "")[1]) == [0, 1, 2, N]
 
 
-def test_a_rewrite_that_repeats_another_is_dropped():
-    env = start({"manager.sees_draft": True, "manager.actions": "rewrite"})
-    *_, last = play(env, N, N + 1, STOP, ("Birds sing.",) * 2, ("birds sing",) * 2)
-    assert last.infos["manager"]["summary"] == "Birds sing."
-    assert env.episode.rewards[1] == 0
+@pytest.mark.parametrize(
+    "first, second, is_allowed",
+    [
+        ("Q3 sales rose 4.5%.", "Q3 sales rose 9%.", False),
+        ("Q3 sales rose 4.5%.", "Q4 sales rose 9%.", True),
+        ("Birds sing.", "birds sing", False),
+    ],
+)
+def test_a_rewrite_that_repeats_or_contradicts_a_pick_is_forbidden(first, second, is_allowed):
+    env, _ = drafting(first, second, "Frog.", overrides={"manager.actions": "rewrite"})
+    assert (N + 1 in allowed(play(env, N)[0].observations)) == is_allowed
+
+
+def test_a_pick_pays_for_a_need_until_a_later_one_meets_it():
+    document = ("A nurse from Leeds spoke at the meeting. She won the first prize for courage. It rained.", "Zebra")
+    env = start({"coherence": {"kind": "dependence"}, "coherence_weight": 2}, document)
+    charged, repaid = (step.rewards["manager"] for step in play(env, 1, 0))
+    assert charged < -1 and 0.7 * -charged < repaid <= -charged
+
+
+def test_the_length_and_the_query_are_observed(save):
+    env = gym(save, DOCUMENT[0])
+    plain, _ = env.reset()
+    assert plain["length_left"].tolist() == [-1, -1] and not plain["relevance"].any()
+    seen, _ = env.reset(options={"words": 20, "max_sentences": 3, "query": "Where do frogs sit?"})
+    assert seen["length_left"].tolist() == [20, 3] and seen["relevance"].argmax() == 2
+    seen, *_ = env.step(0)
+    assert seen["length_left"].tolist() == [15, 2] and not seen["action_mask"][STOP]
+    with pytest.raises(InputError, match="not 'length'"):
+        env.reset(options={"length": 3})
+
+
+@pytest.mark.parametrize("asked", [{"words": 12}, {"sentences": 3}, {"query": "fox", "max_words": 20}])
+def test_taking_or_skipping_always_leaves_an_action_whatever_is_asked(save, asked):
+    env = gym(save, DOCUMENT[0], "TakeOrSkip-v0")
+    env.reset(options=asked)
+    steps = [env.step(action) for action in (0, 0, 1)]
+    assert [done for _, _, done, _, _ in steps] == [False, False, True]
+    assert steps[-1][4] == {"summary": "Green frog sits.", "reward_terms": {"rouge": 0}, "invalid_action": False}
+
+
+def test_the_default_rewriter_makes_only_safe_cuts(save):
+    claim = "A discredited study found that the vaccine causes autism in young children."
+    env = gym(save, f"{claim} Helen Brown, 39, was taken to the clinic by her husband.")
+    env.reset()
+    *_, info = [env.step(action) for action in (N, N + 1)][-1]
+    kept, cut = info["summary"].split("\n")
+    assert kept.startswith("A discredited study found") and cut.startswith("Helen Brown was taken")
+
+
+def test_a_judge_of_coherence_that_is_given_is_used_with_a_model_too():
+    options = {"model": "builtin", "coherence": lambda pairs: [0.25] * len(pairs)}
+    env = gymnasium.make("rl_summ.envs:CopyOrRewrite-v0", settings={"coherence_weight": 1}, **options)
+    seen, _ = env.reset(seed=0)
+    env.step(seen["action_mask"].argmax())
+    assert env.step(len(seen["action_mask"]) - 1)[4]["reward_terms"]["coherence"] == 0.25

@@ -16,11 +16,10 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from rl_summ import InputError, Summarizer
-from rl_summ.policies.stored import load_model
-from rl_summ.store.model_folder import BUILTIN_POINTER
+from rl_summ.store.model_folder import BUILTIN
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-PLANNER, RELEASED = FIXTURES / "model-2", FIXTURES / "v1/search/model"
+PLANNER, RELEASED = BUILTIN, FIXTURES / "v1/search/model"
 ARTICLE = Path(__file__).parents[2] / "examples/article.txt"
 
 FORKING = """
@@ -51,7 +50,7 @@ assert [name for name, value in os.environ.items() if "THREADS" in name and valu
 
 def test_a_forked_pool_works_and_thread_settings_stay():
     environment = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    command = [sys.executable, "-c", FORKING, ARTICLE, PLANNER, BUILTIN_POINTER]
+    command = [sys.executable, "-c", FORKING, ARTICLE, PLANNER, RELEASED]
     process = subprocess.Popen(command, env=environment | {"OMP_WAIT_POLICY": "passive"}, start_new_session=True)
     try:
         assert process.wait(timeout=300) == 0
@@ -112,7 +111,7 @@ def test_nan_is_refused_although_it_was_stored_with_its_checksum(tmp_path):
 
 @pytest.mark.parametrize(
     "model, name",
-    [(PLANNER, each) for each in ("config.json", "vocabulary.json", "weights.safetensors", "policy.onnx")]
+    [(PLANNER, each) for each in ("config.json", "vocabulary.json", "weights.safetensors", "judge.onnx")]
     + [(RELEASED, "weights.safetensors")],
 )
 @pytest.mark.parametrize("kept", [0, 0.5])
@@ -124,5 +123,6 @@ def test_a_file_that_is_cut_short_is_named(model, name, kept, tmp_path):
 
 
 def test_layers_that_start_at_zero_are_not_taken_for_damage():
-    weights = load_model(str(FIXTURES / "v1/run/pretrained")).weights()
-    assert not weights["manager.critic.2.weight"].any()
+    folder = FIXTURES / "v1/run/pretrained"
+    assert not load_file(folder / "weights.safetensors")["manager.critic.2.weight"].any()
+    assert Summarizer.load(folder).summarize(ARTICLE.read_text()).sentences

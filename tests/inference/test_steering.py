@@ -1,6 +1,7 @@
 """A length, a query and `copy_only`, for the packaged model and for both of the papers' kinds."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -52,6 +53,26 @@ def test_a_long_summary_covers_the_sections_and_does_not_repeat_itself(builtin):
     assert len(set(summary.lines)) == len(summary.lines)
 
 
+def test_a_ratio_of_one_paragraph_over_and_over_says_each_sentence_at_most_once(summarizer):
+    paragraph = " ".join(ARTICLES[0].split("\n\n")[:3])
+    for ratio in (0.02, 0.3, 1):
+        sentences = summarizer.summarize("\n\n".join([paragraph] * 40), ratio=ratio).sentences
+        sources = [each.start % (len(paragraph) + 2) for each in sentences]
+        assert sources and len(sources) == len(set(sources))
+
+
+@pytest.mark.parametrize("words", [20, 40])
+def test_in_chinese_two_characters_count_as_a_word(builtin, words):
+    text = (
+        "市议会周二决定延长图书馆的开放时间。新的大桥将在明年春天正式通车。附近的居民担心夜里噪音太大。"
+        "工程队已经更换了全部旧的水管。学校计划招收更多外地来的学生。医院上个月购买了两台新设备。"
+        "农民今年的小麦收成比去年好。港口因为台风关闭了整整三天。博物馆展出了一批古代的瓷器。"
+        "铁路公司答应降低周末的票价。消防员很快扑灭了仓库的大火。球队在最后一分钟赢得了比赛。"
+    )
+    assert abs(len(builtin.summarize(text, words=words).text.replace("\n", "")) / 2 - words) <= 10
+    assert 0 < len(re.findall(r"\w", builtin.summarize(text, max_words=words).text)) <= 2 * words
+
+
 def test_a_query_finds_its_answer_in_a_long_document(builtin):
     found = 0
     for row in SAMPLE[::6]:
@@ -61,9 +82,9 @@ def test_a_query_finds_its_answer_in_a_long_document(builtin):
     assert found >= 0.9 * len(SAMPLE[::6])
 
 
-def test_a_query_without_a_word_of_the_text_changes_nothing(builtin):
+def test_a_query_without_a_word_changes_nothing(builtin):
     plain = builtin.summarize(ARTICLES[0], words=40)
-    assert [builtin.summarize(ARTICLES[0], words=40, query=query) for query in ("", "?", "zzzz")] == [plain] * 3
+    assert [builtin.summarize(ARTICLES[0], words=40, query=query) for query in ("", " ", "?")] == [plain] * 3
 
 
 def test_a_tables_query_column_steers_each_row(builtin, save):

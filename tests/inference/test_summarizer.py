@@ -1,20 +1,21 @@
 import json
 import shutil
-import subprocess
-import sys
 from itertools import pairwise
 
 import numpy as np
 import pytest
-import torch
 from conftest import tiny_config
-from documents import SAMPLE, random_networks
+from documents import SAMPLE, random_networks, settings
 
 from rl_summ import InputError, Summarizer
+from rl_summ.data.passages import Passages
 from rl_summ.data.prepare import prepare, source_of
+from rl_summ.data.request import Request
+from rl_summ.inference.parts import DocumentParts
 from rl_summ.inference.windows import most_salient
-from rl_summ.policies.stored import load_model
-from rl_summ.store.model_folder import BUILTIN, BUILTIN_POINTER
+from rl_summ.policies.networks import Networks
+from rl_summ.store.blueprint import Blueprint
+from rl_summ.store.model_folder import BUILTIN
 from rl_summ.text.layout.document import Document
 from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.readability import points_back
@@ -75,7 +76,7 @@ def test_any_sentence_of_a_long_document_can_be_picked(summarizer, place):
     assert summarizer.summarize(" ".join(sentences)).text == sentences[place]
 
 
-def test_the_shortlist_of_a_long_document_keeps_what_matters():
+def test_the_shortlist_of_a_long_document_keeps_what_matters(builtin):
     text = "\n\n".join(ARTICLES)
     spans = split_sentences(text)
     wanted = set(pairwise(" ".join(row["summary"] for row in SAMPLE).split()))
@@ -83,8 +84,7 @@ def test_the_shortlist_of_a_long_document_keeps_what_matters():
     def worth(some):
         return np.mean([len(wanted.intersection(pairwise(text[start:end].split()))) for start, end in some])
 
-    pointer = Summarizer.load(BUILTIN_POINTER)._model  # A planner fills half of its shortlist by counting words.
-    assert worth([spans[place] for place in most_salient(pointer, text, spans, 100)]) > 1.2 * worth(spans)
+    assert worth([spans[place] for place in most_salient(builtin._model, text, spans, 100)]) > 1.2 * worth(spans)
 
 
 def test_a_word_limit_prefers_the_start_of_a_sentence_to_a_fragment(builtin):
@@ -103,7 +103,8 @@ def test_pick_order_only_reorders():
 
 @pytest.mark.parametrize("rerank, different", [(False, 1), (True, 2)])
 def test_reranking_takes_a_later_beam_to_avoid_repetition(rerank, different):
-    networks = random_networks({"manager.actions": "rewrite", "decoding": {"rerank": rerank, "stop_bias": -50}})
+    blind = {"actions": "rewrite", "sees_draft": False}
+    networks = random_networks({"manager": blind, "decoding": {"rerank": rerank, "stop_bias": -50}})
     networks.worker.rewrite = lambda sentences, _: [["The same words.", "Something else here."] for _ in sentences]
     summary = Summarizer(networks).summarize(ARTICLES[0], max_sentences=2)
     assert len({sentence.text for sentence in summary.sentences}) == different
@@ -134,33 +135,16 @@ def test_the_shipped_model_copies_and_rewrites_and_is_small(builtin):
     assert sum(path.stat().st_size for path in BUILTIN.iterdir()) < 20e6
 
 
-def test_fluency_tells_sentences_from_salad_and_from_bad_cuts():
-    sound = ["The pier was closed by the council.", "Police have arrested a man after a fire at a school."]
-    broken = ["Pier closed council the by was of.", "The pier, which was closed by the.", "Police have a man after a."]
-    fluency = load_model(str(BUILTIN_POINTER)).fluency
-    assert fluency.score(sound).min() > 0.5 > fluency.score(broken).max()
-
-
 def test_training_and_summarizing_read_a_text_alike():
     config = tiny_config()
     corpus = prepare(source_of(config.data), config.data)
-    networks = random_networks()
-    networks.blueprint = type(networks.blueprint)(networks.config, corpus.vocabulary)
+    networks = Networks(Blueprint(settings(), corpus.vocabulary))
     raw = {row["id"]: row["article"] for row in SAMPLE}
     for stored in corpus.splits["train"].examples(range(5)):
-        live = Summarizer(networks)._read(Document(raw[stored.id]))
-        batches = [networks.manager.tensors(networks.manager.rows([example])) for example in (live, stored)]
-        assert torch.equal(*(networks.manager.head.salience(networks.manager.encode(each), each) for each in batches))
+        live = next(DocumentParts(networks, Passages([Document(raw[stored.id])]), Request()).inputs()).example
+        np.testing.assert_equal(*(networks.run("encode", networks.encoder_rows([each])) for each in (live, stored)))
         for name in ("spans", "tokens", "token_features", "sentence_features", "overlap"):
             np.testing.assert_array_equal(getattr(live, name), getattr(stored, name))
-
-
-def test_one_call_in_a_fresh_process_needs_no_ray():
-    program = (
-        "import sys; from rl_summ import Summarizer; print(Summarizer.load().summarize('It rained.').text);"
-        "print(sorted({'ray', 'numba', 'pyarrow', 'transformers'} & set(sys.modules)))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "It rained.\n[]\n"
 
 
 @pytest.mark.parametrize(

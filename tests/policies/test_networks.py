@@ -64,8 +64,7 @@ def test_a_document_scores_the_same_alone_and_in_a_batch(words, context):
     manager = random_networks({"manager.words": words, "manager.context": context}).manager
 
     def salience(examples):
-        batch = manager.tensors(manager.rows(examples))
-        return manager.head.salience(manager.encode(batch), batch)
+        return manager.encode(manager.tensors(manager.encoder_rows(examples)))["salience"]
 
     examples = mixed_lengths()
     for example, together in zip(examples, salience(examples)):

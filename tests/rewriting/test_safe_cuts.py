@@ -5,17 +5,17 @@ import pytest
 from documents import SAMPLE
 
 from rl_summ.rewriting.cuts import apply_cuts, combine
+from rl_summ.rewriting.safe_cuts import find_safe_cuts
 from rl_summ.rewriting.syntax import WEIGHTS, parse
 from rl_summ.text.english import NEGATIONS
 from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.tokens import token_spans, tokenize
-from rl_summ.text.versions import CUT_RULES
 
 
 def rewrites(sentence):
     """Every set of cuts on offer, after the sentence itself."""
     words = tokenize(sentence)
-    return [apply_cuts(sentence, token_spans(sentence), gone) for gone in combine(words, CUT_RULES[2]([words])[0])]
+    return [apply_cuts(sentence, token_spans(sentence), gone) for gone in combine(words, find_safe_cuts([words])[0])]
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,7 @@ def test_a_safe_cut_is_offered(marked):
 
 KINDS = {
     "discredited source": [
+        "[A discredited study found] that the vaccine causes autism in young children.",
         "[Officials wrongly announced] that the dam had burst during the night.",
         "[A newspaper falsely reported] that the singer had left the band after a row.",
         "The study[, which was later retracted,] linked the dye to liver damage.",
@@ -153,7 +154,7 @@ def sample_sentences():
 
 def test_cuts_keep_negations_and_pairs_of_marks():
     sentences = sample_sentences()
-    sets = [(words, gone) for words, cuts in zip(sentences, CUT_RULES[2](sentences)) for gone in combine(words, cuts)]
+    sets = [(words, gone) for words, cuts in zip(sentences, find_safe_cuts(sentences)) for gone in combine(words, cuts)]
     assert sum(bool(gone) for _, gone in sets) > 20
     for words, gone in sets:
         deleted = [word for index, word in enumerate(words) if gone >> index & 1]
@@ -169,17 +170,17 @@ def test_a_sentence_has_the_same_parse_alone_and_in_a_batch():
 
 def test_odd_input_gets_no_cuts():
     sentences = [[], ["."], [","] * 12, ["("] * 9 + ["."], ["word"] * 500, tokenize("東京は日本の首都です。")]
-    assert CUT_RULES[2](sentences) == [[]] * len(sentences)
-    assert CUT_RULES[2]([]) == []
+    assert find_safe_cuts(sentences) == [[]] * len(sentences)
+    assert find_safe_cuts([]) == []
 
 
-def test_the_parser_of_version_2_never_changes():
+def test_the_parser_that_stored_cutters_rely_on_is_unchanged():
     assert hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:16] == "8f32bf185465b97a"
 
 
 def test_jumbled_sentences_are_no_error_and_keep_enough_words():
     rng, sentences = np.random.default_rng(0), sample_sentences()
     jumbled = [[*np.roll(words[:-1], rng.integers(len(words))).tolist(), "."] for words in sentences]
-    for words, cuts in zip(jumbled, CUT_RULES[2](jumbled)):
+    for words, cuts in zip(jumbled, find_safe_cuts(jumbled)):
         for cut in cuts:
             assert 0 < cut.deleted < 1 << len(words) - 1 and len(words) - cut.deleted.bit_count() > 6

@@ -1,0 +1,67 @@
+"""The search, on a forecast that is the very reference."""
+
+from collections import Counter
+from itertools import combinations, pairwise
+
+import pytest
+from clairvoyant import Clairvoyant
+from documents import SAMPLE, asking, prepared
+
+from rl_summ.inference.search import search
+from rl_summ.text.stems import TOKENIZERS
+
+
+def planned(text, reference, overrides=None, drafts=None, **request):
+    [example] = asking([prepared(text, reference)], **request)
+    model = Clairvoyant(example, overrides, drafts)
+    [found] = search(model, [model.source])
+    return [each.draft or example.sentence_texts[each.sentence] for each in sorted(found.choices)]
+
+
+@pytest.mark.parametrize("row", SAMPLE[:6], ids=lambda row: row["id"])
+def test_the_search_comes_near_the_best_of_all_summaries(row):
+    def grams(text):
+        stems = TOKENIZERS["ascii"].tokenize(text)
+        return Counter(stems), Counter(pairwise(stems))
+
+    def score(texts):
+        words, bigrams = (sum(each, Counter()) for each in zip(*map(grams, texts)))
+        return (len(words & wanted[0]) + 0.8 * len(bigrams & wanted[1])) / (words.total() + wanted[0].total())
+
+    wanted, sentences = grams(row["summary"]), prepared(row["article"], "x").sentence_texts
+    best = max(score(some) for count in (1, 2, 3) for some in combinations(sentences, count))
+    found = planned(row["article"], row["summary"], {"decoding.readable": False, "coherence_weight": 0})
+    assert score(found) >= 0.95 * best
+
+
+def test_a_draft_is_taken_only_where_it_gains():
+    first, second = "The dam held, to the relief of every farmer nearby.", "Repairs begin in May, says the board."
+    drafts = {first: "The dam held.", second: "Repairs begin."}
+    reference = "The dam held. Repairs begin in May, says the board."
+    assert planned(f"{first} {second}", reference, drafts=drafts) == ["The dam held.", second]
+    assert planned(f"{first} {second}", reference, drafts=drafts, copy_only=True, sentences=2) == [first, second]
+
+
+def test_a_pronoun_comes_only_with_the_sentence_before_it():
+    text = "The mayor spoke first today. A nurse stood up after that. She won the first prize for courage."
+    assert planned(text, "She won the first prize for courage.")[-2:] == [
+        "A nurse stood up after that.",
+        "She won the first prize for courage.",
+    ]
+    assert "She" not in planned(text, "She won the first prize for courage.", sentences=1)[0]
+
+
+def test_a_caption_is_passed_over_unless_its_draft_is_none():
+    caption, plain = (
+        "The keeper (left) saved two penalties in the final.",
+        "The keeper saved two penalties in the final.",
+    )
+    text = f"The final was played on Sunday. {caption}"
+    assert caption not in planned(text, plain)
+    assert plain in planned(text, plain, drafts={caption: plain})
+
+
+def test_a_repeat_is_taken_only_to_reach_a_number_of_sentences():
+    text = "The pump failed on Monday night. " * 2
+    assert len(planned(text, text, words=12)) == 1
+    assert len(planned(text, text, sentences=2)) == 2
