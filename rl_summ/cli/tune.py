@@ -17,7 +17,7 @@ from rl_summ.common.console import printable, say
 if TYPE_CHECKING:
     from rl_summ.tuning.ledger import Ledger
 
-_MEASURES = ("rouge1", "rouge2", "rougeLsum", "copy_rate")
+_MEASURES = ("rouge1", "rouge2", "rougeLsum", "copy_rate", "unmet_needs")
 
 
 def tune(
@@ -52,7 +52,7 @@ def tune(
 
 
 def _table(ledger: Ledger) -> str:
-    lines = [["trial", *ledger.plan.varied, "status", "updates", "score", *_MEASURES]]
+    lines = [["trial", *ledger.plan.varied, "status", "updates", f"score ({ledger.metric})", *_MEASURES]]
     for row in map(ledger.row, ledger.ranked()):
         figures = [_figure(row["score"], ledger.metric), *(_figure(row["validation"].get(n), n) for n in _MEASURES)]
         cells = [row["name"], *map(_as_word, map(row["settings"].get, ledger.plan.varied)), row["status"]]

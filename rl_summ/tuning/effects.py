@@ -10,6 +10,7 @@ _DEFINE_THE_SCORE = (
     "data.source",
     "data.text_column",
     "data.summary_column",
+    "data.query_column",
     "data.summaries",
     "data.teacher",
     "data.format",
@@ -30,8 +31,13 @@ def check_searchable(keys: Iterable[str], trials: Sequence[Config]) -> None:
     if any(config.rl.keep == "last" for config in trials):
         raise InputError("A search ranks trials by their best validation, so it needs rl.keep=best.")
     for key in keys:
-        if key.startswith(_DEFINE_THE_SCORE) or key.startswith(_defining_the_reward(trials[0])):
+        if key.startswith(_DEFINE_THE_SCORE):
             raise InputError(f"{key} cannot be searched: the trials' scores would not be comparable.")
+        if key.startswith(defining_the_reward(trials[0])):
+            raise InputError(
+                f"{key} changes {trials[0].rl.selected_measure}, so the trials' scores would not be comparable. "
+                "Name a fixed measure with rl.select_by."
+            )
         reasons = [next((why for idle, why in _idle(config) if key.startswith(idle)), None) for config in trials]
         if all(reasons):
             raise InputError(f"Searching {key} would have no effect: {reasons[0]}.")
@@ -46,14 +52,14 @@ def check_searchable_when_fine_tuning(keys: Iterable[str]) -> None:
             )
 
 
-def _defining_the_reward(config: Config) -> tuple[str, ...]:
+def defining_the_reward(config: Config) -> tuple[str, ...]:
     """The beginnings of the keys that change what the selected reward measures."""
     name = config.rl.selected_measure.partition("reward/")[2]
-    judge = ("coherence.", "coherence_training.")
+    judge: tuple[str, ...] = ("coherence.", "coherence_training.")
     if name == "total":
         return "rewards.", "coherence_weight", "worker_reward_weight", "target_words", *judge
-    others = {"coherence": judge, "coverage": ("target_words",), "length": ("target_words",)}
-    return f"rewards.{name}.function", *others.get(name, ())
+    others = {"coherence": judge} | dict.fromkeys(("coverage", "length", "answer"), ("target_words",))
+    return f"rewards.{name}.function", f"rewards.{name}.options", *others.get(name, ())
 
 
 def _idle(config: Config) -> Iterator[Idle]:

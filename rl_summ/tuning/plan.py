@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,7 +13,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.config.loading import PRESETS, Begun, Commands, changed, command_of, flatten, load_config, read_yaml
 from rl_summ.config.schema import OTHER_NAMES, Config
 from rl_summ.config.section import Section
-from rl_summ.tuning.effects import check_searchable
+from rl_summ.tuning.effects import check_searchable, defining_the_reward
 
 Point = dict[str, Any]
 """One trial's values of the searched settings, by dotted key."""
@@ -108,6 +108,8 @@ def load_plan(file: str, overrides: Mapping[str, Any], begun: Begun | None = Non
         config = load_config(base, fixed, begun=begun)
     except InputError:  # A fixed setting may need a searched one, as a reward's weight needs its function.
         config = load_config(base, fixed | {key: each.values[0] for key, each in space.items()}, begun=begun)
+    commands = command_of(base, fixed)
+    config = _able_to_rank(config, space, *commands.values())
     seeds = _seeds(options, config, space)
     if not space:
         if len(seeds) < 2:
@@ -117,7 +119,15 @@ def load_plan(file: str, overrides: Mapping[str, Any], begun: Begun | None = Non
     check_searchable(space, [changed(config, point) for point in _extremes(space)])
     usual_stopping = options.method == "optuna" and not seeds
     early_stopping = usual_stopping if options.early_stopping is None else options.early_stopping
-    return Plan(config, space, options.method, _size(options, space), early_stopping, seeds, command_of(base, fixed))
+    return Plan(config, space, options.method, _size(options, space), early_stopping, seeds, commands)
+
+
+def _able_to_rank(config: Config, space: Mapping[str, Range], chosen: Sequence[str]) -> Config:
+    """Unless the user chose otherwise, trials keep their best weights, and go by ROUGE if their rewards differ."""
+    needed = {"rl.keep": "best"}
+    if config.data.summaries and any(key.startswith(defining_the_reward(config)) for key in space):
+        needed["rl.select_by"] = "mean"
+    return changed(config, {key: value for key, value in needed.items() if key not in chosen})
 
 
 def _seeds(options: Options, config: Config, space: Mapping[str, Range]) -> tuple[int, ...]:

@@ -165,7 +165,7 @@ class _Recorder(tune.Callback):
         elif "stage" in result:
             line = f"{own.name} {result['stage']} update {result['update']}"
             if own.history and own.history[-1]["update"] == result["update"]:
-                line += f"  validation {self._ledger.metric} {own.history[-1][self._ledger.metric]:.2f}"
+                line += f"  validation {self._ledger.metric} {own.history[-1][self._ledger.metric]:.4g}"
             say(line)
 
     def on_trial_complete(self, *, trial: Any, **_: Any) -> None:
@@ -183,4 +183,4 @@ class _Recorder(tune.Callback):
             self._ledger.save()
             if logged := self._logged.get(trial.name):
                 self._loggers.end(logged, failed=status == "failed")
-            say(f"{trial.name} {status}: {error or f'{self._ledger.metric} {self._ledger.score(trial):.2f}'}")
+            say(f"{trial.name} {status}: {error or f'{self._ledger.metric} {self._ledger.score(trial):.4g}'}")

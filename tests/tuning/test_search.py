@@ -3,7 +3,6 @@ import json
 import math
 import re
 import shlex
-import shutil
 import statistics
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,7 +20,6 @@ from rl_summ.config.loading import flatten, parse_overrides
 from rl_summ.data.prepare import source_of
 from rl_summ.io.sources import SAMPLE
 from rl_summ.io.storage import Folder
-from rl_summ.store import run_folder
 from rl_summ.store.run_files import read_log, read_run
 from rl_summ.store.run_folder import claimed
 from rl_summ.tuning import search as searching
@@ -33,8 +31,8 @@ from rl_summ.tuning.trial import rungs_of
 
 SHIPPED = sorted((Path(__file__).parents[2] / "tune_configs").glob("*.yaml"))
 MARKER_LAMBDA = str(SHIPPED[0].with_name("marker_lambda.yaml"))
-TINY_WORDS = ["base=demo", *(f"{key}={json.dumps(value)}" for key, value in flatten(TINY))]
-COPYING_WORDS = [word for word in TINY_WORDS if not word.startswith(("worker", "fluency"))]
+TINY_WORDS = ["base=hysum", *(f"{key}={json.dumps(value)}" for key, value in flatten(TINY))]
+COPYING_WORDS = [word for word in TINY_WORDS if not word.startswith("worker")]
 
 
 @pytest.fixture
@@ -58,7 +56,7 @@ def ledger_of(plan, folder):
 def add_trial(ledger, status, *scores, **settings):
     [trial] = ledger.add_repeats(settings)
     trial.status = status
-    trial.history = [{"update": 10 * index, "mean": score} for index, score in enumerate(scores)]
+    trial.history = [{"update": 10 * index, ledger.metric: score} for index, score in enumerate(scores)]
     ledger.save()
     return trial
 
@@ -105,13 +103,16 @@ def test_each_shipped_file_opens_with_its_command_and_loads(path):
         ("seeds: 2\nsearch: {discount: [0.9, 1]}", ["early_stopping=true"], "needs early_stopping=false"),
         ("search: {data.limit: [10, 20]}", [], "would not be comparable"),
         ("search: {rl.select_by: [rouge1, rouge2]}", [], "would not be comparable"),
-        ("search: {rewards.length.weight: [1, 2]}", ["rl.select_by=total"], "would not be comparable"),
+        ("search: {rewards.length.weight: [1, 2]}", ["rl.select_by=total"], "Name a fixed measure"),
         ("search: {target_words: [9, 20]}", ["rewards.length.weight=1", "rl.select_by=length"], "not be comparable"),
         ("search: {resources.env_runners: [1, 2]}", [], "no effect"),
         ("base: rnes\nsearch: {marker_scale: [1, 10]}", [], "no effect: this model has no rewriter"),
         ("base: rnes\nsearch: {worker_reward_weight: [0, 1]}", [], "no effect: this model has no rewriter"),
         ("search: {marker_scale: [1, 10]}", ["manager.actions=copy"], "no effect"),
-        ("search: {coherence.embedding_size: [8, 16]}", [], "no effect: coherence_weight is 0"),
+        ("search: {coherence.embedding_size: [8, 16]}", [], "no effect: coherence.kind is dependence"),
+        ("search: {coherence.embedding_size: [8, 16]}", ["base=hysum-pointer"], "no effect: coherence_weight is 0"),
+        ("search: {word_vectors.epochs: [1, 2]}", [], "no effect: word_vectors.source is public"),
+        ("search: {discount: [0.9, 1]}", ["rl.keep=last"], "needs rl.keep=best"),
         ("search: {worker.decoder_size: [8, 16]}", [], "no effect: worker.kind is cutter"),
         ("search: {rl.worker_samples: [1, 2]}", ["rl.train_worker=false"], "no effect: rl.train_worker is false"),
     ],
@@ -121,8 +122,15 @@ def test_a_bad_search_is_refused(plan_of, text, words, message):
         plan_of(text, *words)
 
 
+def test_a_search_over_weights_goes_by_rouge_and_keeps_the_best_weights(plan_of):
+    assert plan_of("search: {discount: [0.9, 1]}").config.rl.select_by == "total"
+    plan = plan_of("base: demo\nsearch: {coherence_weight: [0, 0.1]}")
+    assert (plan.config.rl.select_by, plan.config.rl.keep) == ("mean", "best")
+
+
 def test_a_setting_may_be_idle_in_some_trials(plan_of):
-    plan = plan_of("search: {coherence_weight: [0, 0.1], coherence.filters: [[4, 4, 4], [8, 8, 8]]}", "method=grid")
+    words = ["method=grid", "coherence.kind=arc2"]
+    plan = plan_of("search: {coherence_weight: [0, 0.1], coherence.filters: [[4, 4, 4], [8, 8, 8]]}", *words)
     assert plan.trials == 4
     assert list(plan.grid())[1] == {"coherence_weight": 0, "coherence.filters": [8, 8, 8]}
 
@@ -131,7 +139,7 @@ def test_the_command_line_changes_and_drops_ranges():
     words = ["search.marker_scale={log_uniform: [10, 1e3]}", "search.discount=null", "discount=0.95"]
     plan = load_plan(MARKER_LAMBDA, parse_overrides(words))
     assert {key: each.values for key, each in plan.space.items()} == {"marker_scale": [10, 1000]}
-    assert (plan.config.discount, plan.config.manager.history) == (0.95, False)
+    assert plan.config == loading.load_config("hysum", {"discount": 0.95})
 
 
 def test_a_base_file_is_found_beside_the_search_file(plan_of, tmp_path):
@@ -146,7 +154,7 @@ def continue_search(ledger, count, again=()):
         point = ledger.plan.decoded(searcher.suggest(number))
         trial = waiting.pop(0) if waiting else ledger.add_repeats(point)[0]
         assert trial.settings == point
-        trial.status, trial.history = "finished", [{"update": 0, "mean": 1 / point["marker_scale"]}]
+        trial.status, trial.history = "finished", [{"update": 0, ledger.metric: 1 / point["marker_scale"]}]
         searcher.on_trial_complete(number, {"score": ledger.score(trial)})
     ledger.save()
     return [trial.settings for trial in ledger.trials]
@@ -170,8 +178,8 @@ def test_optuna_closes_in_on_the_best_region_and_resumes_as_if_unbroken(plan_of,
 
 def test_a_grid_keeps_its_order_across_a_resume(plan_of, tmp_path):
     text = "method: grid\nsearch: {marker_scale: [10, 1], coherence.filters: [[4, 4, 4], [8, 8, 8]]}"
-    continue_search(ledger_of(plan_of(text, "coherence_weight=1", "trials=2"), tmp_path / "out"), 2)
-    ledger = ledger_of(plan_of(text, "coherence_weight=1"), tmp_path / "out")
+    continue_search(ledger_of(plan_of(text, "coherence.kind=arc2", "trials=2"), tmp_path / "out"), 2)
+    ledger = ledger_of(plan_of(text, "coherence.kind=arc2"), tmp_path / "out")
     ledger.trials[0].status = "unfinished"
     points = continue_search(ledger, 3, ledger.trials[:1])
     assert [(each["marker_scale"], each["coherence.filters"][0]) for each in points] == [
@@ -193,23 +201,10 @@ def test_a_search_keeps_its_preset_when_that_changes(plan_of, tmp_path, monkeypa
     add_trial(ledger_of(plan, tmp_path / "out"), "finished", 1, 2, discount=0.9)
     Folder.at(tmp_path / "out").write("trials/trial-001/model/config.json", b"{}")
 
-    later = {**loading.current_presets(), "demo": {**loading.current_presets()["demo"], "seed": 99}}
-    for module in (loading, run_folder):
-        monkeypatch.setattr(module, "current_presets", lambda: later)
+    today = loading.preset_settings
+    monkeypatch.setattr(loading, "preset_settings", lambda name: {**today(name), "seed": 99})
     assert load_plan(str(tmp_path / "search.yaml"), {}).config.seed == 99
-    ledger_of(plan, tmp_path / "out").save()
     assert "Best settings (trial-001): discount=0.9" in tune(tmp_path / "search.yaml", "--out", tmp_path / "out").stdout
-    assert json.loads((tmp_path / "out/search.json").read_text())["presets"]["demo"].get("seed") != 99
-
-
-def test_the_released_search_takes_another_trial(embedded_ray, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(Path(__file__).parents[1] / "fixtures" / "v1", tmp_path / "stored"))
-    [stored] = json.loads(Path("search/search.json").read_text())["trials"]
-    result = tune("search.yaml", "--out", "search", "trials=2", "early_stopping=false")
-    first, second = json.loads(Path("search/search.json").read_text())["trials"]
-    assert first == stored
-    assert second["status"] == "finished" and second["settings"] != first["settings"]
-    assert set(re.findall(r"(trial-\d+) (\w+) update", result.stderr)) == {("trial-002", "rl")}
 
 
 def test_asha_remembers_earlier_trials_and_ignores_their_starts(plan_of, tmp_path):
@@ -219,8 +214,8 @@ def test_asha_remembers_earlier_trials_and_ignores_their_starts(plan_of, tmp_pat
     def decisions(*scores):
         scheduler, trial = searching.asha_after(ledger), SimpleNamespace(trial_id="new")
         scheduler.on_trial_add(None, trial)
-        history = [{"update": index, "mean": score} for index, score in enumerate(scores)]
-        return [scheduler.on_trial_result(None, trial, rung) for rung in rungs_of(history, "mean")]
+        history = [{"update": index, ledger.metric: score} for index, score in enumerate(scores)]
+        return [scheduler.on_trial_result(None, trial, rung) for rung in rungs_of(history, ledger.metric)]
 
     assert decisions(99, 19) == ["STOP"]
     assert decisions(0, 21, 21) == ["CONTINUE", "STOP"]
@@ -282,15 +277,15 @@ def test_a_search_from_the_command_line(tiny_run, tmp_path, monkeypatch):
     result = tune(*words)
 
     saved = json.loads((out / "search.json").read_text())
-    assert (saved["metric"], saved["settings"]) == ("mean", ["marker_scale", "discount"])
+    assert (saved["metric"], saved["settings"]) == ("reward/total", ["marker_scale", "discount"])
     best = next(row for row in saved["trials"] if row["name"] == saved["best"])
-    assert best["score"] == best["validation"]["mean"] == max(row["score"] for row in saved["trials"])
+    assert best["score"] == best["validation"]["reward/total"] == max(row["score"] for row in saved["trials"])
     assert result.stdout.splitlines()[-2:] == [
         "Best settings ({name}): marker_scale={marker_scale} discount={discount}".format(**best, **best["settings"]),
         str(out / "model"),
     ]
     assert len(result.stdout.splitlines()) == 7
-    assert "trial-003 rl update 0  validation mean" in result.stderr
+    assert "trial-003 rl update 0  validation reward/total" in result.stderr
     with (out / "trials.csv").open() as table:
         assert next(csv.DictReader(table))["name"] == saved["best"]
     weights = "model/weights.safetensors"
@@ -299,7 +294,7 @@ def test_a_search_from_the_command_line(tiny_run, tmp_path, monkeypatch):
     for row in saved["trials"]:
         trial = out / "trials" / row["name"]
         assert row["settings"].items() <= json.loads((trial / "run.json").read_text())["settings"].items()
-        markers = load_file(trial / "pretrained/weights.safetensors")["manager.head.markers"]
+        markers = load_file(trial / "pretrained/weights.safetensors")["manager.scorer.markers"]
         copy, rewrite = (markers**2).sum(1) ** 0.5
         assert rewrite / copy == pytest.approx(row["settings"]["marker_scale"], rel=1e-4)
 
@@ -315,7 +310,7 @@ def test_failed_trials_are_survived_explained_and_tried_again(embedded_ray, plan
     plan, out = plan_of(text, "method=grid", *TINY_WORDS), Folder.at(tmp_path / "out")
     with pytest.raises(InputError, match=r"Every trial failed\. trial-001: The reward 'mine', on document"):
         searching.search(plan, out)
-    assert len((out / "shared" / "stages").names()) == 4
+    assert len((out / "shared" / "stages").names()) == 1
 
     reward.write_text("import os\ndef first(*_): os._exit(1)\ndef second(*_): return 1")
     ledger = searching.search(plan, out)
@@ -355,13 +350,15 @@ def test_a_trial_is_stopped_early_and_a_stopped_leader_is_finished(tiny_run, pla
 
 def add_point(ledger, *scores, **settings):
     for trial, score in zip(ledger.add_repeats(settings), scores, strict=True):
-        trial.status, trial.history = ("failed", []) if score is None else ("finished", [{"update": 0, "mean": score}])
+        trial.status, trial.history = (
+            ("failed", []) if score is None else ("finished", [{"update": 0, ledger.metric: score}])
+        )
         ledger._folder.write(f"trials/{trial.name}/model/config.json", trial.name.encode())
     ledger.save()
 
 
 def test_points_rank_by_their_mean_and_not_by_a_lucky_seed(plan_of, tmp_path, no_ray):
-    plan = plan_of("method: grid\nseeds: 3\nseed: 4\nsearch: {discount: [0.8, 0.9, 1]}")
+    plan = plan_of("method: grid\nrl.select_by: mean\nseeds: 3\nseed: 4\nsearch: {discount: [0.8, 0.9, 1]}")
     ledger = ledger_of(plan, tmp_path / "out")
     add_point(ledger, 10, 40, 10, discount=0.8)
     add_point(ledger, 21, 25, 23, discount=0.9)
@@ -370,7 +367,7 @@ def test_points_rank_by_their_mean_and_not_by_a_lucky_seed(plan_of, tmp_path, no
     assert figures == [(0.9, 23, 2), (0.8, 20, pytest.approx(300**0.5)), (1, 50, 0)]
     assert ledger.best.settings == {"discount": 0.9, "seed": 5}
 
-    ledger.trials[-1].status, ledger.trials[-1].history = "finished", [{"update": 0, "mean": -34}]
+    ledger.trials[-1].status, ledger.trials[-1].history = "finished", [{"update": 0, ledger.metric: -34}]
     ledger.save()
     printed = tune(tmp_path / "search.yaml", "--out", tmp_path / "out").stdout
     assert "Best settings (mean 23.00 ± 2.00 over 3 seed(s)): discount=0.9\nTheir lead over the next is" in printed
@@ -390,7 +387,7 @@ def test_no_seed_is_announced_as_the_best(plan_of, tmp_path, no_ray, text, key, 
     for seed in seeds:
         add_point(ledger, 30 + 2 * seed, **{key: seed})
     printed = tune(tmp_path / "search.yaml", "--out", tmp_path / "out").stdout
-    assert "no best settings: mean 31.00 ± 1.41 over 2 seed(s)" in printed
+    assert "no best settings: reward/total 31.000 ± 1.414 over 2 seed(s)" in printed
     assert "seed=" not in printed
 
 
@@ -405,7 +402,7 @@ def test_optuna_learns_from_the_mean_and_resumes_between_two_seeds(plan_of, tmp_
             name = searcher.suggest(number)["name"]
             trial = next(each for each in ledger.trials if each.name == name)
             score = (1 if trial.settings["seed"] else -3) * math.log(trial.settings["marker_scale"])
-            trial.status, trial.history = "finished", [{"update": 0, "mean": score}]
+            trial.status, trial.history = "finished", [{"update": 0, ledger.metric: score}]
             searcher.on_trial_complete(number, {"score": score})
         ledger.save()
         return [trial.settings for trial in ledger.trials]

@@ -29,6 +29,7 @@ _RELEASE_2 = {
 _RELEASE_3 = {
     "data": {"vocabulary_min_documents": 2, "query_column": None},
     "word_vectors": {"source": "corpus"},
+    "worker": {"min_verified": 0.35, "verifier_weight": 0, "lora_rank": 0},
     "coherence": {"kind": "arc2"},
     "rl": {"encoder_rate_share": 1},
     "decoding": {"forecast_weight": 1},
