@@ -12,6 +12,8 @@ from rl_summ.text.word_kinds import tag_words
 
 HELPERS = 6
 _NEGLIGIBLE = 0.15
+_MOST_TOKENS = 200
+"""That are read of a sentence."""
 
 
 class Needs(NamedTuple):
@@ -30,9 +32,11 @@ class Needs(NamedTuple):
 
 def find_needs(sentences: Sequence[str]) -> Needs:
     """From all of a document's sentences, in order."""
-    words = [tokenize(sentence) for sentence in sentences]
-    found = [*reference_needs(words, tag_words(sentences, words)), *qualifier_needs(words)]
-    found = [need for need in found if need.cost > _NEGLIGIBLE]
+    words = [tokenize(sentence)[:_MOST_TOKENS] for sentence in sentences]
+    found = list(reference_needs(words, tag_words(sentences, words)))
+    points_back = np.zeros(len(words), bool)
+    points_back[[need.sentence for need in found]] = True
+    found = [need for need in (*found, *qualifier_needs(words, points_back)) if need.cost > _NEGLIGIBLE]
     padding = [(0.0, 0)] * HELPERS
     best = [(sorted(zip(need.chances.values(), need.chances), reverse=True) + padding)[:HELPERS] for need in found]
     chances, helpers = np.array(best, np.float32).reshape(-1, HELPERS, 2).transpose(2, 0, 1)

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
+from rl_summ.common.iterables import chunks
 from rl_summ.rewards.references import Need
 from rl_summ.text.public_vocabulary import public_vocabulary
 
@@ -26,9 +27,11 @@ _BEHIND, _AHEAD, _OPENING = 12, 6, 3
 _DISTANCES = np.array([-6, -3, -2, -1, 1, 2, 3, 4])
 PAIR_FEATURES = len(_DISTANCES) + 6
 _DOUBTFUL, _SURE = 0.15, 0.6
+"""Between these chances, a need's cost rises from nothing to `_MISLEADS`."""
 _SHORT, _LONG = 12, 100
 _MISLEADS = 6.0
 _MOST_A_SENTENCE = 2
+_READ_TOGETHER = 200
 
 
 def plain(words: list[str]) -> list[str]:
@@ -100,24 +103,28 @@ def roles_of(sentences: Sentences) -> tuple[np.ndarray, np.ndarray]:
     return odds / odds.sum(1, keepdims=True), encodings
 
 
-def qualifier_needs(words: Sequence[list[str]]) -> Iterator[Need]:
+def _read(words: Sequence[list[str]]) -> tuple[np.ndarray, ...]:
+    sentences = Sentences(words)
+    return *roles_of(sentences), sentences.topics(), sentences.has_number()
+
+
+def qualifier_needs(words: Sequence[list[str]], points_back: np.ndarray) -> Iterator[Need]:
+    """`points_back` [sentences] says which have a word that could be taken to mean someone else."""
     if len(words) < 2:
         return
-    sentences = Sentences(words)
-    roles, encodings = roles_of(sentences)
+    roles, encodings, topics, has_number = map(np.concatenate, zip(*map(_read, chunks(words, _READ_TOGETHER))))
     # A long document has hardly more qualifiers than a short one, so each sentence is less likely to be one.
-    roles[:, 0] *= (np.clip(len(words), _SHORT, _LONG) / _SHORT) ** 0.7
+    roles[:, 0] *= (min(max(len(words), _SHORT), _LONG) / _SHORT) ** 0.7
     roles /= roles.sum(1, keepdims=True)
-    backward, forward = roles[:, 1 : 1 + len(BACKWARD)].sum(1), roles[:, 1 + len(BACKWARD) :].sum(1)
-    if not (qualifiers := np.flatnonzero(np.maximum(backward, forward) > _DOUBTFUL).tolist()):
-        return
-    topics, has_number, found = sentences.topics(), sentences.has_number(), dict[int, list[tuple[float, int]]]()
-    for qualifier in qualifiers:
+    backward, (frames, brings_in) = roles[:, 1 : 1 + len(BACKWARD)].sum(1), roles[:, 1 + len(BACKWARD) :].T
+    found: dict[int, list[tuple[float, int]]] = {}
+    for qualifier in np.flatnonzero(np.maximum(backward, frames + brings_in) > _DOUBTFUL).tolist():
         targets, role = targets_of(qualifier, len(words)), roles[qualifier, 1:]
         inputs = [pair_features(qualifier, targets, topics, has_number), _layer("target", encodings[targets])]
         inputs.append(np.tile(role / role.sum(), (len(targets), 1)))
         in_scope = (1 + np.tanh(_layer("scope", _layer("pairs", np.hstack(inputs)).clip(0))[:, 0] / 2)) / 2
-        chances = in_scope * np.where(targets < qualifier, backward[qualifier], forward[qualifier])
+        forward = frames[qualifier] + brings_in[qualifier] * points_back[targets]
+        chances = in_scope * np.where(targets < qualifier, backward[qualifier], forward)
         for target, chance in zip(targets.tolist(), chances.tolist()):
             if chance > _DOUBTFUL:
                 found.setdefault(target, []).append((chance, qualifier))

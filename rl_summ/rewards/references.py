@@ -14,26 +14,33 @@ _LEADS_TO_SUBJECT = re.compile(r"[.&]*(?:[rof][^,v]{0,14},|[of]{0,2})[.&]*")
 _NAME = re.compile(r"[MWSLN]+")
 _PERSON, _PLURAL, _NOUN = re.compile("[MWS]"), re.compile("[sgN]|[MWSLp]&[MWSLp]"), re.compile("[tgLNS]")
 _NAMED_AFTER_PHRASE = re.compile(r"r[^,v]*,D?[ot]*[MWSNpgs]")
-_DEMONSTRATIVE = re.compile(r"d|(?:^[.&]*|(?<=[rF]))x(?![wrDahey])|x(?=['.,]|v[^o])(?<![tspg,]x)")
+_DEMONSTRATIVE = re.compile(r"d|(?:^[.&]*|(?<=[rF]))x(?![wrDahey])|x'|x(?=[.,r]|v[^o])(?<![tspg]x)")
 _DESCRIPTION = re.compile(r"Do?[pgts]{0,2}?([pgts])(?![pgtsFwxMWSLN])")
 _NEW_NOUN = re.compile(r"a[otLN]{0,3}([pgt])(?![pgt])")
 _LINK = re.compile(
     r"""(?:\W\ )*(?:but|yet|or|nor|however|then|thus|hence|therefore|also|instead|still|nevertheless|nonetheless
     |moreover|furthermore|additionally|besides|similarly|likewise|conversely|alternatively|consequently|otherwise
-    |indeed|finally|next\ ,|later|afterwards?|again|another|others?|such|neither|both\ (?:are|were|have|had)
+    |indeed|finally|further\ ,|next\ ,|later|afterwards?|again|another|others?|such|neither|both\ (?:are|were|have|had)
     |(?:most|some|many|all|none|each)\ (?:are|were|is|was|have|has|had)
     |the\ (?:latter|former\ (?:is|was|has)|same|other)
-    |for\ (?:example|instance)|in\ (?:addition\ ,|fact|contrast|turn|other\ words|short)|by\ contrast
-    |as\ a\ result\ (?!of)\S+|on\ the\ other\ hand)(?!\w)""",
+    |for\ (?:example|instance)|in\ (?:addition\ ,|fact|contrast|turn|other\ words|short|the\ meantime)
+    |by\ contrast|as\ a\ result\ (?!of)\S+|on\ the\ other\ hand)(?!\w)""",
     re.VERBOSE,
 )
-_EMPTY_IT = re.compile(r"it (?:\S+ ){1,5}?(?:that|to|whether|if|how|why|when)\b")
+_EMPTY_IT = re.compile(
+    r"it (?:\S+ )?(?:is|was|'s|be|been|seem|appear|take|took)\w? (?:\S+ ){0,4}?(?:that|to|whether|if|how|why)\b"
+)
 _HERE_AND_NOW = PERIODS | {"time", "summer", "winter", "spring", "autumn", "season", "quarter", "century"}
-_THE_DOCUMENT = frozenset("paper article document proposal report study work guide note letter".split())  # noqa: SIM905
+_THE_DOCUMENT = ("paper", "article", "document", "proposal", "report", "study", "work", "guide", "note", "letter")
+_POINT_NOWHERE = {"such as", "such that", *(f"this {noun}" for noun in _THE_DOCUMENT)}
 _FEWEST_TOKENS = 7
 _WRONG_REFERENT = 3.0
 """How much worse than a dangling word one is that a reader would attach to something else."""
+_UNEXPLAINED = 0.7
 _SURE = 0.95
+
+_Cue = tuple[float, dict[int, float]]
+"""A need's cost and chances."""
 
 
 class Need(NamedTuple):
@@ -94,24 +101,29 @@ class _Reader:
         self._index, self._words, self._tags = index, words, tags
         self._subject = _LEADS_TO_SUBJECT.match(tags).end()  # type: ignore[union-attr]
         self._names = [match.span() for match in _NAME.finditer(tags)]
-        cues = [*self._pronouns(), *self._demonstratives(), *self._descriptions(), *self._surnames(), *self._links()]
+        cues = [*self._pronouns(), *self._demonstratives()]
+        if index:
+            cues += [*self._descriptions(), *self._surnames(), *self._links()]
+        else:  # An excerpt may open with a word that nothing in it explains.
+            cues = [(_UNEXPLAINED, {})] * any(cost >= 1 for cost, _ in cues)
         self._remember()
-        return [Need(index, *cue) for cue in cues] if index else []
+        return [Need(index, *cue) for cue in cues]
 
     def _nearby(self) -> dict[int, float]:
         """Most often a word points at the sentence before."""
         chances = {0: 0.2, max(self._index - 2, 0): 0.25}
         return chances | dict.fromkeys(self._chain[1:], 0.6) | {self._index - 1: _SURE}
 
-    def _in_focus(self, tag: str, chance: float, is_subject: bool) -> tuple[float, dict[int, float]]:
+    def _in_focus(self, tag: str, chance: float, is_subject: bool) -> _Cue:
         focus = self._focus[tag]
         if focus.latest < 0:
             return chance, self._nearby()
         chances = focus.chances(self._mentions)
-        has_rival = is_subject and chances.get(focus.first, 0) < 0.7
+        is_near = tag in "he" or focus.latest > self._index - 3
+        has_rival = is_subject and is_near and chances.get(focus.first, 0) < 0.7
         return chance * (_WRONG_REFERENT if has_rival else 1), chances
 
-    def _pronouns(self) -> Iterator[tuple[float, dict[int, float]]]:
+    def _pronouns(self) -> Iterator[_Cue]:
         words, tags = self._words, self._tags
         for tag in "heyi":
             if (place := tags.find(tag)) < 0:
@@ -121,31 +133,29 @@ class _Reader:
                 continue
             if tag in "he":
                 is_named = _PERSON.search(before.replace("W" if tag == "h" else "M", ""))
-                chance = 0.6 if is_named and is_subject else 0.1 if is_named else 0.3 if "p" in before else 1
+                is_another = is_subject or words[place] == "him"  # Than the one that the sentence has named.
+                chance = (0.6 if is_another else 0.2) if is_named else 0.45 if "p" in before else 1
                 yield self._in_focus(tag, chance, is_subject)
                 continue
             if tag == "i" and _EMPTY_IT.match(" ".join(words[place : place + 8])):
-                chance = 0.3
+                chance = 0.35
             elif (_PLURAL if tag == "y" else _NOUN).search(before):
-                chance = 0.6 if is_subject else 0.2
+                chance = 0.6 if is_subject else 0.3
             else:
                 chance = _WRONG_REFERENT if is_subject else 0.8
             yield chance, self._nearby()
 
-    def _demonstratives(self) -> Iterator[tuple[float, dict[int, float]]]:
+    def _demonstratives(self) -> Iterator[_Cue]:
         for match in _DEMONSTRATIVE.finditer(self._tags):
             place = match.start()
             noun = "".join(self._words[match.end() : match.end() + 1])
-            if noun not in _HERE_AND_NOW and noun not in _THE_DOCUMENT:
-                is_noun = self._tags[match.end() : match.end() + 1] in "pgts"
-                earlier = dict.fromkeys(_ends(self._mentions.get(noun, [])), 0.6) if is_noun else {}
-                yield (
-                    _WRONG_REFERENT if place <= self._subject else 0.6,
-                    self._nearby() | earlier | {self._index - 1: _SURE},
-                )
+            if noun not in _HERE_AND_NOW and f"{self._words[place]} {noun}" not in _POINT_NOWHERE:
+                earlier = dict.fromkeys(_ends(self._mentions.get(noun, [])), 0.6)
+                chances = self._nearby() | earlier | {self._index - 1: _SURE}
+                yield _WRONG_REFERENT if place <= self._subject else 0.8, chances
                 return
 
-    def _descriptions(self) -> Iterator[tuple[float, dict[int, float]]]:
+    def _descriptions(self) -> Iterator[_Cue]:
         for match in _DESCRIPTION.finditer(self._tags):
             noun, kind, is_subject = self._words[match.start(1)], match[1], match.start() <= self._subject
             mentions, introductions = self._mentions.get(noun), self._introductions.get(noun, [])
@@ -153,22 +163,25 @@ class _Reader:
                 continue
             if is_subject and kind in "pg" and not introductions:
                 yield self._in_focus(kind, 0.6, True)
-            elif is_subject and introductions and mentions and introductions[-1] > mentions[0]:  # A second one.
+            elif is_subject and introductions and mentions and introductions[-1] > max(mentions[0], self._index - 3):
+                # A second one has just been brought in.
                 since = [each for each in mentions[-3:] if each > introductions[-1]]
                 yield 0.6 * _WRONG_REFERENT, dict.fromkeys(since, 0.5) | {introductions[-1]: _SURE}
             elif mentions:
-                yield 0.5 if is_subject else 0.2, dict.fromkeys(_ends(mentions), 0.7) | {mentions[0]: _SURE}
+                yield 0.5 if is_subject else 0.3, dict.fromkeys(_ends(mentions), 0.7) | {mentions[0]: _SURE}
             elif is_subject:
                 is_about_new_name = self._has_new_name == self._index - 1
-                yield 0.6 if is_about_new_name else 0.3, self._nearby() | ({} if is_about_new_name else {0: 0.7})
+                yield 0.6 if is_about_new_name else 0.2, self._nearby() | ({} if is_about_new_name else {0: 0.7})
 
-    def _surnames(self) -> Iterator[tuple[float, dict[int, float]]]:
+    def _surnames(self) -> Iterator[_Cue]:
         for start, end in self._names:
-            if end - start == 1 and (full := self._introductions.get(self._words[start])):
+            name = self._words[start]
+            first = self._mentions.get(name, [])[:1] if self._tags[start] in "MWS" else []
+            if end - start == 1 and (full := self._introductions.get(name, first)):
                 yield 0.5, dict.fromkeys(_ends(full), _SURE)
                 return
 
-    def _links(self) -> Iterator[tuple[float, dict[int, float]]]:
+    def _links(self) -> Iterator[_Cue]:
         if _LINK.match(" ".join(self._words[:6])):
             yield 0.8, {self._index - 1: _SURE}
         elif len(self._words) < _FEWEST_TOKENS:  # Or a summary would flee to lines that say nothing.
@@ -177,15 +190,17 @@ class _Reader:
     def _remember(self) -> None:
         index, words, tags = self._index, self._words, self._tags
         seen: dict[str, list[str]] = {tag: [] for tag in self._focus}
-        keys = set()
+        keys, named = set(), set()
         for start, end in self._names:
             name, key = tags[start:end], words[end - 1]
             if not name.strip("L"):
                 continue
-            is_person = name[-1] in "MWS"
+            is_person = name[-1] in "MWS" or (name[0] in "MW" and name[-1] == "L")
             kinds = "g" if not is_person else "hp" if "M" in name else "ep" if "W" in name else "hepg"
             for kind in kinds:
                 seen[kind].append(key)
+            if name != "S" or start <= self._subject:  # In lower-cased text, a lone "S" may be any rare word.
+                named.update(kinds)
             if key not in self._mentions:
                 self._has_new_name = index
             if is_person and end - start > 1:
@@ -201,5 +216,7 @@ class _Reader:
         subject = tags[self._subject : self._subject + 1]
         for kind, own in seen.items():
             if own:
-                self._focus[kind].see(index, own, 0.6 if subject == kind else 0.1)
+                goes_on = kind in "he" and kind in tags
+                if kind in named or not goes_on:
+                    self._focus[kind].see(index, own, 0.1 if kind in named and subject != kind else 0.6)
         self._chain = [index, *self._chain[:2]] if subject in "yidx" else [index]

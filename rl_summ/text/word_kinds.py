@@ -18,10 +18,12 @@ from rl_summ.common.memo import remembered
 from rl_summ.text.english import AUXILIARIES, SUBORDINATORS
 from rl_summ.text.lexicon import FUNCTION_WORDS
 from rl_summ.text.public_vocabulary import public_vocabulary
+from rl_summ.text.vocabulary import FIRST_WORD
 
 FILE = Path(__file__).with_suffix(".safetensors")
 LEARNED_TAGS = "MWSLNpgto"
 """Told from a word's vector, by weights that scripts/dependence/word_kinds.py makes."""
+_NAMES = 5
 _CLOSED = {
     "f": " ".join(FUNCTION_WORDS) + " i me us not n't no all both many most more few one 'll 'd 've 'm 're",
     "r": " ".join(SUBORDINATORS - {"last", "earlier", "speaking"}) + " about into over through against like until",
@@ -30,7 +32,7 @@ _CLOSED = {
     "e": "she her hers herself",
     "y": "they them their theirs",
     "i": "it its",
-    "d": "this these",
+    "d": "this these such",
     "x": "that those",
     "D": "the",
     "a": "a an another",
@@ -43,7 +45,10 @@ _CLOSED = {
 _TAGS = {word: tag for tag, words in _CLOSED.items() for word in words.split()}
 _IRREGULAR_PLURALS = frozenset(["people", "men", "women", "children"])
 _INNER_CAPITAL = re.compile(r"[\w,] ([A-Z]\w+)")
-_AS_NAME = str.maketrans("pgtso", "SNNNN")
+_UNSEEN, _MOSTLY = 50, 75
+"""Shares of a word's uses that have a capital, in per cent."""
+_AS_NAME = str.maketrans("?pgtso", "SSNNNN")
+"""A "?" is a person's name where it has a capital, and otherwise a thing."""
 _AS_COMMON = str.maketrans("MWSLN", "ppttt")
 
 
@@ -58,12 +63,12 @@ def tag_words(sentences: Sequence[str], words: Sequence[list[str]]) -> list[str]
                 tags[word] = tag.translate(_AS_NAME) if word in capitalized else tag
             elif tag in "MWSLN":
                 tags[word] = "s" if _looks_plural(word) else tag.translate(_AS_COMMON)
-    return ["".join(map(tags.__getitem__, each)) for each in words]
+    return ["".join(map(tags.__getitem__, each)).replace("?", "t") for each in words]
 
 
 @cache
-def _weights() -> np.ndarray:
-    return load_file(FILE)["weights"]
+def _arrays() -> dict[str, np.ndarray]:
+    return load_file(FILE)
 
 
 def _looks_plural(word: str) -> bool:
@@ -76,8 +81,14 @@ def _tag_of(word: str) -> str:
         return _TAGS[word]
     if not word[0].isalpha():
         return "#" if word[0].isdigit() else "."
-    vocabulary, weights = public_vocabulary(), _weights()
-    tag = LEARNED_TAGS[(vocabulary.embed([word])[0] @ weights[:-1] + weights[-1]).argmax()]
-    if vocabulary.words[vocabulary.encode([word])[0]] != word and tag not in "MW":
-        tag = "o" if word.endswith(("ed", "ing", "ly")) else "t" if _looks_plural(word) else "S"
-    return "s" if tag in "pgt" and _looks_plural(word) else tag
+    vocabulary, weights = public_vocabulary(), _arrays()["weights"]
+    logits, number = vocabulary.embed([word])[0] @ weights[:-1] + weights[-1], vocabulary.encode([word])[0]
+    if number < FIRST_WORD and not (word.endswith(("ed", "ing", "ly")) or _looks_plural(word)):
+        return "S"
+    capitals, likeliest = _arrays()["capitals"][number], LEARNED_TAGS[logits.argmax()]
+    if capitals > _MOSTLY or (capitals == _UNSEEN and number >= FIRST_WORD and likeliest in "MWS"):
+        return LEARNED_TAGS[logits[:_NAMES].argmax()]
+    tag = "o" if word.endswith("ed") else LEARNED_TAGS[_NAMES + logits[_NAMES:].argmax()]
+    if tag != "o" and _looks_plural(word):
+        return "s"
+    return "?" if tag == "t" and likeliest in "MWS" else tag

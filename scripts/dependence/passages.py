@@ -1,7 +1,9 @@
-"""Reads the model-written passages in this folder."""
+"""Reads the model-written passages in this folder, and ordinary documents."""
 
 from pathlib import Path
 from typing import NamedTuple
+
+import pyarrow.parquet as pq
 
 FOLDER = Path(__file__).parent
 
@@ -24,3 +26,10 @@ def passage_of(marked: list[str]) -> Passage:
 
 def read_passages(name: str) -> list[Passage]:
     return [passage_of(line.split(" | ")) for line in lines_of(name)]
+
+
+def read_texts(source: str, rows: int) -> list[str]:
+    """From FILE.parquet:COLUMN, whose cells are texts or lists of paragraphs."""
+    path, column = source.rsplit(":", 1)
+    cells = next(pq.ParquetFile(path).iter_batches(rows, columns=[column]))[column].to_pylist()
+    return [cell if isinstance(cell, str) else "\n\n".join(cell) for cell in cells]

@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow.parquet as pq
 import torch
 from safetensors.numpy import save_file
 from torch import nn
@@ -30,7 +29,7 @@ from rl_summ.rewards.qualifiers import (
 from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.public_vocabulary import WIDTH, public_vocabulary
 from rl_summ.text.tokens import tokenize
-from scripts.dependence.passages import Passage, lines_of, read_passages
+from scripts.dependence.passages import Passage, lines_of, read_passages, read_texts
 
 PASSAGE_ROLES = {"taken_back": BACKWARD, "framed": ["sets up what follows"], "rivals": ["brings in another"]}
 SENTENCES_A_FILE = 15_000
@@ -38,8 +37,8 @@ WORD, PHRASE = 64, 96
 """Widths."""
 LONGEST = 40
 FILLINGS = 300
-STEPS, SCOPE_STEPS = 4_000, 300
-WRITTEN, FILLED, WRITTEN_ORDINARY, ORDINARY = 40, 40, 24, 96
+STEPS, SCOPE_STEPS = 3_500, 300
+WRITTEN, FILLED, WRITTEN_ORDINARY, ORDINARY = 40, 56, 24, 96
 """Of each batch."""
 ORDINARY_WEIGHT = 1.5
 NOISE, WORD_DROPOUT = 0.04, 0.05
@@ -85,13 +84,11 @@ class Network(nn.Module):
 
 
 def ordinary_sentences(source: str) -> list[list[str]]:
-    path, column = source.rsplit(":", 1)
-    texts = next(pq.ParquetFile(path).iter_batches(5_000, columns=[column]))[column].to_pylist()
+    texts = read_texts(source, 5_000)
     random.shuffle(texts)
     found: dict[str, None] = {}
     while texts and len(found) < SENTENCES_A_FILE:
-        text = texts.pop()
-        text = (text if isinstance(text, str) else "\n\n".join(text))[:6_000]
+        text = texts.pop()[:6_000]
         found |= dict.fromkeys(text[start:end] for start, end in split_sentences(text))
     return [words[:LONGEST] for words in map(tokenize, found) if words]
 
@@ -109,7 +106,7 @@ def filled_patterns() -> Iterator[Labelled]:
     defined = dict(line.split(" = ") for line in lines_of("patterns") if " = " in line)
     for pattern, role in under_headings("patterns"):
         choices = re.sub(r"{([A-Z]+)}", lambda match: defined[match[1]], pattern)
-        for _ in range(FILLINGS):
+        for _ in range(FILLINGS if role else 2 * FILLINGS):
             yield tokenize(re.sub(r"{(.*?)}", lambda match: random.choice(match[1].split("|")), choices)), [role]
 
 

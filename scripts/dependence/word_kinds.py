@@ -1,5 +1,12 @@
-"""Makes rl_summ/text/word_kinds.safetensors: python -m scripts.dependence.word_kinds"""
+"""Makes rl_summ/text/word_kinds.safetensors: python -m scripts.dependence.word_kinds FILE.parquet:COLUMN...
 
+The files hold public text with capitals. The packaged weights used the training splits of the SQuAD, Natural Questions
+and HotpotQA passages and of the product reviews.
+"""
+
+import re
+import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +16,22 @@ from scipy.special import log_softmax
 
 from rl_summ.text.public_vocabulary import public_vocabulary
 from rl_summ.text.word_kinds import FILE, LEARNED_TAGS
+from scripts.dependence.passages import read_texts
 
 DECAY = 0.1
+ROWS_A_FILE = 3_000
+INNER_WORD = re.compile(r"(?<=[a-z,] )[A-Za-z]+")
+
+
+def capital_shares(sources: list[str]) -> np.ndarray:
+    """How often each public word has a capital inside a sentence, in per cent. An unseen word has 50."""
+    counts = Counter[str]()
+    for source in sources:
+        for text in set(read_texts(source, ROWS_A_FILE)):
+            counts.update(INNER_WORD.findall(text))
+    words = public_vocabulary().words
+    upper = np.array([counts[word.title()] + counts[word.upper()] for word in words])
+    return (100 * (upper + 0.2) / (upper + [counts[word] for word in words] + 0.4)).round().astype(np.uint8)
 
 
 def fit(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -34,4 +55,4 @@ if __name__ == "__main__":
     weights = fit(vectors[~is_held_out], labels[~is_held_out])
     guesses = (vectors[is_held_out] @ weights[:-1] + weights[-1]).argmax(1)
     print(f"Right on a held-out fifth: {np.mean(guesses == labels[is_held_out]):.0%}")
-    save_file({"weights": fit(vectors, labels)}, FILE)
+    save_file({"weights": fit(vectors, labels), "capitals": capital_shares(sys.argv[1:])}, FILE)
