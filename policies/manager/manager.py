@@ -66,10 +66,11 @@ class Manager(Network):
             self.ranker, self.forecaster = nn.Linear(self.encoder.size, 1), Forecaster(config)
         else:
             self.head = (Pointer if config.task == "copy_or_rewrite" else TakeOrSkip)(config)
-        self.critic = Critic(self.encoder.size, config.manager.hidden_size)
         self.gain, self.log_gain_weight = Gain(), nn.Parameter(torch.zeros(1))
         self.relevance = Relevance()
         self.scorer = Scorer(config) if config.plans or config.drafts_first else None
+        hidden = config.manager.hidden_size
+        self.critic = Critic(self.encoder.size + hidden * bool(self.scorer), hidden)
 
     def start_from(self, word_vectors: np.ndarray | None, examples: Sequence[Example]) -> None:
         super().start_from(word_vectors, examples)
@@ -88,13 +89,14 @@ class Manager(Network):
         encodings, matches = self.encoder(batch)
         encodings = encodings.float()
         if self.head:
-            salience = self.head.salience(batch | {"encodings": encodings}).float()
-            outputs = {"salience": salience, "prior": torch.zeros_like(salience)}
+            salience = self.head.salience(batch | {"encodings": encodings})
         else:
-            assert self.scorer
-            salience = self.ranker(self.encoder.dropout(encodings))[..., 0].float()
-            outputs = {"salience": salience, "prior": self.scorer.prior(encodings)[..., 0].float()}
-        return outputs | {"encodings": encodings} | ({} if matches is None else {"matches": matches.float()})
+            salience = self.ranker(self.encoder.dropout(encodings))[..., 0]
+        outputs = {"encodings": encodings, "salience": salience.float(), "prior": torch.zeros_like(salience).float()}
+        if self.scorer and not self.training:  # Pretraining has no use for these.
+            outputs["cues"] = self.scorer.cues(self.encoder.embedding(batch["tokens"][batch["tokens"] > 0]), batch)
+            outputs["prior"] = self.scorer.prior(torch.cat([encodings, outputs["cues"]], 2))[..., 0].float()
+        return outputs | ({} if matches is None else {"matches": matches.float()})
 
     def relate(self, batch: Batch) -> Batch:
         """Of documents that have a query: the chance that each sentence holds its answer, and that any does."""
@@ -132,7 +134,8 @@ class Manager(Network):
             state = view.state if view else picked.new_zeros(*picked.shape[:2], STATE_FEATURES)
             chances = by_sentence(log_probs[..., 1:].exp())
             outputs = {"log_probs": log_probs}
-            outputs["values"] = self.critic(encodings, batch["lengths"] > 0, picked, chances, state)
+            sentences = torch.cat([encodings, batch["cues"]], 2) if self.scorer else encodings
+            outputs["values"] = self.critic(sentences, batch["lengths"] > 0, picked, chances, state)
         return outputs | ({"outcome": view.outcome, "prospects": view.prospects} if view else {})
 
     def read(self, batch: Batch) -> Batch:
@@ -221,7 +224,7 @@ class Manager(Network):
         gains = self._gain_weight() * (self._rouge_share(batch)[:, None, None] * view.rouge_gain + view.other_gain)
         if not self.scorer:
             return self.head(batch) + F.pad(gains, (1, 0))  # type: ignore[misc, no-any-return]
-        stop, scores = self.scorer(view, batch["encodings"], picked)
+        stop, scores = self.scorer(view, batch, picked)
         if not self.head:
             return torch.cat([stop, scores + gains + both_versions(batch["prior"])[:, None]], 2)
         scores = (scores + self._gain_weight() * view.rouge_gain).masked_fill(~batch["allowed"][..., 1:], MASKED)
