@@ -32,7 +32,16 @@ _CHECKED = [
     ["No, no.", "Yes."],
 ]
 """Every size differs from the traced one, so a size that was frozen into a graph shows."""
-_FIXED_LAST_AXIS = {"token_features", "sentence_features", "encodings", "cues", "features", "facts", "chances", "need_helpers"}
+_FIXED_LAST_AXIS = {
+    "token_features",
+    "sentence_features",
+    "encodings",
+    "cues",
+    "features",
+    "facts",
+    "chances",
+    "need_helpers",
+}
 _traces: dict[object, bytes] = {}
 """A trace takes a second and holds no weights, so a run's two models share one."""
 

@@ -18,6 +18,8 @@ from rl_summ.text.features import MATCH_WEIGHTS, TOKEN_FEATURES
 _LEADING_SENTENCES = 3
 _SHARPNESS = 3.0
 _LEARNT_WORDS = 512
+_REMEMBERED_SENTENCES = 50_000
+"""RL reads a small corpus many times, and parsing is a quarter of a rollout."""
 
 
 class Cutter(Worker):
@@ -33,6 +35,7 @@ class Cutter(Worker):
         super().__init__()
         self._settings = settings = blueprint.config.worker
         self._advise: Callable[[Sequence[Example]], object] | None = None
+        self._offered: dict[str, list[int]] = {}
         size, hidden = blueprint.config.word_vectors.size, settings.hidden_size
         self.embedding = word_embedding(blueprint.vocabulary, size, _LEARNT_WORDS)
         self.dropout = nn.Dropout(settings.dropout)
@@ -73,12 +76,11 @@ class Cutter(Worker):
         scores = -_SHARPNESS * (batch["deleted"] * worth[:, None]).sum(-1)
         return scores.masked_fill(~length_mask(batch["choices"], scores.shape[1]), MASKED).log_softmax(1)
 
-    def _offer(self, sentences: Sequence[Sentence]) -> tuple[list[list[int]], Rows]:
-        """Each sentence's sets of deleted tokens, and the rows that score them."""
+    def _offer(self, sentences: Sequence[Sentence], choices: list[list[int]]) -> Rows:
+        """The rows that score each sentence's sets of deleted tokens."""
         if self._advise and (unread := {each.document: 0 for each in sentences if each.document.token_worth is None}):
             self._advise(list(unread))
-        choices = offers(sentences, self._settings)
-        return choices, {
+        return {
             **tagger_rows(sentences),
             "is_word": pad([np.array([word[0].isalnum() for word in s.words[: len(s.tokens)]]) for s in sentences]),
             "deleted": pad([unpack(sets, len(sentence.tokens)) for sentence, sets in zip(sentences, choices)]),
@@ -86,7 +88,8 @@ class Cutter(Worker):
         }
 
     def rewrite(self, sentences: Sequence[Sentence], beam_size: int) -> list[list[str]]:
-        choices, rows = self._offer(sentences)
+        choices = offers(sentences, self._settings)
+        rows = self._offer(sentences, choices)
         ranked = self._choice_log_probs(self.tensors(rows)).argsort(dim=1, descending=True, stable=True).tolist()
         return [
             [without(sentence, sets[index]) for index in order[: min(beam_size, len(sets))]]
@@ -94,7 +97,12 @@ class Cutter(Worker):
         ]
 
     def explore(self, sentences: Sequence[Sentence], samples: int, generator: torch.Generator) -> Exploration:
-        choices, rows = self._offer(sentences)
+        if len(self._offered) > _REMEMBERED_SENTENCES:
+            self._offered.clear()
+        new = [each for each in sentences if each.text not in self._offered]
+        self._offered.update(zip((each.text for each in new), offers(new, self._settings)))
+        choices = [self._offered[each.text] for each in sentences]
+        rows = self._offer(sentences, choices)
         log_probs = self._choice_log_probs(self.tensors(rows))
         drawn = torch.multinomial(log_probs.exp(), samples, replacement=True, generator=generator)
         greedy, sampled = [], []

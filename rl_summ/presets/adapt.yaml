@@ -20,4 +20,3 @@ rl:
   validation_rows: 100
   kl_weight: 0.002
   train_worker: false
-  select_by: total

@@ -5,18 +5,18 @@ coherence: {kind: dependence}
 word_vectors: {source: public}
 manager: {kind: planner}
 worker: {may_copy: false, hidden_size: 24}
-coherence_training: {epochs: 2, min_updates: 150, cpu_bfloat16: true} # with coherence.kind=arc2
-worker_pretraining: {epochs: 2, learning_rate: 0.003, min_updates: 150, cpu_bfloat16: true} # with another worker.kind
+coherence_training: {min_updates: 150, cpu_bfloat16: true} # with coherence.kind=arc2
+worker_pretraining: {learning_rate: 0.003, min_updates: 150, cpu_bfloat16: true} # with another worker.kind
 manager_pretraining: {epochs: 3, learning_rate: 0.003, min_updates: 150, validations: 1}
 rl:
   epochs: 0.4
-  learning_rate: 0.003
+  batch_size: 16
   validations: 2
   min_updates: 150
   length_share: 0.25
   query_share: 0.1
   train_encoder: true
-  encoder_rate_share: 0.3
+  encoder_rate_share: 0.5
   worker_objective: summary
   worker_samples: 4
   worker_learning_rate: 0.001

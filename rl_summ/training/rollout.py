@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from rl_summ.envs.batched import BatchedEnv
 from rl_summ.envs.episode import EnvContext, Episode
 from rl_summ.envs.multi_agent import MANAGER, WORKER
 from rl_summ.forecast.inputs import ManagerInput
+from rl_summ.forecast.needs import PassageNeeds, passage_needs
 from rl_summ.forecast.options import Options, with_drafts
 from rl_summ.forecast.reading import read
 from rl_summ.policies.layers import sample
@@ -23,6 +25,9 @@ from rl_summ.policies.networks import Networks
 from rl_summ.policies.rl_modules import ManagerModule
 from rl_summ.training.centring import centre_rewards
 from rl_summ.training.rewrites import Rewrites
+
+_REMEMBERED_DOCUMENTS = 2048
+"""RL reads a small corpus many times, and finding needs is a quarter of a rollout."""
 
 
 class Rollout(NamedTuple):
@@ -36,7 +41,7 @@ class Rollout(NamedTuple):
 def roll_out(modules: Mapping[str, Any], context: EnvContext, examples: Sequence[Example], seed: int) -> Rollout:
     config, generator = context.config, torch.Generator().manual_seed(seed)
     model = Networks(modules[MANAGER].blueprint, {MANAGER: modules[MANAGER].network})
-    reading = read(model, [ManagerInput.of(each, context.vocabulary) for each in examples])
+    reading = read(model, [_input_of(each, context) for each in examples])
     rewrites, wanted = Rewrites(modules[WORKER] if config.rewrites else None, config, generator), reading.wanted()
     rewrites.write([sentence for _, sentence in wanted])
     options = with_drafts(reading, {(number, each.index): rewrites.best(each) for number, each in wanted})
@@ -52,6 +57,16 @@ def roll_out(modules: Mapping[str, Any], context: EnvContext, examples: Sequence
     if config.rewrites and config.rl.train_worker and (worker_rows := rewrites.rows(teacher)):
         rows[WORKER] = worker_rows
     return Rollout(rows, _totals(env.episodes))
+
+
+def _input_of(example: Example, context: EnvContext) -> ManagerInput:
+    needs = _needs(tuple(example.sentence_texts), tuple(example.sentence_passages.tolist()), tuple(example.titles))
+    return replace(ManagerInput.of(example, context.vocabulary), known_needs=needs)
+
+
+@lru_cache(_REMEMBERED_DOCUMENTS)
+def _needs(sentences: tuple[str, ...], passages: tuple[int, ...], titles: tuple[str, ...]) -> PassageNeeds:
+    return passage_needs(sentences, np.array(passages), titles)
 
 
 def _pick(module: ManagerModule, env: BatchedEnv, generator: torch.Generator) -> Rows:

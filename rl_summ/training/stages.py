@@ -41,6 +41,8 @@ _ONLY_REINFORCED = tuple(
 )
 _READERS = tuple(f"manager.{part}." for part in ("encoder", "ranker", "forecaster", "gain", "relevance"))
 """What `rl.train_encoder` admits."""
+_UNKNOWN_REWARD_RATE = 10
+"""A planner only has to correct its forecast of ROUGE. Any other reward it must learn from nothing."""
 _CRITIC_RATE_SHARE = 3
 """Its target moves with the policy, and its errors are noise in the advantages."""
 
@@ -203,12 +205,15 @@ class ReinforcementStage(Stage):
         return weight.startswith("manager.") or (weight.startswith("worker.") and self.config.rl.train_worker)
 
     def learning_rate(self, weight: str) -> float:
+        config, is_scorer = self.config, weight.startswith("manager.scorer.")
+        haste = _UNKNOWN_REWARD_RATE if config.plans and not config.pays_only_rouge else 1
         if weight.startswith("worker."):
-            return self.config.rl.worker_learning_rate
-        if weight.startswith("manager.scorer.") and not self.config.plans:
-            return self.config.rl.gate_learning_rate
-        share = self.config.rl.encoder_rate_share if weight.startswith(_READERS) else 1
-        return super().learning_rate(weight) * (_CRITIC_RATE_SHARE if weight.startswith("manager.critic.") else share)
+            return config.rl.worker_learning_rate * (haste if config.worker_is_advised else 1)
+        if is_scorer and not config.plans:
+            return config.rl.gate_learning_rate
+        if weight.startswith(_READERS):
+            return super().learning_rate(weight) * config.rl.encoder_rate_share
+        return super().learning_rate(weight) * (_CRITIC_RATE_SHARE if weight.startswith("manager.critic.") else haste)
 
     def validation_steps(self) -> set[int]:
         """Its start too, so that it can never end worse than pretraining did."""

@@ -70,7 +70,7 @@ class PolicyGradient(Objective):
         policy, entropy = self.policy_loss(actions), actions.total(now.entropy)
         loss = policy["policy_loss"] + settings.critic_weight * actions.total(errors.square().sum(-1))
         loss = loss - settings.entropy_weight * entropy + _SUPERVISED_WEIGHT * batch["count"] * now.supervised_loss
-        if self.config.manager.sees_draft:
+        if self.config.drafts_first and not self.config.plans:
             loss = loss - settings.gate_entropy_weight * actions.total(now.version_entropy)
         return {
             "loss": loss,
