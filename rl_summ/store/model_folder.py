@@ -51,7 +51,6 @@ class StoredModel:
     weights: bytes
     graphs: dict[str, bytes]
     """All that summarizing needs, or none."""
-    has_checksum: bool = True
 
     def arrays(self) -> Weights:
         with self.checking_weights():

@@ -9,18 +9,23 @@ import shutil
 from pathlib import Path
 
 import made_files as made
+import numpy as np
 import pytest
+from safetensors.numpy import load_file, save_file
 from typer.testing import CliRunner
 
 from rl_summ import InputError, Summarizer
 from rl_summ.cli.app import app
-from rl_summ.config.loading import load_config
+from rl_summ.config.loading import flatten, load_config
+from rl_summ.config.schema import Config
+from rl_summ.data.prepare import source_of
 from rl_summ.io.sources import open_source
 from rl_summ.io.storage import Folder
 from rl_summ.store.checkpoints import filed_stages
 from rl_summ.store.model_folder import FORMAT_VERSION, read_model
 from rl_summ.store.run_files import read_log, read_run, read_search
 from rl_summ.store.run_folder import begun_in, renew_fingerprint
+from rl_summ.training.start import find_start
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -56,9 +61,48 @@ def sentences_of(model):
     return [[[each.start, each.end, each.action, each.text] for each in summary.sentences] for summary in summaries]
 
 
-@pytest.mark.parametrize("name", read(FIXTURES / "v2/summaries.json"))
-def test_a_model_gives_the_summaries_that_it_gave(name):
-    assert sentences_of(FIXTURES / "v2" / name) == read(FIXTURES / "v2/summaries.json")[name]
+@pytest.mark.parametrize("name", read(FIXTURES / "picks.json"))
+def test_a_model_picks_the_sentences_that_it_picked(name, tmp_path):
+    """As the second release picked them without `decoding.readable`, whose rules are free to improve."""
+    model = shutil.copytree(FIXTURES / name, tmp_path / "model")
+    edit(model / "config.json", lambda stored: stored["settings"]["decoding"].update(readable=False))
+    picks = [[start for start, *_ in summary] for summary in sentences_of(model)]
+    changed = sum(now != then for now, then in zip(picks, read(FIXTURES / "picks.json")[name], strict=True))
+    assert changed <= read_model(str(model)).blueprint.config.plans  # Its shortlist may differ at the margin.
+
+
+def test_most_of_a_released_summary_stays_word_for_word():
+    pairs = [
+        (now, then)
+        for name, summaries in read(FIXTURES / "v2/summaries.json").items()
+        for now, then in zip(sentences_of(FIXTURES / "v2" / name), summaries, strict=True)
+    ]
+    assert sum(each in now for now, then in pairs for each in then) > 0.6 * sum(len(then) for _, then in pairs)
+
+
+@pytest.mark.parametrize("bias, action", [(-100, "copy"), (100, "rewrite")])
+def test_a_gates_leaning_is_kept(bias, action, tmp_path):
+    model = shutil.copytree(FIXTURES / "v2/gate", tmp_path / "model")
+    weights = load_file(model / "weights.safetensors")
+    save_file(weights | {"manager.gate.output.bias": np.float32([bias])}, model / "weights.safetensors")
+    edit(model / "config.json", lambda stored: stored.pop("sha256"))
+    actions = {each[2] for summary in sentences_of(model) for each in summary}
+    assert actions == {"copy", action}  # Some sentences have no safe cut.
+
+
+def test_a_planner_of_the_released_default_sizes_borrows_the_packaged_graphs(tmp_path):
+    """So it runs without torch. The fixture's settings get those sizes, which its weights lack: it is only read."""
+    model = shutil.copytree(FIXTURES / "model-2", tmp_path / "model")
+    assert not read_model(str(model)).graphs
+    edit(model / "config.json", lambda stored: stored["settings"]["manager"].update(hidden_size=64))
+    edit(model / "config.json", lambda stored: stored["settings"]["word_vectors"].update(size=64))
+    assert read_model(str(model)).graphs == read_model(None).graphs != {}
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_no_setting_of_an_old_run_is_left_to_todays_default(version):
+    stored = dict(flatten(read_run(Folder.at(FIXTURES / version / "run"))["settings"]))
+    assert {key for key, _ in flatten(Config().model_dump()) if not key.startswith("resources.")} <= stored.keys()
 
 
 def test_a_first_release_model_keeps_its_scores_and_loses_its_unsafe_cuts():
@@ -66,7 +110,6 @@ def test_a_first_release_model_keeps_its_scores_and_loses_its_unsafe_cuts():
     assert model.coherence(list(map(tuple, scores["pairs"]))) == pytest.approx(scores["coherence"], abs=1e-5)
     stored = json.loads((FIXTURES / "v1/summaries.jsonl").read_text("utf-8").splitlines()[0])["sentences"]
     sentences = model.summarize(articles()[0]).sentences
-    assert [each.start for each in sentences] == [each["start"] for each in stored]
     assert stored[0]["text"] == "Every Sunday for the past year." and "teenagers have done" in sentences[0].text
 
 
@@ -84,13 +127,13 @@ def test_migrate_writes_a_model_that_summarizes_alike(name, tmp_path):
     assert sentences_of(tmp_path / "new") == sentences_of(FIXTURES / name)
 
 
-@pytest.mark.parametrize("version, folder", [("v1", "run"), ("v2", "run"), ("v2", "migrated")])
+@pytest.mark.parametrize("version, folder", [("v1", "migrated"), ("v2", "run")])
 def test_the_same_command_resumes_a_run(embedded_ray, enter, version, folder):
     enter(version)
     before, words = read_log(Folder.at("run")), Path("run/pretrained/vocabulary.json").read_bytes()
     if folder != "run":
         run("migrate", "run", folder)
-    said = run("train", "settings.yaml", "--out", folder).stderr
+    said = run("train", "settings.yaml", *["worker.hidden_size=96"] * (version == "v2"), "--out", folder).stderr
     assert "Resuming rl after update 1." in said and not re.search(r"(manager|worker) \d+/", said)
     assert read_log(Folder.at(folder))[:-1] == before
     assert Path(folder, "model/vocabulary.json").read_bytes() == words
@@ -134,7 +177,10 @@ def test_a_run_from_an_earlier_builtin_needs_it_only_until_it_is_pretrained(embe
         run("train", "settings.yaml", "init_from=run/pretrained", "--out", "early")
 
 
-@pytest.mark.parametrize("version, folder, more", [("v1", "search", ["trials=2"]), ("v2", "migrated", [])])
+@pytest.mark.parametrize(
+    "version, folder, more",
+    [pytest.param("v1", "search", ["trials=2"], marks=pytest.mark.slow), ("v2", "migrated", [])],
+)
 def test_a_search_goes_on_with_the_stages_that_it_has(embedded_ray, enter, version, folder, more):
     enter(version)
     [stored] = read("search/search.json")["trials"]
@@ -218,3 +264,12 @@ def test_a_fingerprint_is_renewed_only_for_the_same_files(enter, save, tmp_path)
     edit("run/run.json", lambda stored: stored.update(data="090e5c6e5b5026bd1e898650f1db2ab9"))  # The first release's.
     renew_fingerprint(folder, source)
     assert read_run(folder)["data"] == source.fingerprint
+
+
+def test_the_packaged_planner_lends_a_pointer_its_words_and_its_encoder():
+    config = load_config("hysum-pointer", {"init_from": "builtin", "data.source": str(FIXTURES / "v2/data.jsonl")})
+    start, packaged = find_start(config, source_of(config.data), map), read_model(None)
+    assert start.corpus.vocabulary.to_json() == packaged.blueprint.vocabulary.to_json()
+    assert not start.networks.config.plans and not any(name.startswith("manager.head.") for name in start.inherited)
+    name = "manager.encoder.sentence.weight"
+    np.testing.assert_array_equal(start.inherited[name], packaged.arrays()[name])

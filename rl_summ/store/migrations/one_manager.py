@@ -52,13 +52,15 @@ def trained(weights: Weights) -> Weights:
 def whole(weights: Weights, settings: Json) -> Weights:
     """A model's, but for those that judge relevance."""
     hidden, manager = settings["manager"]["hidden_size"], settings["manager"]
-    new = _critic(hidden) | {"manager.log_gain_weight": _zeros(1)}
+    words, size = weights["manager.encoder.embedding.weight"].shape
+    reads_drafts = manager["kind"] == "planner" or (manager["sees_draft"] and manager["actions"] != "copy")
+    has_scorer = settings["task"] == "copy_or_rewrite" and reads_drafts
+    new = _critic((2 + has_scorer) * hidden, hidden) | {"manager.log_gain_weight": _zeros(1)}
     new |= {f"manager.gain.log_factors.{name}": _zeros(1) for name in _GAIN_FACTORS}
-    if settings["task"] == "copy_or_rewrite":
-        if manager["kind"] == "planner" or (manager["sees_draft"] and manager["actions"] != "copy"):
-            new |= _scorer(hidden, 0)
-        if is_advised(settings) and manager["actions"] != "copy":
-            new |= _tagger(*weights["manager.encoder.embedding.weight"].shape)
+    if has_scorer:
+        new |= _scorer(hidden, 0) | _layer("manager.scorer.cues.kinds", hidden // 2, size + _TOKEN)
+    if is_advised(settings) and manager["actions"] != "copy":
+        new |= _tagger(words, size)
     return new | trained(weights)
 
 
@@ -80,7 +82,7 @@ def _scorer(hidden: int, rewrite_logit: float) -> Weights:
     own |= {"sentence.weight": _zeros(hidden, 2 * hidden), "picks.weight": _zeros(2 * hidden, 2 * hidden)}
     own |= {"pick_score.weight": _zeros(1, hidden + _OPTION), "pick_score.bias": _zeros(1)}
     own |= {"stop_score.weight": _zeros(1, hidden), "stop_score.bias": _zeros(1)}
-    own |= {"prior.weight": _zeros(1, 2 * hidden), "markers": _zeros(2, hidden)}
+    own |= {"prior.weight": _zeros(1, 3 * hidden), "cued.weight": _zeros(hidden, hidden), "markers": _zeros(2, hidden)}
     for name in ("option.weight", "option.bias", "state.weight", "state.bias"):
         own[name][0] = 0
     own["markers"][:, 0] = -_SATURATED, _SATURATED
@@ -88,9 +90,9 @@ def _scorer(hidden: int, rewrite_logit: float) -> Weights:
     return {f"manager.scorer.{name}": array for name, array in own.items()}
 
 
-def _critic(hidden: int) -> Weights:
-    own = {"sentence.0.weight": 1 + _zeros(2 * hidden), "sentence.0.bias": _zeros(2 * hidden)}
-    own |= _layer("sentence.1", hidden // 2, 2 * hidden) | _layer("values.0", hidden, 4 * (hidden // 2) + 3 + _STATE)
+def _critic(size: int, hidden: int) -> Weights:
+    own = {"sentence.0.weight": 1 + _zeros(size), "sentence.0.bias": _zeros(size)}
+    own |= _layer("sentence.1", hidden // 2, size) | _layer("values.0", hidden, 4 * (hidden // 2) + 3 + _STATE)
     own |= {"values.2.weight": _zeros(2, hidden), "values.2.bias": _zeros(2)}
     return {f"manager.critic.{name}": array for name, array in own.items()}
 

@@ -25,7 +25,7 @@ def reads_the_same_files(record: Json, source: Source) -> bool:
         for split, parts in source.parts.items()
         if (digests := [part.digests() for part in parts if part.file.suffix != ".xlsx"])
     }
-    data = record.get("common_settings", record["settings"])["data"]
+    data = record["common_settings" if "trials" in record else "settings"]["data"]
     arguments = [data["text_column"], data["summary_column"], data["limit"]]
     return bool(hashlib.sha256(json.dumps([content, arguments]).encode()).hexdigest()[:32] == record["data"])
 
