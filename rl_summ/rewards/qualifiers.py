@@ -4,17 +4,17 @@ A small convolution over frozen word vectors gives each sentence's role. For the
 says which other sentences it bears on. scripts/dependence/qualifiers.py trains both.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
 
 from rl_summ.common.iterables import chunks
+from rl_summ.common.memo import remembered
 from rl_summ.rewards.references import Need
-from rl_summ.text.public_vocabulary import public_vocabulary
+from rl_summ.text.public_vocabulary import WIDTH, public_vocabulary
 
 FILE = Path(__file__).with_suffix(".safetensors")
 BACKWARD = ("takes back the sentence before", "takes back something earlier", "corrects a figure")
@@ -22,21 +22,24 @@ FORWARD = ("sets up what follows", "brings in another")
 ROLES = ("ordinary", *BACKWARD, *FORWARD)
 EDGE = "|"
 """Stands between sentences."""
+_NUMBER = "12"
 _BEHIND, _AHEAD, _OPENING = 12, 6, 3
 """A qualifier bears on sentences this near, and on the document's first few."""
 _DISTANCES = np.array([-6, -3, -2, -1, 1, 2, 3, 4])
 PAIR_FEATURES = len(_DISTANCES) + 6
-_DOUBTFUL, _SURE = 0.15, 0.6
+_DOUBTFUL, _SURE = 0.2, 0.65
 """Between these chances, a need's cost rises from nothing to `_MISLEADS`."""
-_SHORT, _LONG = 12, 100
+_SHORT_DOCUMENT, _SHORT_SENTENCE = 200, 20
+"""In tokens."""
+_MOST_DOUBT = 12
 _MISLEADS = 6.0
 _MOST_A_SENTENCE = 2
 _READ_TOGETHER = 200
 
 
-def plain(words: list[str]) -> list[str]:
-    """As the model reads them: one number is as good as another."""
-    return ["12" if word[0].isdigit() else word for word in words]
+def plain(word: str) -> str:
+    """As the model reads it: one number is as good as another."""
+    return _NUMBER if word[0].isdigit() else word
 
 
 def targets_of(qualifier: int, sentences: int) -> np.ndarray:
@@ -44,40 +47,22 @@ def targets_of(qualifier: int, sentences: int) -> np.ndarray:
     return np.r_[: min(_OPENING, start), start:qualifier, qualifier + 1 : min(qualifier + _AHEAD + 1, sentences)]
 
 
-def pair_features(qualifier: int, targets: np.ndarray, topics: np.ndarray, has_number: np.ndarray) -> np.ndarray:
-    """[targets, features], from each sentence's unit vector in `topics`."""
-    first = topics[np.where(targets < qualifier, 0, min(qualifier + 1, len(topics) - 1))]
-    columns = [
-        targets == 0,
-        has_number[targets],
-        has_number[targets] & has_number[qualifier],
-        3 * topics[targets] @ topics[qualifier],
-        3 * (topics[targets] * first).sum(1).clip(max=0.5),
-    ]
+def topic_of(words: list[str]) -> np.ndarray:
+    """A unit vector, and then whether the sentence has a number."""
+    topic = np.frombuffer(b"".join(map(_topic_row, words)), np.float32).reshape(-1, WIDTH + 1).sum(0)
+    topic[:-1] /= max(float(topic[:-1] @ topic[:-1]) ** 0.5, 1e-6)
+    topic[-1] = topic[-1] > 0
+    return topic
+
+
+def pair_features(qualifier: int, targets: np.ndarray, topic: Callable[[int], np.ndarray]) -> np.ndarray:
+    """[targets, PAIR_FEATURES]. `topic` gives `topic_of` the sentence at a place."""
+    own, others = topic(qualifier), np.array(list(map(topic, targets.tolist())))
+    is_before, vectors, has_number = targets < qualifier, others[:, :-1], others[:, -1]
+    leading = vectors[np.where(is_before, 0, is_before.argmin())]  # The first of those on its side.
     distances = np.eye(len(_DISTANCES) + 1)[_DISTANCES.searchsorted(targets - qualifier, "right")]
-    return np.column_stack([distances, *columns]).astype(np.float32)
-
-
-class Sentences:
-    """Their words end to end, with an `EDGE` around each sentence."""
-
-    def __init__(self, words: Sequence[list[str]]) -> None:
-        tokens = [*chain.from_iterable([EDGE, *each] for each in words), EDGE, EDGE]
-        numbers = {word: number for number, word in enumerate(dict.fromkeys(tokens))}
-        self._distinct = plain(list(numbers))
-        self.vectors = public_vocabulary().embed(self._distinct)
-        """Of each distinct word."""
-        self.tokens = np.array(list(map(numbers.__getitem__, tokens)))
-        self.starts = np.cumsum([0, *(len(each) + 1 for each in words)])[:-1]
-
-    def topics(self) -> np.ndarray:
-        vocabulary = public_vocabulary()
-        weighted = self.vectors * vocabulary.idf[vocabulary.encode(self._distinct), None]
-        sums = np.add.reduceat(weighted[self.tokens], self.starts)
-        return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
-
-    def has_number(self) -> np.ndarray:
-        return np.logical_or.reduceat(np.array([word == "12" for word in self._distinct])[self.tokens], self.starts)
+    likeness = [3 * vectors @ own[:-1], 3 * (vectors * leading).sum(1).clip(max=0.5)]
+    return np.column_stack([distances, targets == 0, has_number, has_number * own[-1], *likeness]).astype(np.float32)
 
 
 @cache
@@ -89,38 +74,53 @@ def _layer(name: str, inputs: np.ndarray) -> np.ndarray:
     return inputs @ _weights()[f"{name}.weight"].T + _weights()[f"{name}.bias"]
 
 
-def roles_of(sentences: Sentences) -> tuple[np.ndarray, np.ndarray]:
+# A word's rows are kept as bytes, since joining those is the fastest way to an array.
+@remembered
+def _word_row(word: str) -> bytes:
+    return _layer("words", public_vocabulary().embed([plain(word)])).clip(0).tobytes()
+
+
+@remembered
+def _topic_row(word: str) -> bytes:
+    vocabulary, read = public_vocabulary(), [plain(word)]
+    vector = vocabulary.embed(read)[0] * vocabulary.idf[vocabulary.encode(read)]
+    return np.append(vector, read == [_NUMBER]).astype(np.float32).tobytes()
+
+
+def roles_of(sentences: Sequence[list[str]]) -> tuple[np.ndarray, np.ndarray]:
     """The chances [sentences, ROLES], and the sentences' encodings."""
-    words = _layer("words", sentences.vectors).clip(0)[sentences.tokens]
-    phrases = _layer("phrases", np.hstack([words[:-2], words[1:-1], words[2:]]))
-    ends = np.append(sentences.starts[1:], len(phrases))
-    words, phrases[ends - 1] = words[1:-1], 0  # Each row's middle word. The last of a sentence's is an edge.
-    words[ends - 1] = 0
-    encodings = np.maximum.reduceat(phrases, sentences.starts).clip(0)
-    gist = np.add.reduceat(words, sentences.starts) / (ends - 1 - sentences.starts).clip(1)[:, None].astype(np.float32)
+    tokens = [EDGE]
+    for each in sentences:
+        tokens += [*each, EDGE]
+    rows = b"".join(map(_word_row, [*tokens, EDGE]))
+    words = np.frombuffer(rows, np.float32).reshape(len(tokens) + 1, -1)
+    lengths = np.array(list(map(len, sentences)))
+    edges = (lengths + 1).cumsum() - 1
+    starts, windows = edges - lengths, np.hstack([words[:-2], words[1:-1], words[2:]])
+    phrases = windows @ _weights()["phrases.weight"].T
+    phrases[edges] = -np.inf  # These windows reach into the next sentence.
+    encodings = (np.maximum.reduceat(phrases, starts) + _weights()["phrases.bias"]).clip(0)
+    gist = (np.add.reduceat(words[1:-1], starts) - words[0]) / lengths.clip(1)[:, None].astype(np.float32)
     logits = _layer("roles", _layer("hidden", np.hstack([encodings, gist])).clip(0))
     odds = np.exp(logits - logits.max(1, keepdims=True))
     return odds / odds.sum(1, keepdims=True), encodings
-
-
-def _read(words: Sequence[list[str]]) -> tuple[np.ndarray, ...]:
-    sentences = Sentences(words)
-    return *roles_of(sentences), sentences.topics(), sentences.has_number()
 
 
 def qualifier_needs(words: Sequence[list[str]], points_back: np.ndarray) -> Iterator[Need]:
     """`points_back` [sentences] says which have a word that could be taken to mean someone else."""
     if len(words) < 2:
         return
-    roles, encodings, topics, has_number = map(np.concatenate, zip(*map(_read, chunks(words, _READ_TOGETHER))))
-    # A long document has hardly more qualifiers than a short one, so each sentence is less likely to be one.
-    roles[:, 0] *= (min(max(len(words), _SHORT), _LONG) / _SHORT) ** 0.7
+    roles, encodings = map(np.concatenate, zip(*map(roles_of, chunks(words, _READ_TOGETHER))))
+    # The more text there is, the more phrases look like qualifiers by chance, so each must be surer.
+    lengths = np.array(list(map(len, words)))
+    roles[:, 0] *= min(max(lengths.sum() / _SHORT_DOCUMENT, 1) ** 2, _MOST_DOUBT) * (lengths / _SHORT_SENTENCE).clip(1)
     roles /= roles.sum(1, keepdims=True)
     backward, (frames, brings_in) = roles[:, 1 : 1 + len(BACKWARD)].sum(1), roles[:, 1 + len(BACKWARD) :].T
+    topic = cache(lambda place: topic_of(words[place]))
     found: dict[int, list[tuple[float, int]]] = {}
     for qualifier in np.flatnonzero(np.maximum(backward, frames + brings_in) > _DOUBTFUL).tolist():
         targets, role = targets_of(qualifier, len(words)), roles[qualifier, 1:]
-        inputs = [pair_features(qualifier, targets, topics, has_number), _layer("target", encodings[targets])]
+        inputs = [pair_features(qualifier, targets, topic), _layer("target", encodings[targets])]
         inputs.append(np.tile(role / role.sum(), (len(targets), 1)))
         in_scope = (1 + np.tanh(_layer("scope", _layer("pairs", np.hstack(inputs)).clip(0))[:, 0] / 2)) / 2
         forward = frames[qualifier] + brings_in[qualifier] * points_back[targets]

@@ -28,7 +28,7 @@ _LINK = re.compile(
     re.VERBOSE,
 )
 _EMPTY_IT = re.compile(
-    r"it (?:\S+ )?(?:is|was|'s|be|been|seem|appear|take|took)\w? (?:\S+ ){0,4}?(?:that|to|whether|if|how|why)\b"
+    r"it (?:\S+ ){0,2}(?:is|was|'s|be|been|seem|appear|take|took|emerge)\w? (?:\S+ ){0,4}?(?:that|to|whether|if|how|why)\b"
 )
 _HERE_AND_NOW = PERIODS | {"time", "summer", "winter", "spring", "autumn", "season", "quarter", "century"}
 _THE_DOCUMENT = ("paper", "article", "document", "proposal", "report", "study", "work", "guide", "note", "letter")

@@ -21,10 +21,10 @@ from rl_summ.rewards.qualifiers import (
     FILE,
     PAIR_FEATURES,
     ROLES,
-    Sentences,
     pair_features,
     plain,
     targets_of,
+    topic_of,
 )
 from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.public_vocabulary import WIDTH, public_vocabulary
@@ -65,7 +65,7 @@ class Network(nn.Module):
     def know(self, sentences: list[list[str]]) -> None:
         distinct = dict.fromkeys([EDGE, *(word for each in sentences for word in each)])
         self._numbers = {word: number for number, word in enumerate(distinct)}
-        self._vectors = torch.from_numpy(public_vocabulary().embed(plain(list(distinct))))
+        self._vectors = torch.from_numpy(public_vocabulary().embed(map(plain, distinct)))
 
     def forward(self, sentences: list[list[str]]) -> tuple[torch.Tensor, torch.Tensor]:
         """The roles' log-probabilities, and the encodings."""
@@ -175,10 +175,10 @@ def train_scope(network: Network, passages: list[Passage]) -> None:
         words = list(map(tokenize, passage.sentences))
         with torch.no_grad():
             logs, encodings = network.eval()(words)
-        sentences = Sentences(words)
+        topics = list(map(topic_of, words))
         for qualifier in passage.qualifiers:
             targets = targets_of(qualifier, len(words))
-            features = torch.from_numpy(pair_features(qualifier, targets, sentences.topics(), sentences.has_number()))
+            features = torch.from_numpy(pair_features(qualifier, targets, topics.__getitem__))
             roles = logs[qualifier, 1:].softmax(0).expand(len(targets), -1)
             rows.append((features, encodings[targets], roles, torch.from_numpy(np.isin(targets, passage.targets))))
     features, encodings, roles, wanted = (torch.cat(column) for column in zip(*rows))

@@ -2,7 +2,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file
 
-from rl_summ.rewards.qualifiers import FILE, Sentences, roles_of
+from rl_summ.rewards.qualifiers import FILE, roles_of
 from rl_summ.text.tokens import tokenize
 from scripts.dependence.passages import read_passages
 from scripts.dependence.qualifiers import PASSAGE_ROLES, Network
@@ -15,7 +15,7 @@ def test_numpy_computes_what_torch_trained():
     network.know(words)
     with torch.no_grad():
         logs, encodings = network(words)
-    roles, own_encodings = roles_of(Sentences(words))
+    roles, own_encodings = roles_of(words)
     np.testing.assert_allclose(roles, logs.exp(), atol=1e-4)
     np.testing.assert_allclose(own_encodings, encodings, atol=1e-4)
 
