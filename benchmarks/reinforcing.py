@@ -34,7 +34,7 @@ from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.order import Order
 from rl_summ.training.rollout import Rollout
 from rl_summ.training.runner import LockstepRunner, RolloutTask
-from rl_summ.training.sample_batches import Parcel
+from rl_summ.training.sample_batches import RunnerBatch
 from rl_summ.training.stages import plan
 from rl_summ.training.start import find_start
 
@@ -207,7 +207,7 @@ def rewards(source: Source) -> Iterator[Row]:
 def runners(source: Source) -> Iterator[Row]:
     bench = _bench(source)
     steps, size = range(bench.stage.iteration_end(0)), bench.config.rl.batch_size
-    jobs = ray.put(
+    tasks = ray.put(
         [RolloutTask(bench.stage, Readers(0).select(bench.documents, bench.order[step]), step) for step in steps]
     )
     with bench.algorithm(2) as algorithm:
@@ -221,7 +221,7 @@ def runners(source: Source) -> Iterator[Row]:
             return rate(lambda: sum(_episodes_in(algorithm.sampled(step)[1]) for step in steps))
 
         def left_alone(used: int) -> float:
-            return rate(lambda: sum(ray.get([actor.apply.remote(_sample_all, jobs) for actor in actors[:used]])))
+            return rate(lambda: sum(ray.get([actor.apply.remote(_sample_all, tasks) for actor in actors[:used]])))
 
         turns = [partial(sampling, 2, 2 * size), partial(sampling, 1, size), partial(sampling, 2, size)]
         turns += [partial(left_alone, 2), partial(left_alone, 1)]
@@ -232,9 +232,9 @@ def runners(source: Source) -> Iterator[Row]:
     yield Row("This machine's ceiling: two runners with no traffic", "one", "episodes/s", *alone, "")
 
 
-def _episodes_in(parcels: Iterable[Parcel]) -> int:
-    return sum(parcel.totals["episodes"] for parcel in parcels)
+def _episodes_in(batches: Iterable[RunnerBatch]) -> int:
+    return sum(batch.totals["episodes"] for batch in batches)
 
 
-def _sample_all(runner: LockstepRunner, jobs: list[RolloutTask]) -> int:
-    return _episodes_in(map(runner.sample, jobs))
+def _sample_all(runner: LockstepRunner, tasks: list[RolloutTask]) -> int:
+    return _episodes_in(map(runner.sample, tasks))

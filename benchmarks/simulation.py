@@ -35,7 +35,7 @@ from rl_summ.io.sources import open_source
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.learner_pool import LearnerPool
 from rl_summ.training.rollout import Rollout
-from rl_summ.training.sample_batches import Parcel, deal
+from rl_summ.training.sample_batches import RunnerBatch, deal
 
 _GPU_SHARE = 0.1
 """Assumed, not measured: a GPU does torch's part of an update in this share of one CPU core's time."""
@@ -43,7 +43,7 @@ _FULL_CORPUS = 287_113
 _ROWS = 320
 _WARM_UP = 3
 _MEASURED = 8
-"""Jobs, which together are a learner's share with 32 runners and 4 learners."""
+"""Tasks, which together are a learner's share with 32 runners and 4 learners."""
 
 
 class _TorchClock(TorchFunctionMode):
@@ -73,8 +73,8 @@ def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
         rollouts.append(bench.sample(bench.documents.examples(bench.order[step]), step))
 
     times = [_cpu_time(partial(sample, step)) for step in range(_WARM_UP + _MEASURED)]
-    job, size = statistics.mean(times[_WARM_UP:]), bench.config.rl.batch_size
-    [share] = deal([Parcel.of(each.rows, each.totals) for each in rollouts[_WARM_UP:]], 1)
+    task, size = statistics.mean(times[_WARM_UP:]), bench.config.rl.batch_size
+    [share] = deal([RunnerBatch.of(each.rows, each.totals) for each in rollouts[_WARM_UP:]], 1)
     with bench.algorithm(0) as algorithm:
         bench.restart(algorithm)
         [learner] = algorithm.on_learners(lambda learner: learner)
@@ -89,13 +89,13 @@ def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
     (folder / "rollout").write_bytes(rollout)
     documents = statistics.mean(bench.documents.rows(bench.order[step]).nbytes for step in range(_MEASURED))
     print(
-        f"For {size} documents: sampling {job * 1000:.0f} ms; update {whole * 1000:.0f} ms on a CPU core, with "
+        f"For {size} documents: sampling {task * 1000:.0f} ms; update {whole * 1000:.0f} ms on a CPU core, with "
         f"{in_torch * 1000:.0f} in torch, so {update * 1000:.0f} assumed on a GPU. Documents {documents / 1e6:.2f} MB, "
         f"rows {len(rollout) / 1e6:.2f} MB, weights {weights / 1e6:.2f} MB.\n",
         flush=True,
     )
     own = (getattr(bench.stage, field.name) for field in fields(bench.stage))
-    return WaitingStage(*own, rollout=folder / "rollout", sampling_seconds=job, update_seconds=update / size)
+    return WaitingStage(*own, rollout=folder / "rollout", sampling_seconds=task, update_seconds=update / size)
 
 
 def simulate(bench: Bench, stage: WaitingStage, sizes: Sequence[tuple[int, int]]) -> Iterator[str]:

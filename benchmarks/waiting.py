@@ -20,9 +20,9 @@ from rl_summ.training.stages import ReinforcementStage
 @dataclass(frozen=True, kw_only=True)
 class WaitingStage(ReinforcementStage):
     rollout: Path
-    """A real one, pickled, that stands for every job's."""
+    """A real one, pickled, that stands for every task's."""
     sampling_seconds: float
-    """For a job."""
+    """For a task."""
     update_seconds: float
     """For each document in a learner's share."""
 
@@ -40,8 +40,8 @@ def _load(path: Path) -> Rollout:
 
 
 class WaitingRunner(LockstepRunner):
-    def _examples(self, job: RolloutTask) -> list[Any]:
-        self._library.rows(job.documents)  # Unpacking them is part of the wait.
+    def _examples(self, task: RolloutTask) -> list[Any]:
+        self._library.rows(task.documents)  # Unpacking them is part of the wait.
         return []
 
 

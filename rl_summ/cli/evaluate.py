@@ -176,24 +176,12 @@ def _writing(path: Path, data: str) -> Iterator[Callable[[str, Output], None]]:
 
 
 def _print_tables(result: dict[str, Any]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
     from rl_summ.data.teacher import model_written
-    from rl_summ.evaluation.tables import tables_of
+    from rl_summ.evaluation.tables import print_tables, tables_of
 
-    console = Console(markup=False, emoji=False, highlight=False)
     part = f"the {result['split']} split" if result["split"] else "all"
     print(printable(f"{result['documents']:,} documents from {part} of {result['data']}"))
     if "teacher" in result:
         print(printable(model_written(result["teacher"])))
-    for title, (first, *headings), rows in tables_of(result):
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        table.add_column(first, overflow="fold")
-        for heading in headings:
-            table.add_column(heading, justify="right", no_wrap=True)
-        for row in rows:
-            table.add_row(*map(printable, row))
-        console.print(f"\n{printable(title)}", table, sep="\n")
+    print_tables(tables_of(result))
     print(f"\n{result['signature']}")

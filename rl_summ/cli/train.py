@@ -35,8 +35,12 @@ def train(
     overrides = overrides_from(data, settings, format, encoding)
     config = with_absolute_paths(load_config(preset, overrides, say, begun_in(folder)))
 
+    from rl_summ.evaluation.outcome import outcome_tables
+    from rl_summ.evaluation.tables import print_tables
+    from rl_summ.store.run_files import read_run
     from rl_summ.training import pipeline
 
     with redirect_stdout(sys.stderr):  # Ray tells of a lost worker on standard output.
-        pipeline.train(config, folder, commands=command_of(preset, overrides))
+        log = pipeline.train(config, folder, commands=command_of(preset, overrides))
+        print_tables(outcome_tables(read_run(folder) or {}, log))
     print(folder / "model")

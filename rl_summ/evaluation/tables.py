@@ -3,6 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+
+from rl_summ.common.console import printable
 from rl_summ.common.iterables import chunks
 from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES, decimals_of, headline_measures, title_of
 
@@ -26,7 +31,19 @@ class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
-    """Each starts with a system's name."""
+    """Each starts with its name."""
+
+
+def print_tables(tables: Sequence[Table]) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    for title, (first, *headings), rows in tables:
+        table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        table.add_column(first, overflow="fold")
+        for heading in headings:
+            table.add_column(heading, justify="right", no_wrap=True)
+        for row in rows:
+            table.add_row(*map(printable, row))
+        console.print(f"\n{printable(title)}", table, sep="\n")
 
 
 def tables_of(result: Figures) -> list[Table]:

@@ -37,14 +37,16 @@ from rl_summ.store.weights import Weights
 from rl_summ.training.learner import SummaryLearner
 from rl_summ.training.learner_pool import LearnerPool
 from rl_summ.training.order import Order
+from rl_summ.training.reachable import MOST_DOCUMENTS, comparable, compared_terms
 from rl_summ.training.runner import LockstepRunner, RolloutTask, Snapshot
 from rl_summ.training.runner_pool import RUNNER_LOST, Background, RunnerPool
-from rl_summ.training.sample_batches import Parcel, deal
+from rl_summ.training.sample_batches import RunnerBatch, deal
 from rl_summ.training.stages import Stage
+from rl_summ.training.validation import means
 
 _VALIDATED_TOGETHER = 64
 _LABELLED_TOGETHER = 32
-"""Documents in a job of a supervised stage. Smaller jobs would cost more to hand out than to do."""
+"""Documents in a task of a supervised stage. Smaller tasks would cost more to hand out than to do."""
 _LABELLED_AHEAD = 8
 """Updates whose rows a supervised stage asks for early."""
 _ATTEMPTS = 3
@@ -63,7 +65,7 @@ class SummaryConfig(AlgorithmConfig):
     def of(cls, blueprint: Blueprint, problem: Problem, stages: Sequence[Stage], placement: Placement) -> SummaryConfig:
         config, resources = cls(), placement.adjusted(blueprint.config.resources)
         config.blueprint, config.context, config.stages = blueprint, problem.context, stages
-        # Jobs bring their documents, so this env serves only RLlib's check, whose random step must call no user's code.
+        # Tasks bring their documents. This env serves only RLlib's check, whose random step must call no user's code.
         env_config = {
             "problem": Problem(replace(problem.context, summary_terms=()), Split([problem.documents.rows([0])]))
         }
@@ -89,7 +91,7 @@ class SummaryConfig(AlgorithmConfig):
         )
         config.framework("torch", torch_ddp_kwargs={"find_unused_parameters": True})
         config.reporting(log_gradients=False).debugging(log_sys_usage=False, log_level="ERROR")
-        skip_runner_state_sync(config)  # Each job names the weights that it needs.
+        skip_runner_state_sync(config)  # Each task names the weights that it needs.
         return config
 
     def get_default_rl_module_spec(self) -> RLModuleSpec:
@@ -131,7 +133,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         self._stage, self._documents, self._order = stage, documents, Order(stage, documents.sentence_counts)
         self.updates = updates
         self.rate_scale = 1.0
-        self._requested: dict[int, tuple[list[RolloutTask], Callable[[], list[Parcel]]]] = {}
+        self._requested: dict[int, tuple[list[RolloutTask], Callable[[], list[RunnerBatch]]]] = {}
         self._validation: Background | None = None
         self.on_learners(partial(SummaryLearner.begin, stage=stage, weights=weights, optimizer_state=optimizer_state))
         self._start = self._latest = self._snapshot(weights)
@@ -152,18 +154,18 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         self._seconds.clear()
         for step in steps:
             with self._timed("sampling"):
-                jobs, parcels = self.sampled(step)
-            for parcel in parcels:
-                totals.update(parcel.totals)
+                tasks, batches = self.sampled(step)
+            for batch in batches:
+                totals.update(batch.totals)
             with self._timed("update"):
-                terms.update(self._learn(step, jobs, parcels))
+                terms.update(self._learn(step, tasks, batches))
         self.updates = steps.stop
         self.record = self._stage.objective().figures({name: total / len(steps) for name, total in terms.items()})
         self.record |= _episode_means(totals)
         self.record |= {f"seconds/{part}": seconds / len(steps) for part, seconds in self._seconds.items()}
         self.metrics.log_dict({name.replace("/", "_"): value for name, value in self.record.items()}, window=1)
 
-    def sampled(self, step: int) -> tuple[list[RolloutTask], list[Parcel]]:
+    def sampled(self, step: int) -> tuple[list[RolloutTask], list[RunnerBatch]]:
         """Later steps are queued before this one is awaited, so that the runners work on during the update."""
         stage = self._stage
         if stage.on_policy:  # Never past a checkpoint: a resumed run would lack the older weights.
@@ -172,14 +174,14 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
             end = min(step + 1 + _LABELLED_AHEAD, stage.updates)
         for later in range(step, end):
             if later not in self._requested:
-                jobs = self._jobs(later)
-                self._requested[later] = jobs, self.runners.submit("sample", jobs)
+                tasks = self._tasks(later)
+                self._requested[later] = tasks, self.runners.submit("sample", tasks)
         if self._validation:
             self._validation.advance()
-        jobs, wait = self._requested.pop(step)
-        return jobs, wait()
+        tasks, wait = self._requested.pop(step)
+        return tasks, wait()
 
-    def _jobs(self, step: int) -> list[RolloutTask]:
+    def _tasks(self, step: int) -> list[RolloutTask]:
         stage, indices = self._stage, self._order[step]
         most = len(indices) if stage.on_policy else math.ceil(len(indices) / _LABELLED_TOGETHER)
         parts = np.array_split(indices, min(max(len(self.runners.actors), 1), most))
@@ -189,20 +191,20 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
             for number, part in enumerate(parts)
         ]
 
-    def _learn(self, step: int, jobs: Sequence[RolloutTask], parcels: Sequence[Parcel]) -> Counter[str]:
+    def _learn(self, step: int, tasks: Sequence[RolloutTask], batches: Sequence[RunnerBatch]) -> Counter[str]:
         terms: Counter[str] = Counter()
-        if not any(parcel.sizes for parcel in parcels):
+        if not any(batch.sizes for batch in batches):
             return terms
         schedule = self._stage.schedule
         remaining = 1 - step / self._stage.updates if schedule.decay == "linear" else 1
         rate = schedule.rate_factor * self.rate_scale * remaining
         for _ in range(_ATTEMPTS):
-            shares = deal(parcels, len(self.learners))
+            shares = deal(batches, len(self.learners))
             calls = [partial(SummaryLearner.learn, share=share, step=step, rate=rate) for share in shares]
             if all(outcomes := self.learners.submit(calls)()):
                 break
             say(RUNNER_LOST)
-            parcels = self.runners.submit("sample", jobs)()
+            batches = self.runners.submit("sample", tasks)()
         else:
             raise RuntimeError(f"The rows of update {step} were lost {_ATTEMPTS} times on their way to the learners.")
         for outcome in outcomes:
@@ -215,12 +217,25 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         """Begins to score these trained weights. Training may go on meanwhile."""
         snapshots = (self._start, self._snapshot(weights))
         indices = np.argsort(documents.sentence_counts[:rows], stable=True)
-        jobs = (
+        tasks = (
             RolloutTask(self._stage, self.readers.select(documents, part), seed, snapshots)
             for seed, part in enumerate(chunks(indices, _VALIDATED_TOGETHER))
         )
-        self._validation = Background(self.runners, "validate", jobs)
+        self._validation = Background(self.runners, "validate", tasks)
         return self._validation
+
+    def beside_search(self, documents: Split, before: Weights, after: Weights) -> dict[str, Any] | None:
+        """What the rewards pay these trained weights and a search, on a few documents. None if searching is dear."""
+        if not (terms := compared_terms(self.config.context)):
+            return None
+        few = self.readers.select(documents, range(min(len(documents), MOST_DOCUMENTS)))
+        [(count, found)] = self.runners.submit("search", [RolloutTask(self._stage, few, 0)])()
+        if not count:
+            return None
+        own = {"before": before, "after": after}
+        figures = {name: means(self.validate(documents, count, each).results()) for name, each in own.items()}
+        figures["search"] = found
+        return {"documents": count} | {name: comparable(each, terms) for name, each in figures.items()}
 
     def encode(self, documents: Split, weights: Weights) -> Iterator[pa.RecordBatch]:
         """Each shard's sentence vectors under these weights. The learners make the next while these are stored."""

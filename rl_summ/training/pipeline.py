@@ -103,7 +103,7 @@ class _Run:
         listener: Listener | None,
         commands: Commands | None,
     ) -> None:
-        self._out, self._shared, self._listener = out, shared, listener
+        self._settings, self._out, self._shared, self._listener = config, out, shared, listener
         self._placement = place(config.resources)
         check_gpu(config.resources, self._placement)
         self._mapper = partial(parallel_map, self._placement)
@@ -118,6 +118,7 @@ class _Run:
         self._context = EnvContext(self._config, start.corpus.vocabulary, start.corpus.rouge_tokenizer, rewards)
         self._stages = start.stages_to_run(plan(self._config, len(start.corpus.splits["train"]), start.origin, code))
         self._algorithm: SummaryAlgorithm | None = None
+        self._running_stage: Stage | None = None
         self._log = [record for record in read_log(out) if record["stage"] != "rl"] if start.is_pretrained else []
         about = {"fine_tuned": start.parent, "origin": start.origin, "reward_code": code, "corpus": start.facts}
         write_run(out, config, data=source.fingerprint, **about, **({"commands": commands} if commands else {}))
@@ -125,18 +126,31 @@ class _Run:
 
     def finish(self) -> list[Record]:
         weights = self._start.first_weights(self._mapper)
+        reinforced: tuple[Weights, Weights] | None = None
         for stage in self._stages:
             if stage.on_policy:
                 if not self._start.is_pretrained:
                     save_model(self._blueprint, weights, self._out / "pretrained")
                 stage = _held_near(stage, weights) if self._config.rl.kl_weight else stage
             result = self._result_of(stage, weights)
+            if stage.on_policy and self._running_stage is stage:
+                reinforced = {name: weights[name] for name in result.best}, result.best
             weights |= result.best
             self._log += result.log
             write_log(self._out, self._log)
         if self._stages or not self._out.has("model/config.json"):
             save_model(self._blueprint, weights, self._out / "model")
+        if reinforced and not self._shared:
+            self._record_reachable(*reinforced)
         return self._log
+
+    def _record_reachable(self, before: Weights, after: Weights) -> None:
+        try:
+            found = self._running_algorithm().beside_search(self._start.corpus.splits["validation"], before, after)
+        except InputError as error:  # The model is saved, and a reward need not suit every summary that a search tries.
+            say(f"What the rewards can reach is not known. {getattr(error, 'cause', error)}")
+        else:
+            write_run(self._out, self._settings, reachable=found)
 
     def _result_of(self, stage: Stage, weights: Weights) -> Progress:
         own = Checkpoints.of_run(self._out, stage.name, stage.key)
@@ -155,7 +169,7 @@ class _Run:
         return result
 
     def _train(self, stage: Stage, weights: Weights, checkpoints: Checkpoints) -> Progress:
-        restarts = 0
+        self._running_stage, restarts = stage, 0
         while True:
             algorithm = self._running_algorithm()
             try:

@@ -13,7 +13,8 @@ from rl_summ.data.example import Example
 from rl_summ.policies.rl_modules import networks_of
 from rl_summ.store.weights import Weights
 from rl_summ.training.memory import avoid_memory_stalls
-from rl_summ.training.sample_batches import Parcel
+from rl_summ.training.reachable import reachable
+from rl_summ.training.sample_batches import RunnerBatch
 from rl_summ.training.stages import Stage
 from rl_summ.training.validation import Sums
 
@@ -32,7 +33,7 @@ class RolloutTask:
     documents: Selection
     seed: int
     snapshots: tuple[Snapshot, ...] = ()
-    """To apply in order: all weights as the stage began, then the latest. Jobs may come in any order."""
+    """To apply in order: all weights as the stage began, then the latest. Tasks may come in any order."""
 
 
 class LockstepRunner(MultiAgentEnvRunner):
@@ -50,20 +51,23 @@ class LockstepRunner(MultiAgentEnvRunner):
         self._versions: list[int] = []
         self._library = Library()
 
-    def sample(self, job: RolloutTask) -> Parcel:
-        self._catch_up(job)
-        rollout = job.stage.sample(self.module, self._context, self._examples(job), job.seed)
-        return Parcel.of(rollout.rows, rollout.totals, stored=self.config.num_learners > 0)
+    def sample(self, task: RolloutTask) -> RunnerBatch:
+        self._catch_up(task)
+        rollout = task.stage.sample(self.module, self._context, self._examples(task), task.seed)
+        return RunnerBatch.of(rollout.rows, rollout.totals, stored=self.config.num_learners > 0)
 
-    def validate(self, job: RolloutTask) -> Sums:
-        self._catch_up(job)
-        return job.stage.validate(self.networks, self._context, self._examples(job), job.seed)
+    def validate(self, task: RolloutTask) -> Sums:
+        self._catch_up(task)
+        return task.stage.validate(self.networks, self._context, self._examples(task), task.seed)
 
-    def _examples(self, job: RolloutTask) -> list[Example]:
-        return from_arrow(self._library.rows(job.documents))
+    def search(self, task: RolloutTask) -> tuple[int, dict[str, float]]:
+        return reachable(self._examples(task), self._context)
 
-    def _catch_up(self, job: RolloutTask) -> None:
-        for index, snapshot in enumerate(job.snapshots):
+    def _examples(self, task: RolloutTask) -> list[Example]:
+        return from_arrow(self._library.rows(task.documents))
+
+    def _catch_up(self, task: RolloutTask) -> None:
+        for index, snapshot in enumerate(task.snapshots):
             if self._versions[index : index + 1] != [snapshot.version]:
                 weights = snapshot.weights
                 self.networks.load(weights if isinstance(weights, dict) else ray.get(weights))

@@ -1,4 +1,4 @@
-"""Hands jobs to the rollout workers through RLlib's asynchronous calls, and to another when one is lost."""
+"""Hands tasks to the rollout workers through RLlib's asynchronous calls, and to another when one is lost."""
 
 import itertools
 import logging
@@ -22,7 +22,7 @@ RUNNER_LOST = "A rollout worker was lost. Ray is replacing it; its work is being
 _PROBE_SECONDS = 0.1
 _RETRY_SECONDS = 1.0
 _DEATHS = 3
-"""Of one runner with one job, before the job is taken to be the cause."""
+"""Of one runner with one task, before the task is taken to be the cause."""
 
 
 class _Request(NamedTuple):
@@ -35,7 +35,7 @@ class _Failure(NamedTuple):
 
 
 class RunnerPool:
-    """Ray restarts a lost runner. Jobs carry their own seeds and weights, so a loss never changes a result."""
+    """Ray restarts a lost runner. Tasks carry their own seeds and weights, so a loss never changes a result."""
 
     def __init__(self, group: EnvRunnerGroup) -> None:
         logging.getLogger("ray.rllib.utils.actor_manager").setLevel(logging.CRITICAL)  # A loss is told here, in a line.
@@ -47,16 +47,16 @@ class RunnerPool:
         self._numbers = itertools.count()
         self._arrived: dict[str, Any] = {}
 
-    def submit(self, method: str, jobs: Iterable[RolloutTask]) -> Callable[[], list[Any]]:
-        """Starts the jobs, and returns a function that waits for their results."""
+    def submit(self, method: str, tasks: Iterable[RolloutTask]) -> Callable[[], list[Any]]:
+        """Starts the tasks, and returns a function that waits for their results."""
         if not self.actors:
-            return lambda: [getattr(self.local, method)(job) for job in jobs]
+            return lambda: [getattr(self.local, method)(task) for task in tasks]
         runners = self.available()
-        started = [(job, self._start(method, job, runners)) for job in jobs]
+        started = [(task, self._start(method, task, runners)) for task in tasks]
         return lambda: [self._finish(method, *entry) for entry in started]
 
     def available(self) -> list[int]:
-        """RLlib's ids of the runners that can take a job, with those that have come back. Waits for at least one."""
+        """RLlib's ids of the runners that can take a task, with those that have come back. Waits for at least one."""
         while True:
             self._group.probe_unhealthy_env_runners(_PROBE_SECONDS)
             healthy = set(self._group.healthy_env_runner_ids())
@@ -69,12 +69,12 @@ class RunnerPool:
     def stop(self) -> None:
         kill_runners(self._group)
 
-    def _start(self, method: str, job: RolloutTask, runners: list[int]) -> _Request:
+    def _start(self, method: str, task: RolloutTask, runners: list[int]) -> _Request:
         number = next(self._numbers)
-        # RLlib drops calls past a limit for each tag, and says only which runner answered. So a job has its own tag.
+        # RLlib drops calls past a limit for each tag, and says only which runner answered. So a task has its own tag.
         request = _Request(f"{method}-{number}", runners[number % len(runners)])
         self._group.foreach_env_runner_async(
-            _do, request.tag, kwargs={"method": method, "job": job}, remote_worker_ids=[request.runner]
+            _do, request.tag, kwargs={"method": method, "task": task}, remote_worker_ids=[request.runner]
         )
         return request
 
@@ -84,11 +84,11 @@ class RunnerPool:
             healthy = self._group.num_healthy_remote_workers()
             for _, result in self._group.fetch_ready_async_reqs(tags=request.tag, timeout_seconds=timeout_seconds):
                 self._arrived[request.tag] = result
-            if self._group.num_healthy_remote_workers() < healthy:  # One loss drops all the jobs in its queue.
+            if self._group.num_healthy_remote_workers() < healthy:  # One loss drops all the tasks in its queue.
                 say(RUNNER_LOST)
         return request.tag in self._arrived
 
-    def _finish(self, method: str, job: RolloutTask, request: _Request) -> Any:
+    def _finish(self, method: str, task: RolloutTask, request: _Request) -> Any:
         deaths: Counter[int] = Counter()
         while not self._has_arrived(request, timeout_seconds=None):
             deaths[request.runner] += 1
@@ -97,17 +97,17 @@ class RunnerPool:
                     f"A rollout worker died {_DEATHS} times on the same documents. "
                     "It may lack memory, or a reward may be ending its process."
                 )
-            request = self._start(method, job, self.available())
+            request = self._start(method, task, self.available())
         if isinstance(result := self._arrived.pop(request.tag), _Failure):
             raise RayError.from_bytes(result.error)
         return result
 
 
 class Background:
-    """Jobs that are handed out a few at a time, so that the runners do them between their others."""
+    """Tasks that are handed out a few at a time, so that the runners do them between their others."""
 
-    def __init__(self, pool: RunnerPool, method: str, jobs: Iterable[RolloutTask]) -> None:
-        self._pool, self._method, self._waiting = pool, method, deque(jobs)
+    def __init__(self, pool: RunnerPool, method: str, tasks: Iterable[RolloutTask]) -> None:
+        self._pool, self._method, self._waiting = pool, method, deque(tasks)
         self._running: deque[tuple[RolloutTask, _Request]] = deque()
         self._results: list[Any] = []
 
@@ -116,17 +116,17 @@ class Background:
         return not self._waiting and not self._running
 
     def advance(self) -> None:
-        """Keeps one job out for each runner. It waits for none."""
+        """Keeps one task out for each runner. It waits for none."""
         pool = self._pool
         while self._running and pool._has_arrived(self._running[0][1]):
             self._results.append(pool._finish(self._method, *self._running.popleft()))
         if room := min(len(self._waiting), len(pool.actors) - len(self._running)):
             runners = pool.available()
-            for job in (self._waiting.popleft() for _ in range(room)):
-                self._running.append((job, pool._start(self._method, job, runners)))
+            for task in (self._waiting.popleft() for _ in range(room)):
+                self._running.append((task, pool._start(self._method, task, runners)))
 
     def results(self) -> list[Any]:
-        """Waits for them all. They are in the jobs' order."""
+        """Waits for them all. They are in the tasks' order."""
         waiting, self._waiting = self._waiting, deque()
         rest = self._pool.submit(self._method, waiting)
         while self._running:
@@ -135,10 +135,10 @@ class Background:
         return self._results
 
 
-def _do(runner: Any, method: str, job: RolloutTask) -> Any:
+def _do(runner: Any, method: str, task: RolloutTask) -> Any:
     """Returns an error. If it were raised, RLlib would end the runner and pass on nothing of the cause."""
     try:
-        return getattr(runner, method)(job)
+        return getattr(runner, method)(task)
     except Exception as error:
         return _Failure(RayTaskError(method, traceback.format_exc(), error).to_bytes())
 

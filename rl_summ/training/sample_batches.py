@@ -12,7 +12,7 @@ from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from rl_summ.data.batch import Rows, join
 
 
-class Parcel(NamedTuple):
+class RunnerBatch(NamedTuple):
     rows: "dict[str, Rows] | ray.ObjectRef"
     """By network."""
     sizes: dict[str, int]
@@ -22,7 +22,7 @@ class Parcel(NamedTuple):
     """Sums over the episodes, for the log."""
 
     @classmethod
-    def of(cls, rows: dict[str, Rows], totals: Counter[str], stored: bool = False) -> "Parcel":
+    def of(cls, rows: dict[str, Rows], totals: Counter[str], stored: bool = False) -> "RunnerBatch":
         """`stored` leaves the rows in this node's object store, until a learner fetches them."""
         sizes = {name: len(each["count"]) for name, each in rows.items()}
         targets = {name: float(each["count"].sum()) for name, each in rows.items()}
@@ -33,9 +33,9 @@ class Share(NamedTuple):
     """One learner's part of a batch."""
 
     parts: dict[int, Any]
-    """The rows of the parcels that it draws on, by their place in the batch."""
+    """The rows of the runners' batches that it draws on, by their place."""
     pieces: dict[str, list[tuple[int, int, int]]]
-    """For each network: a parcel's place, and the start and end of the rows to take from it."""
+    """For each network: such a batch's place, and the start and end of the rows to take from it."""
     weights: dict[str, float]
     """Turns a sum over the whole batch's rows into a mean over their targets."""
 
@@ -49,12 +49,12 @@ class Share(NamedTuple):
         return MultiAgentBatch(batches, env_steps=max(map(len, batches.values()), default=0))
 
 
-def deal(parcels: Sequence[Parcel], learners: int) -> list[Share]:
+def deal(batches: Sequence[RunnerBatch], learners: int) -> list[Share]:
     """Gives each learner an equal run of each network's rows."""
     shares = [Share({}, {}, {}) for _ in range(learners)]
-    for name in dict.fromkeys(name for parcel in parcels for name, size in parcel.sizes.items() if size):
-        edges = np.cumsum([0, *(parcel.sizes.get(name, 0) for parcel in parcels)]).tolist()
-        weight = 1 / max(sum(parcel.targets.get(name, 0) for parcel in parcels), 1)
+    for name in dict.fromkeys(name for batch in batches for name, size in batch.sizes.items() if size):
+        edges = np.cumsum([0, *(batch.sizes.get(name, 0) for batch in batches)]).tolist()
+        weight = 1 / max(sum(batch.targets.get(name, 0) for batch in batches), 1)
         each, more = divmod(edges[-1], learners)
         for rank, share in enumerate(shares):
             start, end = (number * each + min(number, more) for number in (rank, rank + 1))
@@ -63,5 +63,5 @@ def deal(parcels: Sequence[Parcel], learners: int) -> list[Share]:
                 start, end, share.weights[name] = 0, 1, 0
             spans = ((place, max(start, a) - a, min(end, b) - a) for place, (a, b) in enumerate(pairwise(edges)))
             share.pieces[name] = [(place, a, b) for place, a, b in spans if a < b]
-            share.parts.update((place, parcels[place].rows) for place, _, _ in share.pieces[name])
+            share.parts.update((place, batches[place].rows) for place, _, _ in share.pieces[name])
     return shares

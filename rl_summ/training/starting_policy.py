@@ -16,7 +16,7 @@ _loaded: dict[str, Manager] = {}
 
 @dataclass(frozen=True)
 class StartingPolicy:
-    """Small enough to travel with every job: a runner fetches the weights once."""
+    """Small enough to travel with every task: a runner fetches the weights once."""
 
     key: str
     fetch: Callable[[], Weights]

@@ -26,7 +26,7 @@ from rl_summ.store.run_folder import write_log
 from rl_summ.store.weights import digest
 from rl_summ.training import algorithm
 from rl_summ.training.pipeline import train
-from rl_summ.training.sample_batches import Parcel, deal
+from rl_summ.training.sample_batches import RunnerBatch, deal
 
 SAMPLE = files("rl_summ.data").joinpath("sample.jsonl").read_bytes()
 CHECKPOINT_EACH_UPDATE = {"rl.epochs": 0.4, "rl.validations": 4}
@@ -89,14 +89,14 @@ def assert_same(watched, unbroken):
 def test_two_learners_give_the_weights_of_one(embedded_ray, tmp_path, monkeypatch):
     shortened = []
 
-    def with_one_worker_row_at_first(parcels, learners):
-        [part] = [ray.get(parcel.rows) if learners > 1 else parcel.rows for parcel in parcels]
+    def with_one_worker_row_at_first(batches, learners):
+        [part] = [ray.get(batch.rows) if learners > 1 else batch.rows for batch in batches]
         if "log_probs" in (rows := part.get("worker", {})) and learners not in shortened:
             shortened.append(learners)
             row = np.abs(rows["gains"]).sum(1).argmax()
             assert rows["gains"][row].any()
-            parcels = [Parcel.of(part | {"worker": {key: array[[row]] for key, array in rows.items()}}, {})]
-        return deal(parcels, learners)
+            batches = [RunnerBatch.of(part | {"worker": {key: array[[row]] for key, array in rows.items()}}, {})]
+        return deal(batches, learners)
 
     monkeypatch.setattr(algorithm, "deal", with_one_worker_row_at_first)
     settings = COMPARABLE | {"rl.train_encoder": True, "rl.batch_size": 7}

@@ -10,7 +10,7 @@ from watching import assert_same_log, watch
 
 from rl_summ.data.corpus import Split
 from rl_summ.training import algorithm
-from rl_summ.training.sample_batches import Parcel, deal
+from rl_summ.training.sample_batches import RunnerBatch, deal
 
 
 def numbered(first, size, width):
@@ -21,11 +21,11 @@ def numbered(first, size, width):
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=6).filter(any), st.integers(1, 5))
 def test_each_row_counts_once_however_the_batch_is_dealt(sizes, learners):
     starts = np.cumsum([0, *sizes])
-    parcels = [
-        Parcel.of({"worker": numbered(starts[place], size, place + 1)} if size else {}, {})
+    batches = [
+        RunnerBatch.of({"worker": numbered(starts[place], size, place + 1)} if size else {}, {})
         for place, size in enumerate(sizes)
     ]
-    batches = [share.batch()["worker"] for share in deal(parcels, learners)]
+    batches = [share.batch()["worker"] for share in deal(batches, learners)]
     rows = [(row, batch) for batch in batches for row in np.flatnonzero(batch["weight"])]
     assert [batch["number"][row] for row, batch in rows] == list(range(sum(sizes)))
     assert [batch["wide"][row].sum() for row, batch in rows] == np.repeat(range(1, len(sizes) + 1), sizes).tolist()
@@ -33,9 +33,9 @@ def test_each_row_counts_once_however_the_batch_is_dealt(sizes, learners):
     assert 1 <= min(map(len, batches)) >= max(map(len, batches)) - 1
 
 
-def test_a_learner_is_sent_only_the_parcels_that_it_needs():
-    parcels = [Parcel.of({"manager": numbered(0, 3, 1)}, {}) for _ in range(4)]
-    assert [list(share.parts) for share in deal(parcels, 2)] == [[0, 1], [2, 3]]
+def test_a_learner_is_sent_only_the_batches_that_it_needs():
+    batches = [RunnerBatch.of({"manager": numbered(0, 3, 1)}, {}) for _ in range(4)]
+    assert [list(share.parts) for share in deal(batches, 2)] == [[0, 1], [2, 3]]
 
 
 @pytest.mark.slow
@@ -44,11 +44,11 @@ def test_on_a_cluster_the_main_process_holds_no_documents_rows_or_new_weights(ti
     alone = watch(tiny_config("demo", settings), tmp_path / "alone")
     learn, dealt, updates_at_save = algorithm.SummaryAlgorithm._learn, [], {}
 
-    def watched_learn(self, step, jobs, parcels):
+    def watched_learn(self, step, tasks, batches):
         monkeypatch.setattr(Split, "rows", None)
-        assert all(job.documents.reader for job in jobs)
-        terms = learn(self, step, jobs, parcels)
-        dealt.extend([*(parcel.rows for parcel in parcels), self._latest.weights])
+        assert all(task.documents.reader for task in tasks)
+        terms = learn(self, step, tasks, batches)
+        dealt.extend([*(batch.rows for batch in batches), self._latest.weights])
         return terms
 
     def note_updates(watched, _, update):

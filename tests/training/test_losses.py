@@ -10,7 +10,7 @@ from rl_summ.training import drafting
 from rl_summ.training.objectives.a2c import A2C
 from rl_summ.training.objectives.advantages import discounted_returns, group_baseline, review_advantages
 from rl_summ.training.objectives.ppo import PPO
-from rl_summ.training.sample_batches import Parcel, deal
+from rl_summ.training.sample_batches import RunnerBatch, deal
 
 BLIND = {"manager.sees_draft": False, "worker.may_copy": True}
 REVIEWING = {"manager.sees_draft": True, "worker.may_copy": False}
@@ -231,7 +231,7 @@ def test_the_worker_learns_the_same_without_the_sentences_whose_samples_tie(monk
 
     def update():
         parts = [sampled(networks, examples) for examples in (mixed_lengths()[:3], mixed_lengths()[3:])]
-        [share] = deal([Parcel.of(rows, {}) for rows in parts], 1)
+        [share] = deal([RunnerBatch.of(rows, {}) for rows in parts], 1)
         batch = networks.worker.tensors(dict(share.batch()["worker"]))
         losses = worker_terms({"log_probs": networks.worker.log_probs(batch)}, batch)["loss"]
         return len(losses), gradients(networks.worker, (losses * batch["weight"]).sum())

@@ -148,10 +148,10 @@ def test_two_runners_share_the_documents_and_a_killed_one_changes_nothing(tiny_r
     settings = {"init_from": str(tiny_run), "rl.epochs": 1, "rl.validations": 2, "resources.env_runners": 2}
     config, start, sampled = tiny_config("demo", settings), RunnerPool._start, {}
 
-    def recorded_start(pool, method, job, runners):
-        request = start(pool, method, job, runners)
+    def recorded_start(pool, method, task, runners):
+        request = start(pool, method, task, runners)
         if method == "sample":
-            sampled.setdefault(request.runner, []).extend(job.documents.indices.tolist())
+            sampled.setdefault(request.runner, []).extend(task.documents.indices.tolist())
         return request
 
     with monkeypatch.context() as patches:
@@ -167,7 +167,7 @@ def test_two_runners_share_the_documents_and_a_killed_one_changes_nothing(tiny_r
         if update == 0:
             victims.append(ray.get(actor.apply.remote(lambda _: os.getpid())))
             kill(victims[0])
-        elif update == 5:  # So that its replacement takes jobs, with weights that it has never seen.
+        elif update == 5:  # So that its replacement takes tasks, with weights that it has never seen.
             wait_until(lambda: len(watched.algorithm.runners.available()) == 2)
             assert ray.get(actor.apply.remote(lambda _: os.getpid())) != victims[0]
 
@@ -190,7 +190,7 @@ def test_a_runner_that_was_out_of_reach_keeps_its_weights(tiny_run, tmp_path):
     assert watch(remote, tmp_path / "remote", lose_sight_of_the_runner).digests() == in_turn.digests()
 
 
-def test_a_job_that_kills_each_runner_stops_the_run(tiny_run, tmp_path):
+def test_a_task_that_kills_each_runner_stops_the_run(tiny_run, tmp_path):
     (tmp_path / "fatal.py").write_text("import os\ndef reward(*_): os._exit(1)")
     settings = {"init_from": str(tiny_run), "rewards.fatal.function": f"{tmp_path}/fatal.py:reward"}
     with pytest.raises(InputError, match="died 3 times on the same documents"):
@@ -258,10 +258,10 @@ def test_rows_that_are_lost_on_their_way_to_one_learner_are_made_again(tiny_run,
 
     holders = [Holder.remote()]
 
-    def deal_with_a_loss(parcels, learners):
-        shares = deal(parcels, learners)
+    def deal_with_a_loss(batches, learners):
+        shares = deal(batches, learners)
         if holders:
-            [shares[1].parts[0]] = ray.get(holders[0].store.remote(parcels[0].rows))
+            [shares[1].parts[0]] = ray.get(holders[0].store.remote(batches[0].rows))
             ray.kill(holders.pop())
             wait_until(lambda: is_lost(shares[1].parts[0]))
         return shares

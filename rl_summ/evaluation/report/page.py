@@ -12,6 +12,7 @@ from rl_summ.common.credentials import shareable
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import flatten
 from rl_summ.evaluation.metrics import ROUGE_TYPES, TITLES, decimals_of
+from rl_summ.evaluation.outcome import outcome_tables
 from rl_summ.evaluation.report.charts import curve_chart, setting_chart
 from rl_summ.evaluation.report.curves import curves_by_stage
 from rl_summ.io.storage import Folder
@@ -71,12 +72,13 @@ def _run_part(run: Mapping[str, Any], run_folder: Folder, top: Folder, data: str
             raise
         why_no_scores = str(error)
         say(f"warning: the page has no scores or samples. {error}")
-    stages = curves_by_stage(read_log(run_folder))
+    log = read_log(run_folder)
     return {
         "is_finished": is_finished,
         "corpus": run.get("corpus"),
         "settings": dict(flatten(run["settings"])),
-        "stages": {title: [curve_chart(curve) for curve in curves] for title, curves in stages.items()},
+        "outcome": outcome_tables(run, log) if is_finished else [],
+        "stages": {title: list(map(curve_chart, curves)) for title, curves in curves_by_stage(log).items()},
         "scores": scores,
         "why_no_scores": why_no_scores,
     }
