@@ -70,9 +70,19 @@ def tiny_config(preset="hysum", overrides=None):
 
 @pytest.fixture(scope="session")
 def tiny_run(embedded_ray, tmp_path_factory):
-    """A finished run of every stage on the sample. Read it; do not change it."""
+    """A finished run of the default preset on the sample. Read it; do not change it."""
     from rl_summ.training.pipeline import train
 
     folder = tmp_path_factory.mktemp("tiny") / "run"
     train(tiny_config(), Folder.at(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def pointer_run(embedded_ray, tmp_path_factory):
+    """The same with HySum's pointer, a pretrained worker and RNES's coherence network."""
+    from rl_summ.training.pipeline import train
+
+    folder = tmp_path_factory.mktemp("pointer") / "run"
+    train(tiny_config("hysum-pointer", {"coherence_weight": 0.01}), Folder.at(folder))
     return folder

@@ -39,7 +39,7 @@ def main(out=None):
             from rl_summ.training.pipeline import train
 
             for count in ("learners", "env_runners"):
-                config = tiny_config(overrides={f"resources.{count}": 2, "coherence_weight": 0})
+                config = tiny_config(overrides={f"resources.{count}": 2})
                 train(config, Folder.at(out) / count, listener=lambda _: addresses.update(listening()))
         witness = Witness.remote()
         seen = {"listening": sorted(addresses), "driver": places(), "actor": ray.get(witness.places.remote())}

@@ -11,7 +11,6 @@ from rl_summ import Summarizer
 from rl_summ.config.loading import changed, load_config
 from rl_summ.io.storage import Folder
 from rl_summ.policies.stored import load_model
-from rl_summ.store.model_folder import BUILTIN, BUILTIN_POINTER
 from rl_summ.training.pipeline import train
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -40,25 +39,24 @@ def test_a_seq2seq_worker_is_pretrained_and_reinforced(tmp_path):
     log = train(config, Folder.at(tmp_path / "run"))
     losses = [record["worker/loss"] for record in log if record["stage"] == "worker"]
     assert losses[-1] < losses[0]
-    assert log[-1]["worker/drift"] < 1e-3
+    assert log[-1]["worker/approx_kl"] < 5e-7
     assert Summarizer.load(tmp_path / "run").summarize(SAMPLE[0]["article"]).sentences
 
 
-@pytest.mark.parametrize(
-    "base, settings, parent",
-    [
-        (str(EXAMPLES / "fine_tune.yaml"), {}, BUILTIN),
-        (str(EXAMPLES / "fine_tune.yaml"), {"init_from": str(BUILTIN_POINTER)}, BUILTIN_POINTER),
-        ("hysum-pointer", {"init_from": "builtin"}, BUILTIN_POINTER),
-    ],
-)
-def test_fine_tuning_a_shipped_model_starts_from_what_it_knows(base, settings, parent, tmp_path):
-    train(load_config(base, SHORT | settings | {"rl": {"epochs": 0}}), Folder.at(tmp_path))
-    before, after = load_model(str(parent)), load_model(str(tmp_path))
-    assert after.config.manager.kind == before.config.manager.kind
+@pytest.mark.parametrize("base, kind", [(str(EXAMPLES / "fine_tune.yaml"), "planner"), ("hysum-pointer", "pointer")])
+def test_fine_tuning_the_shipped_model_starts_from_what_it_knows(base, kind, tmp_path):
+    train(load_config(base, SHORT | {"init_from": "builtin", "rl": {"epochs": 0}}), Folder.at(tmp_path))
+    before, after = load_model(None), load_model(str(tmp_path))
+    assert after.config.manager.kind == kind
     assert after.blueprint.vocabulary.to_json() == before.blueprint.vocabulary.to_json()
-    name = "manager.encoder.embedding.weight"
+    name = "manager.encoder.sentence.weight"
     assert 0 < abs(after.weights()[name] - before.weights()[name]).max() < 0.05
+
+
+def test_fine_tuning_keeps_a_pointer(pointer_run, tmp_path):
+    own = TINY | {"init_from": str(pointer_run / "model"), "rl": {"epochs": 0}}
+    train(load_config(str(EXAMPLES / "fine_tune.yaml"), own), Folder.at(tmp_path))
+    assert load_model(str(tmp_path)).config.manager.kind == "pointer"
 
 
 def test_an_outside_agent_earns_its_summarys_score(capsys):

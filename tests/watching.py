@@ -1,6 +1,5 @@
 """Looks inside a training run. As a script, it is `rl-summ` that kills itself: watching.py STAGE UPDATE ARGUMENTS..."""
 
-import json
 import os
 import re
 import signal
@@ -35,6 +34,11 @@ COMPARABLE = {"manager.dropout": 0, "worker.dropout": 0, "rl.worker_learning_rat
     optimizer="sgd", learning_rate=0.1, cpu_bfloat16=False
 )
 
+NO_DRIFT = 1e-9
+"""The `approx_kl` of log-probabilities that differ by about 5e-5."""
+EVERY_STAGE = {"coherence.kind": "arc2", "worker.kind": "pointer_generator", "worker.max_tokens": 8}
+"""Gives the default preset the two stages that it does without."""
+
 
 @dataclass
 class Watched:
@@ -47,6 +51,10 @@ class Watched:
 
     def digests(self):
         return {stage: digest(weights) for stage, weights in self.last.items()}
+
+    def changed(self, stage="rl"):
+        """The names of the weights that the stage moved."""
+        return {name for name, last in self.last[stage].items() if not np.array_equal(last, self.first[stage][name])}
 
     def movement(self, stage):
         """How far the stage moved each weight, as one vector."""
@@ -105,16 +113,15 @@ def heed_ctrl_c():
 
 
 def main():
-    """Dies halfway through writing that checkpoint. If it lives, it prints its stages' last weights' digests."""
+    """Dies halfway through writing that checkpoint."""
     from rl_summ.cli.app import app
 
     def arm(_, stage, update):
         if [stage, str(update)] == sys.argv[1:3]:
             os.fsync = lambda _: kill()
 
-    with watching(arm) as watched:
+    with watching(arm):
         app(sys.argv[3:], standalone_mode=False)
-    print(json.dumps(watched.digests()))
 
 
 if __name__ == "__main__":

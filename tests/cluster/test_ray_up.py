@@ -24,15 +24,11 @@ TEXT = "The council met on Monday. It voted to repair the old bridge. Work start
 # No `resources` setting: the defaults must keep work off the head.
 TINY = [
     "word_vectors.size=16",
-    "word_vectors.epochs=1",
     "manager.hidden_size=8",
     "worker.hidden_size=8",
-    "worker.min_fluency=0",
-    "fluency_training.epochs=0",
-    "coherence_weight=0",
     *(
         f"{stage}.{setting}"
-        for stage in ("worker_pretraining", "manager_pretraining", "rl")
+        for stage in ("manager_pretraining", "rl")
         for setting in ("epochs=0.3", "min_updates=0", "batch_size=8", "validations=1")
     ),
 ]

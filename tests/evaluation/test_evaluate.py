@@ -2,13 +2,11 @@ import json
 import shutil
 import subprocess
 import sys
-from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 import pytest
 from rouge_score.rouge_scorer import RougeScorer
-from safetensors.torch import load_file, save_file
 
 from rl_summ import InputError, Summarizer, SummarySentence
 from rl_summ.cli.evaluate import evaluate
@@ -16,8 +14,6 @@ from rl_summ.evaluation import significance
 from rl_summ.evaluation.documents import Document
 from rl_summ.evaluation.metrics import ROUGE_TYPES
 from rl_summ.io.sources import SAMPLE, Row, open_source
-from rl_summ.policies.stored import load_model
-from rl_summ.policies.workers.cutter import Cutter
 from rl_summ.rewards.coherence import adjacent_pairs
 
 TEXT = "She left early. Click here for more. Rain fell hard. Markets rose today."
@@ -46,22 +42,6 @@ def evaluated(tiny_run, capsys):
     return run
 
 
-@pytest.fixture
-def rewriter(tiny_run, tmp_path, monkeypatch):
-    """The tiny model, made to rewrite every sentence by dropping its first word."""
-    monkeypatch.setattr(Cutter, "rewrite", lambda _, sentences, beam: [[s.text.split(" ", 1)[-1]] for s in sentences])
-    folder = shutil.copytree(tiny_run / "model", tmp_path / "rewriter")
-    config = json.loads((folder / "config.json").read_text())
-    config["settings"]["manager"]["actions"] = "rewrite"
-    weights = load_file(folder / "weights.safetensors")  # With one action there is nothing for a gate to choose.
-    save_file(
-        {name: each.clone() for name, each in weights.items() if ".gate." not in name}, folder / "weights.safetensors"
-    )
-    config["sha256"] = {"weights.safetensors": sha256((folder / "weights.safetensors").read_bytes()).hexdigest()}
-    (folder / "config.json").write_text(json.dumps(config))
-    return folder
-
-
 def test_baselines_by_hand(table, evaluated):
     result = evaluated(table((TEXT, "Markets rose today.")))
     first, three, oracle, _ = result["systems"].values()
@@ -83,13 +63,13 @@ def test_other_scripts_are_not_scored_zero(table, evaluated):
     assert result["systems"]["lead-1"]["rouge2"] == result["systems"]["oracle"]["rouge2"] == 100
 
 
-def test_models_are_scored_on_what_users_get(table, evaluated, tiny_run, rewriter, tmp_path):
+def test_models_are_scored_on_what_users_get(table, evaluated, tiny_run, pointer_run, tmp_path):
     pairs = [(f"{row.text} That is all.", row.summary) for row in open_source(None, limit=5).rows(None)]
     pairs.append((" ".join(f"Ship number {number} sailed at dawn." for number in range(120)), "Ships sailed."))
-    result = evaluated(table(*pairs), tiny_run, rewriter, predictions=tmp_path / "out.jsonl")
+    result = evaluated(table(*pairs), tiny_run, pointer_run, predictions=tmp_path / "out.jsonl")
     lines = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     scorer = RougeScorer(ROUGE_TYPES, use_stemmer=True)
-    for model in map(str, (tiny_run, rewriter)):
+    for model in map(str, (tiny_run, pointer_run)):
         figures, own = result["systems"][model], [line for line in lines if line["system"] == model]
         summaries = Summarizer.load(model).summarize_many([text for text, _ in pairs])
         assert [line["prediction"] for line in own] == [summary.text for summary in summaries]
@@ -97,15 +77,15 @@ def test_models_are_scored_on_what_users_get(table, evaluated, tiny_run, rewrite
             scores = [scorer.score(line["reference"], line["prediction"])[name].fmeasure for line in own]
             assert figures[name] == pytest.approx(100 * np.mean(scores))
         adjacent = [pair for summary in summaries for pair in adjacent_pairs(summary.text.split("\n"))]
-        assert figures["coherence"] == pytest.approx(np.mean(Summarizer.load(model).coherence(adjacent)), abs=1e-5)
+        assert figures["coherence"] == pytest.approx(
+            np.mean(Summarizer.load(pointer_run).coherence(adjacent)), abs=1e-5
+        )
+        actions = [sentence.action for summary in summaries for sentence in summary.sentences]
+        assert 0 < figures["copy_rate"] == pytest.approx(actions.count("copy") / len(actions))
 
-    sentences = [sentence for summary in summaries for sentence in summary.sentences]
-    fluency = load_model(model).fluency.score([each.text for each in sentences if each.action == "rewrite"])
-    assert figures["copy_rate"] == pytest.approx(1 - len(fluency) / len(sentences))
-    assert figures["rewrite_fluency"] == pytest.approx(fluency.mean(), abs=1e-5)
-    assert figures["rewrite_broken"] == pytest.approx((fluency < 0.25).mean())
+    assert min(figures["copy_rate"] for figures in result["systems"].values()) < 1
     difference = result["differences"][-1]
-    assert (difference["system"], difference["baseline"]) == (model, result["coherence_model"])
+    assert (difference["system"], difference["baseline"], result["coherence_model"]) == (model, str(tiny_run), model)
     assert difference["rouge1"] == pytest.approx(figures["rouge1"] - result["systems"][str(tiny_run)]["rouge1"])
 
 

@@ -51,7 +51,7 @@ def test_a_finished_run_behind_a_uri(tiny_run, tmp_path):
     page = Page(folder)
     wanted = {"ROUGE-1", "Loss", "Reward: rouge", "Reward: total", "Manager: entropy", "Manager: critic error"}
     assert wanted | {"Copy rate"} <= page.charts.keys()
-    for text in ("Worker pretraining", "Coherence model", "Difference from before RL", "oracle", "Reference"):
+    for text in ("Manager pretraining", "What RL changed", "Difference from before RL", "oracle", "Reference"):
         assert text in page.text
     assert "mark" in page.tags
     assert "not finished" not in page.text
@@ -165,10 +165,10 @@ def test_training_and_validation_share_a_curve():
     log = [
         {"stage": "worker", "update": 1, "worker/loss": 3, "seconds/update": 0.1},
         {"stage": "worker", "update": 2, "worker/loss": 2, "validation/loss": 2.5},
-        {"stage": "rl", "update": 0, "validation/fluency": 0.7, "validation/rouge1": 40},
+        {"stage": "rl", "update": 0, "validation/unmet_needs": 0.7, "validation/rouge1": 40},
     ]
     assert curves_by_stage(log) == {
-        "Reinforcement learning": [("ROUGE-1", [], [(0, 40)], False), ("Fluency", [], [(0, 0.7)], False)],
+        "Reinforcement learning": [("ROUGE-1", [], [(0, 40)], False), ("Unmet needs", [], [(0, 0.7)], False)],
         "Worker pretraining": [("Loss", [(1, 3), (2, 2)], [(2, 2.5)], False)],
     }
 

@@ -1,25 +1,30 @@
-import pytest
-from documents import prepared, rules_of, settings
+from itertools import zip_longest
 
-from rl_summ.envs.copy_or_rewrite import CopyOrRewrite
-from rl_summ.envs.episode import Article
-from rl_summ.envs.multi_agent import step_together
+import numpy as np
+import pytest
+from documents import prepared, random_networks, rules_of, vocabulary
+
+from rl_summ.envs.batched import BatchedEnv
+from rl_summ.forecast.inputs import ManagerInput
+from rl_summ.forecast.options import with_drafts
+from rl_summ.forecast.reading import read
 from rl_summ.training.centring import centre_rewards
 
-STOP = 200
+STOP = -1
 EXAMPLE = prepared("Red fox runs. Blue bird sings. Green frog sits.", "Red fox runs\nBlue bird sings")
 
 
 def paid_beyond_rouge(overrides, *plays, coherence=None):
     """Each play's rewards, less those of the same play when only ROUGE is paid."""
     rewards = []
-    for config in (settings({"manager.actions": "copy", **each}) for each in (overrides, {})):
-        episodes = [CopyOrRewrite(Article(EXAMPLE, rules_of(config, coherence=coherence))) for _ in plays]
-        for episode, actions in zip(episodes, plays):
-            for action in actions:
-                step_together([episode], [action])
-        bonuses = centre_rewards([episodes], config, steps=3)
-        rewards.append([sum(both) for each, own in zip(episodes, bonuses) for both in zip(each.rewards, own)])
+    for each in (overrides, {}):
+        networks = random_networks({"manager.actions": "copy", "decoding.readable": False, **each})
+        env = BatchedEnv(rules_of(config := networks.config, coherence=coherence))
+        env.reset(with_drafts(read(networks, [ManagerInput.of(EXAMPLE, vocabulary())]), {}), len(plays))
+        for sentences in zip_longest(*plays, fillvalue=STOP):
+            env.step(np.array([[0 if each == STOP else 1 + 2 * each for each in sentences]]))
+        bonuses = centre_rewards(env.groups, config, steps=3)
+        rewards.append([sum(both) for each, own in zip(env.episodes, bonuses) for both in zip(each.rewards, own)])
     return [with_it - without for with_it, without in zip(*rewards)]
 
 

@@ -17,7 +17,7 @@ from rl_summ.training.learner import SummaryLearner
 ONE_UPDATE = in_every_stage(epochs=0.1, batch_size=8)
 
 
-@pytest.fixture(params=["hysum", "demo", "hysum-paper", "rnes-paper", "transformers"])
+@pytest.fixture(params=["hysum", "hysum-pointer", "hysum-paper", "rnes-paper", "transformers"])
 def variant(request, embedded_ray, tmp_path):
     """Between them, these have every kind of network."""
     preset, settings = request.param, ONE_UPDATE | COMPARABLE

@@ -17,11 +17,12 @@ from s3_server import s3_bucket
 from safetensors.numpy import load_file
 from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.record_writer import RecordWriter
-from watching import COMPARABLE, STAGES, assert_same_log, watch, watching
+from watching import COMPARABLE, EVERY_STAGE, NO_DRIFT, STAGES, assert_same_log, watch, watching
 
 from rl_summ import InputError, Summarizer
 from rl_summ.io.outputs import output_folder
 from rl_summ.io.storage import Folder
+from rl_summ.store.run_files import read_log
 from rl_summ.store.run_folder import write_log
 from rl_summ.store.weights import digest
 from rl_summ.training import algorithm
@@ -47,7 +48,9 @@ def stop_before(update):
 @pytest.fixture(scope="module")
 def config(tiny_run):
     """Only RL is left to train: four updates, each with a checkpoint."""
-    return lambda more=None: tiny_config("demo", {"init_from": str(tiny_run), **CHECKPOINT_EACH_UPDATE, **(more or {})})
+    return lambda more=None: tiny_config(
+        "hysum", {"init_from": str(tiny_run), **CHECKPOINT_EACH_UPDATE, **(more or {})}
+    )
 
 
 @pytest.fixture(scope="module")
@@ -99,9 +102,9 @@ def test_two_learners_give_the_weights_of_one(embedded_ray, tmp_path, monkeypatc
         return deal(batches, learners)
 
     monkeypatch.setattr(algorithm, "deal", with_one_worker_row_at_first)
-    settings = COMPARABLE | {"rl.train_encoder": True, "rl.batch_size": 7}
-    one = watch(tiny_config("demo", settings), tmp_path / "one")
-    two = watch(tiny_config("demo", settings | {"resources.learners": 2}), tmp_path / "two")
+    settings = COMPARABLE | EVERY_STAGE | {"rl.batch_size": 7}
+    one = watch(tiny_config("hysum", settings), tmp_path / "one")
+    two = watch(tiny_config("hysum", settings | {"resources.learners": 2}), tmp_path / "two")
 
     assert shortened == [1, 2]
     for stage in STAGES:
@@ -115,7 +118,7 @@ def test_a_remote_runner_holds_the_learners_weights_after_a_restore(config, unbr
     assert_same(resumed, unbroken)
     after_restore = resumed.log[-2]
     assert after_restore["update"] == 3
-    assert max(after_restore["manager/drift"], after_restore["worker/drift"]) < 1e-4
+    assert max(after_restore["manager/approx_kl"], after_restore["worker/approx_kl"]) < NO_DRIFT
 
 
 def test_a_warm_start_and_users_rewards_reach_a_remote_runner(tiny_run, tmp_path, monkeypatch):
@@ -129,13 +132,12 @@ def test_a_warm_start_and_users_rewards_reach_a_remote_runner(tiny_run, tmp_path
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", [*sys.path])
     rewards = {"from_file": {"function": "in_file.py:two"}, "from_module": {"function": "in_module:three"}}
-    no_pretraining = {f"{STAGES[stage]}.epochs": 0 for stage in ("worker", "manager")}
-    settings = {"init_from": str(tiny_run / "model"), "rewards": rewards, "resources.env_runners": 1}
+    settings = {"pretrain": False, "init_from": str(tiny_run / "model"), "rewards": rewards, "resources.env_runners": 1}
     # Ray was started elsewhere, so its runner finds neither file: as on another machine, the code has to be sent.
-    run = watch(tiny_config("demo", settings | no_pretraining | CHECKPOINT_EACH_UPDATE), tmp_path / "run")
+    run = watch(tiny_config("hysum", settings | CHECKPOINT_EACH_UPDATE), tmp_path / "run")
     first = next(record for record in run.log if (record["stage"], record["update"]) == ("rl", 1))
     assert (first["reward/from_file"], first["reward/from_module"]) == (2, 3)
-    assert max(first["manager/drift"], first["worker/drift"]) < 1e-4
+    assert max(first["manager/approx_kl"], first["worker/approx_kl"]) < NO_DRIFT
     inherited = load_file(tiny_run / "model/weights.safetensors")
     assert all(np.array_equal(run.first["rl"][name], inherited[name]) for name in inherited if "manager." in name)
 
@@ -198,7 +200,7 @@ def test_a_checkpoint_that_cannot_be_read_just_now_is_kept(config, stopped):
 
 
 def test_a_damaged_finished_stage_is_named(config, stopped):
-    [stage] = (stopped / "stages").glob("worker-*")
+    [stage] = (stopped / "stages").glob("manager-*")
     stage.write_bytes(b"")
     with pytest.raises(InputError, match=f"{stage.name} is damaged .* delete it to train that stage again"):
         train(config(), Folder.at(stopped))
@@ -300,13 +302,15 @@ def test_of_two_machines_that_start_together_on_s3_only_one_writes(s3, monkeypat
     assert writers == ["second"] and out.names() == []
 
 
-def test_a_cache_whose_files_were_cut_short_is_made_again(config, unbroken, tmp_path, monkeypatch, capsys):
+def test_a_cache_whose_files_were_cut_short_is_made_again(pointer_run, tmp_path, monkeypatch, capsys):
+    """The default preset caches its corpus alone."""
     cache = shutil.copytree(os.environ["RL_SUMM_CACHE"], tmp_path / "cache")
     monkeypatch.setenv("RL_SUMM_CACHE", str(cache))
     for pattern in ("corpora/*/train.arrow", "word-vectors/*/sizes.json", "encodings/*/validation"):
         for path in cache.glob(pattern):
             os.truncate(path, path.stat().st_size // 2)
-    assert_same(watch(config(), tmp_path / "run"), unbroken)
+    config = tiny_config("hysum-pointer", {"coherence_weight": 0.01, "init_from": str(pointer_run)})
+    assert_same_log(train(config, Folder.at(tmp_path / "run")), read_log(Folder.at(pointer_run)))
     assert capsys.readouterr().err.count("is damaged, so it is being made again") == 3
 
 

@@ -41,7 +41,7 @@ def test_a_learner_is_sent_only_the_batches_that_it_needs():
 @pytest.mark.slow
 def test_on_a_cluster_the_main_process_holds_no_documents_rows_or_new_weights(tiny_run, tmp_path, monkeypatch):
     settings = {"init_from": str(tiny_run), "rl": {"epochs": 0.6, "validations": 3, "overlap": True}}
-    alone = watch(tiny_config("demo", settings), tmp_path / "alone")
+    alone = watch(tiny_config("hysum", settings), tmp_path / "alone")
     learn, dealt, updates_at_save = algorithm.SummaryAlgorithm._learn, [], {}
 
     def watched_learn(self, step, tasks, batches):
@@ -57,7 +57,7 @@ def test_on_a_cluster_the_main_process_holds_no_documents_rows_or_new_weights(ti
     monkeypatch.setattr(algorithm, "is_embedded", lambda: False)
     monkeypatch.setattr(algorithm.SummaryAlgorithm, "_learn", watched_learn)
     apart = {"resources": {"env_runners": 1, "learners": 1}}
-    spread = watch(tiny_config("demo", settings | apart), tmp_path / "spread", note_updates)
+    spread = watch(tiny_config("hysum", settings | apart), tmp_path / "spread", note_updates)
 
     assert len(dealt) == 12 and all(isinstance(each, ray.ObjectRef) for each in dealt)
     assert updates_at_save == {0: 0, 2: 4, 4: 6, 6: 6}  # Training went on while the runner validated.

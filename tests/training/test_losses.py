@@ -3,18 +3,20 @@ import math
 import documents
 import pytest
 import torch
-from documents import mixed_lengths, prepared, random_networks, settings
+from documents import asking, mixed_lengths, prepared, random_networks, settings
 
 from rl_summ.data.batch import join
-from rl_summ.training import drafting
+from rl_summ.training import rewrites
 from rl_summ.training.objectives.a2c import A2C
-from rl_summ.training.objectives.advantages import discounted_returns, group_baseline, review_advantages
+from rl_summ.training.objectives.advantages import discounted_returns, group_baseline
 from rl_summ.training.objectives.ppo import PPO
 from rl_summ.training.sample_batches import RunnerBatch, deal
 
 BLIND = {"manager.sees_draft": False, "worker.may_copy": True}
 REVIEWING = {"manager.sees_draft": True, "worker.may_copy": False}
 VARIANTS = [
+    ("hysum", {}),
+    ("hysum", {"worker.kind": "pointer_generator"}),
     ("hysum-pointer", {**BLIND, "worker.break_even": 0.5}),
     ("hysum-pointer", REVIEWING),
     ("hysum-pointer", {**BLIND, "manager.history": False, "marker_scale": 100, "worker.kind": "pointer_generator"}),
@@ -39,9 +41,7 @@ def worker_terms(outputs, batch):
 
 
 def log_prob_errors(replay, batch):
-    names = ["", "review_"] if "review_active" in batch else [""]
-    expected, real = (torch.cat([batch[name + key] for name in names], -1) for key in ("log_probs", "active"))
-    return (replay.log_probs - expected)[real].abs()
+    return (replay.log_probs - batch["log_probs"])[batch["active"]].abs()
 
 
 def test_returns_by_hand():
@@ -49,34 +49,42 @@ def test_returns_by_hand():
 
 
 def test_group_baseline_by_hand():
-    rewards = torch.tensor([[[1.0, 1.0], [3.0, 1.0], [0.0, 6.0]]])
-    assert group_baseline(rewards, discounted_returns(rewards, 1)).tolist() == [[[5, 4], [4, 1], [3, 3]]]
+    """The last episode has ended after one step."""
+    errors = torch.tensor([[[2.0, 1.0], [4.0, 3.0], [6.0, 9.0]]])
+    active = torch.tensor([[[True, True], [True, True], [True, False]]])
+    assert group_baseline(errors, active)[active].tolist() == [5, 3, 4, 1, 3]
 
 
 def test_identical_episodes_have_no_advantage_under_any_discount():
-    rewards = torch.tensor([1.0, 0.0, 4.0]).expand(1, 3, 3)
-    returns = discounted_returns(rewards, 0.5)
-    assert group_baseline(rewards, returns).tolist() == returns.tolist()
+    returns = discounted_returns(torch.tensor([1.0, 0.0, 4.0]).expand(1, 3, 3), 0.5)
+    assert group_baseline(returns, torch.ones(1, 3, 3, dtype=torch.bool)).tolist() == returns.tolist()
 
 
-@pytest.mark.parametrize("baseline, advantages", [("critic", [1.5, 1.0]), ("none", [2.0, 2.0])])
-def test_advantages_by_hand(baseline, advantages):
-    log_probs = torch.tensor([[[-1.0, -2.0, -9.0]]], requires_grad=True)
-    outputs = {"log_probs": log_probs, "values": torch.tensor([[[0.5, 1.0, 9.0]]]), "entropy": torch.ones(1, 1, 3)}
-    batch = {"rewards": torch.tensor([[[1.0, 2.0, 0.0]]]), "active": torch.tensor([[[True, True, False]]])}
-    config = settings({**BLIND, "discount": 0.5, "rl.baseline": baseline, "rl.entropy_weight": 0.25})
-    terms = manager_terms(outputs, batch | {"log_probs": log_probs.detach(), "bonus": torch.zeros(3)}, config)
-    terms["loss"].backward()
-    assert (-log_probs.grad).flatten().tolist() == [*advantages, 0]
-    assert terms["critic_error"].item() == sum(advantage**2 for advantage in advantages)
-    assert terms["loss"].item() == advantages[0] + 2 * advantages[1] + terms["critic_error"].item() - 0.5
+def pick_by_pick(values):
+    """Of one episode, with nothing for the finished summary."""
+    return torch.tensor([[[[value, 0.0] for value in values]]])
 
 
 def one_episode(ratios, rewards, values):
     log_probs = torch.tensor([[ratios]]).log().sub(1).requires_grad_()
-    outputs = {"log_probs": log_probs, "values": torch.tensor([[values]]), "entropy": torch.zeros_like(log_probs)}
-    batch = {"rewards": torch.tensor([[rewards]]), "bonus": 0, "log_probs": -torch.ones_like(log_probs)}
+    outputs = dict.fromkeys(("entropy", "version_entropy"), torch.zeros_like(log_probs))
+    outputs |= {"log_probs": log_probs, "values": pick_by_pick(values), "supervised_loss": torch.zeros(1)}
+    batch = {"rewards": pick_by_pick(rewards), "bonus": 0, "count": 1, "log_probs": -torch.ones_like(log_probs)}
     return outputs, batch | {"active": torch.ones_like(log_probs, dtype=torch.bool)}
+
+
+@pytest.mark.parametrize("baseline, advantages", [("critic", [1.5, 1.0]), ("none", [2.0, 2.0])])
+def test_advantages_by_hand(baseline, advantages):
+    outputs, batch = one_episode([1.0] * 3, [1.0, 2.0, 0.0], [0.5, 1.0, 9.0])
+    log_probs = torch.tensor([[[-1.0, -2.0, -9.0]]], requires_grad=True)
+    outputs |= {"log_probs": log_probs, "entropy": torch.ones(1, 1, 3)}
+    batch |= {"log_probs": log_probs.detach(), "active": torch.tensor([[[True, True, False]]])}
+    config = settings({**BLIND, "discount": 0.5, "rl.baseline": baseline, "rl.entropy_weight": 0.25})
+    terms = manager_terms(outputs, batch, config)
+    terms["loss"].backward()
+    assert (-log_probs.grad).flatten().tolist() == [*advantages, 0]
+    assert terms["critic_error"].item() == sum(advantage**2 for advantage in advantages)
+    assert terms["loss"].item() == advantages[0] + 2 * advantages[1] + terms["critic_error"].item() - 0.5
 
 
 def figures_of(objective, terms):
@@ -96,7 +104,7 @@ def test_ppo_by_hand():
     assert figures["manager/clipfrac"] == 0.75
     assert figures["manager/approx_kl"] == pytest.approx(sum(ratio - 1 - math.log(ratio) for ratio in ratios) / 4)
 
-    later = ppo.terms("manager", outputs | {"values": torch.ones(1, 1, 4)}, batch)
+    later = ppo.terms("manager", outputs | {"values": pick_by_pick([1.0] * 4)}, batch)
     assert later["policy_loss"] == terms["policy_loss"] and later["critic_error"] == 8
 
 
@@ -114,11 +122,6 @@ def test_a_picks_bonus_moves_its_own_advantage_alone():
     assert (-outputs["log_probs"].grad).flatten().tolist() == [1, 1.5]
 
 
-def test_a_reviews_advantage_is_its_score_less_the_expected_one():
-    chances, scores = torch.tensor([0.25, 0.75]), torch.tensor([1.0, 3.0])
-    assert review_advantages(scores - scores.flip(0), chances.log()).tolist() == pytest.approx([1 - 2.5, 3 - 2.5])
-
-
 def test_self_critic_by_hand():
     log_probs = torch.tensor([[-1.0, -2.0]])
     batch = {"gains": torch.tensor([[0.5, -1.0]]), "log_probs": log_probs, "count": torch.ones(1)}
@@ -127,8 +130,8 @@ def test_self_critic_by_hand():
 
 @pytest.mark.parametrize("preset, overrides", VARIANTS)
 def test_the_learner_reproduces_the_samplers_log_probabilities(preset, overrides):
-    many_cuts = {"worker.cut_rules_version": 1} if preset == "hysum-pointer" else {}
-    networks, examples = random_networks(overrides | many_cuts, preset), mixed_lengths()
+    networks, examples = random_networks(overrides, preset), mixed_lengths()
+    examples[1:3] = asking(examples[1:2], words=30) + asking(examples[2:3], query="Who said it?")
     for tensor in networks.worker.parameters() if networks.worker else ():
         tensor.data *= 0.3  # A worker that is sure of itself would draw one rewrite every time.
     parts = [sampled(networks, examples[:3]), sampled(networks, examples[3:])]
@@ -153,24 +156,26 @@ def test_mixed_precision_stays_close_to_the_sampler(preset, overrides):
 
 @pytest.mark.parametrize("term, learns", [("policy_loss", False), ("critic_error", True)])
 def test_the_critic_and_the_policy_learn_only_from_their_own_loss(term, learns):
-    networks = random_networks()
+    networks = random_networks(preset="hysum")
     batch = networks.manager.tensors(sampled(networks, mixed_lengths())["manager"])
     manager_terms(networks.manager.replay(batch), batch, networks.config)[term].sum().backward()
-    assert (networks.manager.critic[0].weight.grad is not None) == learns
-    assert (networks.manager.head.markers.grad is not None) != learns
+    weights = networks.manager.named_parameters()
+    reached = {name.split(".")[0] for name, each in weights if each.grad is not None and each.grad.any()}
+    assert reached == ({"critic"} if learns else {"encoder", "forecaster", "gain", "scorer", "log_gain_weight"})
 
 
-def test_one_sentence_beside_eighty_never_picks_padding_and_has_finite_gradients():
-    networks = random_networks({**BLIND, "rl.entropy_weight": 0.1, "rl.episodes": 32})
+@pytest.mark.parametrize("preset, first", [("hysum", {1}), ("hysum-pointer", {1, 2})])
+def test_one_sentence_beside_eighty_never_picks_padding_and_has_finite_gradients(preset, first):
+    networks = random_networks({**BLIND, "rl.entropy_weight": 0.1, "rl.episodes": 32}, preset)
     long = prepared(" ".join(f"Item {number} is here." for number in range(80)), "Item 7")
     batch = networks.manager.tensors(sampled(networks, [prepared("Just this.", "This"), long])["manager"])
-    assert set(batch["actions"][0, :, 0].tolist()) == {1, 2}
+    assert set(batch["actions"][0, :, 0].tolist()) == first
     assert not batch["active"][0, :, 1:].any()
     for actions in batch["actions"][1].tolist():
         picked = [(action - 1) // 2 for action in actions if action]
         assert len(picked) == len(set(picked))
     manager_terms(networks.manager.replay(batch), batch, networks.config)["loss"].sum().backward()
-    assert all(weight.grad.isfinite().all() for weight in networks.manager.head.parameters())
+    assert all(weight.grad.isfinite().all() for weight in networks.manager.parameters() if weight.grad is not None)
 
 
 def test_a_generated_rewrite_that_falls_back_to_the_copy_earns_nothing(monkeypatch):
@@ -237,14 +242,14 @@ def test_the_worker_learns_the_same_without_the_sentences_whose_samples_tie(monk
         return len(losses), gradients(networks.worker, (losses * batch["weight"]).sum())
 
     few, tuned = update()
-    monkeypatch.setattr(drafting, "_with_gradient", lambda rows: rows)
+    monkeypatch.setattr(rewrites, "_with_gradient", lambda rows: rows)
     many, plain = update()
     assert few < many and plain["adjustment.weight"].abs().max() > 1e-4
     torch.testing.assert_close(tuned, plain, atol=1e-7, rtol=1e-4)
 
 
 def test_aligned_sentences_teach_the_worker_whatever_the_manager_picks(monkeypatch):
-    monkeypatch.setattr(drafting, "_with_gradient", lambda rows: rows)
+    monkeypatch.setattr(rewrites, "_with_gradient", lambda rows: rows)
     networks, examples = random_networks({"rl.worker_sentences": "aligned"}), mixed_lengths()
     expected = [int(example.lengths[index]) for example in examples for index, _ in example.rewrite_pairs()]
     rows = sampled(networks, examples)["worker"]

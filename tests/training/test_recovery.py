@@ -1,6 +1,5 @@
 """Real processes are killed and interrupted, and the result must be that of an unbroken run."""
 
-import json
 import os
 import signal
 import subprocess
@@ -14,7 +13,7 @@ import watching
 import yaml
 from conftest import tiny_config
 from s3_server import s3_bucket
-from watching import COMPARABLE, assert_same_log, heed_ctrl_c, in_every_stage, kill, watch
+from watching import COMPARABLE, EVERY_STAGE, assert_same_log, heed_ctrl_c, in_every_stage, kill, watch
 
 from rl_summ import Summarizer
 from rl_summ.common.errors import InputError
@@ -109,22 +108,29 @@ def stalled_command(folder, *words):
             kill(pid)
 
 
-def test_kills_in_every_stage_give_the_weights_of_an_unbroken_run(embedded_ray, tmp_path):
-    config, out = tiny_config("demo", TWO_EPOCHS), tmp_path / "run"
+# A kill is the stage, the checkpoint that is never finished, and the one before it. Update 5 ends an epoch.
+@pytest.mark.parametrize(
+    "settings, kills",
+    [
+        ({}, [("manager", 8, 5), ("rl", 3, 0), ("rl", 8, 5)]),
+        (EVERY_STAGE | {"rl.epochs": 0.2}, [("coherence", 5, 3), ("worker", 10, 8)]),
+    ],
+    ids=["default", "other stages"],
+)
+def test_kills_in_every_stage_give_the_weights_of_an_unbroken_run(embedded_ray, tmp_path, capsys, settings, kills):
+    config, out = tiny_config("hysum", TWO_EPOCHS | settings), tmp_path / "run"
     unbroken = watch(config, tmp_path / "unbroken")
     words = ["train", settings_file(tmp_path, config), "--out", out]
     resumption = ""
-    # The stage, the checkpoint that is never finished, and the one before it. Update 5 ends an epoch.
-    kills = [("coherence", 5, 3), ("fluency", 8, 5), ("worker", 10, 8), ("manager", 8, 5), ("rl", 3, 0), ("rl", 8, 5)]
     for stage, lost, kept in kills:
         killed = run(watching.__file__, stage, lost, *words, env=joining_this_ray())
         assert killed.returncode == -signal.SIGKILL, killed.stderr
         assert resumption in killed.stderr
         resumption = f"Resuming {stage} after update {kept}."
-    finished = run(watching.__file__, "never", 0, *words, env=joining_this_ray())
+    finished = watch(config, out)
 
-    assert resumption in finished.stderr
-    assert json.loads(finished.stdout.splitlines()[-1]) == {"rl": unbroken.digests()["rl"]}
+    assert resumption in capsys.readouterr().err
+    assert finished.digests()["rl"] == unbroken.digests()["rl"]
     assert_same_log(read_log(Folder.at(out)), unbroken.log)
     for name in ("pretrained/weights.safetensors", "model/weights.safetensors"):
         assert (out / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()
@@ -138,15 +144,15 @@ def test_steps_queued_on_a_runner_that_is_lost_give_what_sampling_in_turn_does(t
         if update == 0:
             kill(ray.get(watched.algorithm.runners.actors[0].apply.remote(lambda _: os.getpid())))
 
-    in_turn = watch(tiny_config("demo", settings), tmp_path / "in_turn")
-    queued = watch(tiny_config("demo", settings | {"resources.env_runners": 1}), tmp_path / "queued", kill_the_runner)
+    in_turn = watch(tiny_config("hysum", settings), tmp_path / "in_turn")
+    queued = watch(tiny_config("hysum", settings | {"resources.env_runners": 1}), tmp_path / "queued", kill_the_runner)
     assert queued.digests() == in_turn.digests()
     assert capsys.readouterr().err.count("A rollout worker was lost") == 1
 
 
 def test_two_runners_share_the_documents_and_a_killed_one_changes_nothing(tiny_run, tmp_path, monkeypatch, capsys):
     settings = {"init_from": str(tiny_run), "rl.epochs": 1, "rl.validations": 2, "resources.env_runners": 2}
-    config, start, sampled = tiny_config("demo", settings), RunnerPool._start, {}
+    config, start, sampled = tiny_config("hysum", settings), RunnerPool._start, {}
 
     def recorded_start(pool, method, task, runners):
         request = start(pool, method, task, runners)
@@ -185,8 +191,8 @@ def test_a_runner_that_was_out_of_reach_keeps_its_weights(tiny_run, tmp_path):
         group.foreach_env_runner(lambda _: ray.exceptions.RaySystemError("unreachable"), local_env_runner=False)
         assert not group.healthy_env_runner_ids()
 
-    in_turn = watch(tiny_config("demo", settings), tmp_path / "in_turn")
-    remote = tiny_config("demo", settings | {"resources.env_runners": 1})
+    in_turn = watch(tiny_config("hysum", settings), tmp_path / "in_turn")
+    remote = tiny_config("hysum", settings | {"resources.env_runners": 1})
     assert watch(remote, tmp_path / "remote", lose_sight_of_the_runner).digests() == in_turn.digests()
 
 
@@ -194,19 +200,19 @@ def test_a_task_that_kills_each_runner_stops_the_run(tiny_run, tmp_path):
     (tmp_path / "fatal.py").write_text("import os\ndef reward(*_): os._exit(1)")
     settings = {"init_from": str(tiny_run), "rewards.fatal.function": f"{tmp_path}/fatal.py:reward"}
     with pytest.raises(InputError, match="died 3 times on the same documents"):
-        watch(tiny_config("demo", settings | {"resources.env_runners": 1}), tmp_path / "run")
+        watch(tiny_config("hysum", settings | {"resources.env_runners": 1}), tmp_path / "run")
 
 
 @pytest.mark.parametrize("learners", [1, 2])
 def test_a_killed_learner_resumes_from_the_last_checkpoint(tiny_run, tmp_path, capsys, learners):
     settings = {"init_from": str(tiny_run), "rl": {"optimizer": "sgd", "learning_rate": 0.1, "validations": 3}}
-    unbroken = watch(tiny_config("demo", settings), tmp_path / "unbroken")
+    unbroken = watch(tiny_config("hysum", settings), tmp_path / "unbroken")
 
     def kill_a_learner(watched, _, update):
         if update == 1:
             kill(watched.algorithm.on_learners(lambda _: os.getpid())[-1])
 
-    broken = watch(tiny_config("demo", settings | {"resources.learners": learners}), tmp_path / "run", kill_a_learner)
+    broken = watch(tiny_config("hysum", settings | {"resources.learners": learners}), tmp_path / "run", kill_a_learner)
     said = capsys.readouterr().err
     assert "A learner was lost" in said
     assert "Resuming rl after update 1." in said
@@ -216,7 +222,7 @@ def test_a_killed_learner_resumes_from_the_last_checkpoint(tiny_run, tmp_path, c
 
 def test_a_learners_error_stops_the_other_too_and_the_run_resumes(tiny_run, tmp_path, capsys):
     settings = {"init_from": str(tiny_run), "rl": {"optimizer": "sgd", "learning_rate": 0.1, "validations": 3}}
-    unbroken = watch(tiny_config("demo", settings), tmp_path / "unbroken")
+    unbroken = watch(tiny_config("hysum", settings), tmp_path / "unbroken")
 
     def run_out_of_memory(**_):
         raise MemoryError("no room for this batch")
@@ -230,8 +236,8 @@ def test_a_learners_error_stops_the_other_too_and_the_run_resumes(tiny_run, tmp_
             watched.algorithm.on_learners(spoil)
 
     with pytest.raises(MemoryError, match="no room for this batch"):
-        watch(tiny_config("demo", settings | {"resources.learners": 2}), tmp_path / "run", spoil_a_learner)
-    resumed = watch(tiny_config("demo", settings), tmp_path / "run")
+        watch(tiny_config("hysum", settings | {"resources.learners": 2}), tmp_path / "run", spoil_a_learner)
+    resumed = watch(tiny_config("hysum", settings), tmp_path / "run")
     said = capsys.readouterr().err
     assert "Resuming rl after update 1." in said and "A learner was lost" not in said
     for name, expected in unbroken.last["rl"].items():
@@ -249,7 +255,7 @@ def test_a_planner_trains_the_same_on_a_runner_and_on_two_learners(embedded_ray,
 
 def test_rows_that_are_lost_on_their_way_to_one_learner_are_made_again(tiny_run, tmp_path, monkeypatch, capsys):
     settings = {"init_from": str(tiny_run), "rl": {"optimizer": "sgd", "learning_rate": 0.1}}
-    unbroken = watch(tiny_config("demo", settings), tmp_path / "unbroken")
+    unbroken = watch(tiny_config("hysum", settings), tmp_path / "unbroken")
 
     @ray.remote(num_cpus=0)
     class Holder:
@@ -267,7 +273,7 @@ def test_rows_that_are_lost_on_their_way_to_one_learner_are_made_again(tiny_run,
         return shares
 
     monkeypatch.setattr(algorithm, "deal", deal_with_a_loss)
-    broken = watch(tiny_config("demo", settings | {"resources.learners": 2}), tmp_path / "run")
+    broken = watch(tiny_config("hysum", settings | {"resources.learners": 2}), tmp_path / "run")
     assert capsys.readouterr().err.count("A rollout worker was lost") == 1
     assert broken.movement("rl") == pytest.approx(unbroken.movement("rl"), abs=2e-6)
 
@@ -281,7 +287,7 @@ def is_lost(reference):
 
 
 def test_ctrl_c_leaves_a_resumable_run_and_no_process(stalling, tmp_path):
-    config, out = tiny_config("demo", stalling), tmp_path / "run"
+    config, out = tiny_config("hysum", stalling), tmp_path / "run"
     words = ["train", settings_file(tmp_path, config), "--out", out, "resources.env_runners=1"]
     with stalled_command(tmp_path, *words) as process:
         second = run("-m", "rl_summ", *words)
@@ -298,7 +304,7 @@ def test_ctrl_c_leaves_a_resumable_run_and_no_process(stalling, tmp_path):
 
 
 def test_a_search_on_s3_resumes_after_a_kill(stalling, tmp_path):
-    base = settings_file(tmp_path, tiny_config("demo", stalling))
+    base = settings_file(tmp_path, tiny_config("hysum", stalling))
     (tmp_path / "search.yaml").write_text(f"base: {base}\ntrials: 2\nsearch: {{discount: {{uniform: [0.5, 1]}}}}")
     with s3_bucket() as s3:
         words = ["tune", tmp_path / "search.yaml", "--out", s3("search")]

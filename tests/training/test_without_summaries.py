@@ -61,7 +61,7 @@ def test_adapting_the_shipped_model_needs_only_documents(embedded_ray, documents
 
 def test_training_that_needs_summaries_says_what_to_do(embedded_ray, documents, tmp_path):
     with pytest.raises(InputError, match="has no summary column.*rl-summ train adapt"):
-        train(tiny_config("demo", {"data.source": documents}), Folder.at(tmp_path / "a"))
+        train(tiny_config("hysum", {"data.source": documents}), Folder.at(tmp_path / "a"))
     with pytest.raises(InputError, match="Pretraining the worker needs summaries"):
         own = {"data.source": documents, "worker.kind": "pointer_generator"}
         train(load_config("adapt", own), Folder.at(tmp_path / "b"))
@@ -70,7 +70,7 @@ def test_training_that_needs_summaries_says_what_to_do(embedded_ray, documents, 
         train(load_config("adapt", own | {"data.source": documents, "coherence_weight": 1}), Folder.at(tmp_path / "c"))
 
 
-def test_a_stand_in_is_what_the_rewards_like_best(save):
+def test_a_pseudo_reference_is_what_the_rewards_like_best(save):
     code = "def pumps(summary, *_): return summary.count('pump') - 0.6 * len(summary.split('\\n'))"
     config = settings({"rewards.pumps.function": save("own.py", code) + ":pumps", "rewards.length.weight": 0})
     rules = rules_of(config, summary_terms=summary_terms(config.rewards))
@@ -92,7 +92,7 @@ def test_other_rewards_make_another_pretraining_only_without_summaries():
 
 def test_the_penalty_is_measured_from_before_rl_also_after_a_resume(tiny_run, tmp_path):
     own = {"init_from": str(tiny_run), "rl": {"kl_weight": 1, "learning_rate": 0.05, "overlap": False}}
-    config = tiny_config("demo", own | {"rl.epochs": 0.4, "rl.validations": 4})
+    config = tiny_config("hysum", own | {"rl.epochs": 0.4, "rl.validations": 4})
 
     def interrupt(_, stage, update):
         if update == 3:
