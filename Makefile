@@ -16,11 +16,11 @@ install: .venv/installed-$(EXTRAS)
 demo: install
 	@echo "== The model inside the package"
 	@$(BIN)/rl-summ summarize --marks examples/article.txt
-	@echo "== Training on the 65 articles of the sample"
+	@echo "== RL on Ray: the default preset, from untrained networks, on the 65 articles of the sample"
 	@rm -rf runs/demo
 	@$(BIN)/rl-summ train demo --out runs/demo
-	@echo "== Before and after RL, on the 7 articles that were held out"
-	@$(BIN)/rl-summ evaluate --data rl_summ/data/sample.jsonl --split validation --model runs/demo/pretrained --model runs/demo
+	@echo "== Beside the baselines. The 7 held-out articles show that it learnt, and are too few to rank models"
+	@$(BIN)/rl-summ evaluate --data rl_summ/data/sample.jsonl --split validation --model runs/demo
 	@echo "== The model just trained"
 	@$(BIN)/rl-summ summarize --marks --model runs/demo examples/article.txt
 

@@ -35,7 +35,7 @@ def show(measure: Callable[..., Iterable[object]], *inputs: object) -> None:
 
 
 source = partial(open_source, arguments.data)
-print("| What | Beside | Ours / theirs | Ratio (range) | Target |\n|---|---|---|---|---|")
+print("| What | Beside | Ours / theirs | Ratio (range) |\n|---|---|---|---|")
 for measure in WITHOUT_RAY:
     show(measure, source())
 show(scaling.more_rows, arguments.data, arguments.rows)

@@ -78,15 +78,15 @@ def main() -> None:
         alone = summarize_rate(few, model)
         seconds, large = run_batch(whole, model, workers)
         what = f"`batch --workers {workers}` on {rows:,} articles"
-        print(Row(f"{what}, whole command", beside, "documents/s", [rows / seconds], [alone], "1.7×"), flush=True)
+        print(Row(f"{what}, whole command", beside, "documents/s", [rows / seconds], [alone]), flush=True)
         # Each worker's first part ends its start-up.
         parts = sorted(whole.with_suffix(".out").glob("*.parquet"), key=lambda path: path.stat().st_mtime)
         if later := parts[workers:]:
             elapsed = later[-1].stat().st_mtime - parts[workers - 1].stat().st_mtime
             steady = sum(pq.read_metadata(path).num_rows for path in later) / elapsed
-            print(Row("The same, after start-up", beside, "documents/s", [steady], [alone], ""), flush=True)
+            print(Row("The same, after start-up", beside, "documents/s", [steady], [alone]), flush=True)
         _, small = run_batch(tenth, model, workers)
-        print(Row("Its peak memory", "a tenth of the articles", "GB", [large], [small], "flat"))
+        print(Row("Its peak memory", "a tenth of the articles", "GB", [large], [small]))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Each version of the cut rules: how often it cuts, what ROUGE it can gain, its speed, and whether people agree.
+"""The safe cuts: how often they apply, what ROUGE they can gain, their speed, and whether people agree.
 
 python -m benchmarks.cuts NEWS COMPRESSIONS.parquet [ARTICLES]
 """
@@ -16,9 +16,9 @@ from rouge_score_rs import RougeScorer
 
 from rl_summ.io.sources import open_source
 from rl_summ.rewriting.cuts import apply_cuts, combine
+from rl_summ.rewriting.safe_cuts import find_safe_cuts
 from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.tokens import token_spans, tokenize
-from rl_summ.text.versions import CUT_RULES
 
 _SCORER = RougeScorer(["rouge1", "rouge2"], use_stemmer=True)
 
@@ -27,19 +27,19 @@ def _rouge(sentences: list[str], reference: str) -> np.ndarray:
     return 100 * np.array([score.fmeasure for score in _SCORER.score(reference, " ".join(sentences)).values()])
 
 
-def oracle_gain(version: int, lead: list[str], reference: str) -> np.ndarray:
+def oracle_gain(lead: list[str], reference: str) -> np.ndarray:
     """Of ROUGE-1 and ROUGE-2, when each sentence in turn takes the set of cuts that scores best."""
     best, words = list(lead), [tokenize(text) for text in lead]
-    for index, cuts in enumerate(CUT_RULES[version](words)):
+    for index, cuts in enumerate(find_safe_cuts(words)):
         texts = [apply_cuts(lead[index], token_spans(lead[index]), gone) for gone in combine(words[index], cuts)]
         best[index] = max(texts, key=lambda text: _rouge([*best[:index], text, *best[index + 1 :]], reference).sum())
     return _rouge(best, reference) - _rouge(lead, reference)
 
 
-def agreement(version: int, pairs: list[tuple[list[str], list[str]]]) -> float:
+def agreement(pairs: list[tuple[list[str], list[str]]]) -> float:
     """The share of the words in offered cuts that the person deleted too."""
     shared = []
-    for (words, shorter), cuts in zip(pairs, CUT_RULES[version]([words for words, _ in pairs])):
+    for (words, shorter), cuts in zip(pairs, find_safe_cuts([words for words, _ in pairs])):
         left = shorter[::-1]
         for index, word in enumerate(words):
             is_kept = bool(left) and left[-1] == word
@@ -64,16 +64,14 @@ def main(news: str, compressions: str, articles: str = "500") -> None:
     pairs = [pair for pair in pairs if _is_deletion(*pair)]
     total, kept = (sum(word[0].isalnum() for pair in pairs for word in pair[side]) for side in (0, 1))
     print(f"People deleted {1 - kept / total:.0%} of the words of {len(pairs):,} sentences.\n")
-    print("| Version | Sentences with a cut | Best gain, ROUGE-1 / 2 | People deleted too | CPU ms a sentence |")
-    print("|---|---|---|---|---|")
-    for version, find_cuts in CUT_RULES.items():
-        find_cuts(sentences[:10])
-        started = time.process_time()
-        covered = np.mean([bool(cuts) for cuts in find_cuts(sentences)])
-        cost = 1000 * (time.process_time() - started) / len(sentences)
-        gain = np.mean([oracle_gain(version, lead[:3], row.summary) for lead, row in zip(leads, rows)], 0)
-        agreed = agreement(version, pairs)
-        print(f"| {version} | {covered:.0%} | +{gain[0]:.2f} / +{gain[1]:.2f} | {agreed:.0%} | {cost:.2f} |")
+    find_safe_cuts(sentences[:10])
+    started = time.process_time()
+    covered = np.mean([bool(cuts) for cuts in find_safe_cuts(sentences)])
+    cost = 1000 * (time.process_time() - started) / len(sentences)
+    gain = np.mean([oracle_gain(lead[:3], row.summary) for lead, row in zip(leads, rows)], 0)
+    print("| Sentences with a cut | Best gain, ROUGE-1 / 2 | People deleted too | CPU ms a sentence |")
+    print("|---|---|---|---|")
+    print(f"| {covered:.0%} | +{gain[0]:.2f} / +{gain[1]:.2f} | {agreement(pairs):.0%} | {cost:.2f} |")
 
 
 if __name__ == "__main__":

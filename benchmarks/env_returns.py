@@ -20,7 +20,7 @@ def random(observation: Observation) -> int:
 
 def oracle(observation: Observation) -> int:
     """Copies the sentence that adds most, knowing the reference, until none adds anything."""
-    path, step = env.unwrapped._episode.article.example.path, observation["step"]
+    path, step = env.unwrapped._one.input.example.path, observation["step"]
     return int(path[step]) if step < len(path) else len(observation["action_mask"]) - 1
 
 

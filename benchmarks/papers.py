@@ -8,23 +8,23 @@ seeds on the validation split, and each row's paired difference from the first.
 
 import argparse
 import json
-from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
+from rl_summ import Summarizer
 from rl_summ.cli.options import with_absolute_paths
 from rl_summ.cluster.connection import connected
-from rl_summ.common.iterables import chunks
 from rl_summ.config.loading import changed, load_config, parse_overrides
 from rl_summ.config.schema import Config
-from rl_summ.data.prepare import prepare, source_of
+from rl_summ.data.prepare import source_of
 from rl_summ.evaluation.metrics import ROUGE_TYPES, rouge
 from rl_summ.evaluation.significance import interval, resampled_means
-from rl_summ.inference.decoding import decode
 from rl_summ.io.storage import Folder
 from rl_summ.policies.stored import load_model
 from rl_summ.rewards.coherence import adjacent_pairs
+from rl_summ.text.layout.splitting import summary_sentences
 from rl_summ.training.pipeline import train
 
 BUDGET = (
@@ -67,19 +67,17 @@ def scores_of(config: Config, run: Folder, shared: Folder, rows: int) -> dict[st
     """For each validation document. Trains the run if need be."""
     if not run.has(_SCORES):
         train(config, run, shared)
-        networks, corpus = load_model(str(run)), prepare(source_of(config.data), config.data)
-        documents, scores = corpus.splits["validation"], defaultdict(list)
-        for indices in chunks(np.argsort(documents.sentence_counts[:rows], stable=True), 64):
-            examples = documents.examples(indices)
-            summaries = decode(networks, examples)
-            texts = [summary.text for summary in summaries]
-            for name, values in rouge(texts, [each.summary for each in examples], corpus.rouge_tokenizer).items():
-                scores[name] += map(float, values)
-            scores["words"] += [len(text.split()) for text in texts]
-            scores["sentences"] += [len(summary.sentences) for summary in summaries]
-            scores["rewrites"] += [sum(s.action == "rewrite" for s in summary.sentences) for summary in summaries]
-            if networks.coherence:
-                scores["coherence"] += [np.mean(networks.coherence.score(adjacent_pairs(t.split("\n")))) for t in texts]
+        networks, documents = load_model(str(run)), list(islice(source_of(config.data).rows("validation"), rows))
+        summaries = Summarizer(networks).summarize_many(row.text for row in documents)
+        texts = [summary.text for summary in summaries]
+        references = ["\n".join(summary_sentences(row.summary)) for row in documents]
+        scores = rouge(texts, references, networks.config.data.rouge_tokenizer) | {
+            "words": [len(text.split()) for text in texts],
+            "sentences": [len(summary.sentences) for summary in summaries],
+            "rewrites": [sum(s.action == "rewrite" for s in summary.sentences) for summary in summaries],
+        }
+        if judge := networks.coherence:
+            scores["coherence"] = [float(np.mean(judge.score(adjacent_pairs(text.split("\n"))))) for text in texts]
         run.write(_SCORES, json.dumps(scores).encode())
     return json.loads(run.read(_SCORES))
 

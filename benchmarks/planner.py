@@ -4,6 +4,7 @@ python -m benchmarks.planner DATA RUN
 """
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from rl_summ.config.loading import changed
 from rl_summ.evaluation.metrics import ROUGE_TYPES, rouge
 from rl_summ.evaluation.significance import interval, resampled_means
 from rl_summ.io.sources import open_source
+from rl_summ.policies.networks import Networks
 from rl_summ.policies.stored import load_model
 
 ALONE = {"decoding.beam_size": 1}
@@ -31,7 +33,9 @@ def main(data: str, run: str) -> None:
     print("| Row | ROUGE | ROUGE-1 over the first row | Words | Rewritten |\n|---|---|---|---|---|")
     for name, (folder, settings, copy_only) in ROWS.items():
         networks = load_model(f"{run}/{folder}")
-        networks.manager.config = changed(networks.config, settings)
+        weights, config = networks.weights(), changed(networks.config, settings)
+        networks = Networks(replace(networks.blueprint, config=config))
+        networks.load(weights)
         summaries = Summarizer(networks).summarize_many([row.text for row in rows], copy_only=copy_only)
         scores = rouge([each.text for each in summaries], [row.summary for row in rows], "ascii")
         first = scores["rouge1"] if first is None else first

@@ -68,8 +68,8 @@ class Bench:
         self.start = find_start(changed(load_model(model).config, _SETTINGS | {"init_from": model}), source, map)
         blueprint, corpus = self.start.networks.blueprint, self.start.corpus
         self.weights, self.config = self.start.first_weights(map), blueprint.config
-        self.rules = EnvContext(self.config, len(corpus.vocabulary), corpus.rouge_tokenizer)
-        self.problem = Problem(self.rules, corpus.splits["train"])
+        self.context = EnvContext(self.config, corpus.vocabulary, corpus.rouge_tokenizer)
+        self.problem = Problem(self.context, corpus.splits["train"])
         self.modules = multi_module_spec(blueprint, TurnTakingEnv({"problem": self.problem})).build()
         self.networks = networks_of(self.modules, blueprint)
         self.networks.load(self.weights)
@@ -103,7 +103,7 @@ class Bench:
         self.networks.load(self.weights)
         by_rate = defaultdict(list)
         for name, tensor in self.networks.tensors.items():
-            if self.stage.trains(name):
+            if tensor.requires_grad and self.stage.trains(name):
                 by_rate[self.stage.learning_rate(name)].append(tensor)
         groups = [{"params": tensors, "lr": each} for each, tensors in by_rate.items()]
         self.optimizer = torch.optim.Adam(groups, fused=True)
@@ -112,7 +112,7 @@ class Bench:
         return [self.documents.examples(self.order[step]) for step in range(updates)]
 
     def sample(self, examples: Sequence[Example], seed: int = 0) -> Rollout:
-        return self.stage.sample(self.modules, self.rules, examples, seed)
+        return self.stage.sample(self.modules, self.context, examples, seed)
 
     def bare_update(self, examples: Sequence[Example]) -> int:
         """Samples and learns without RLlib."""
@@ -156,8 +156,8 @@ def episodes(source: Source) -> Iterator[Row]:
         turns = (through_rllib, lambda: sum(map(bench.bare_update, bench.batches(updates))), research_style)
         ours, bare, research = in_turns(rate_from_the_start, *turns, repeats=_SHORT_REPEATS)
     bench.networks.load(bench.weights)
-    yield Row("RL through RLlib", "the same batches in a bare loop", "episodes/s", ours, bare, "0.9×")
-    yield Row("The same", "one article at a time, `rouge-score` rewards", "episodes/s", ours, research, "5×")
+    yield Row("RL through RLlib", "the same batches in a bare loop", "episodes/s", ours, bare)
+    yield Row("The same", "one article at a time, `rouge-score` rewards", "episodes/s", ours, research)
 
 
 def rewards(source: Source) -> Iterator[Row]:
@@ -181,8 +181,8 @@ def rewards(source: Source) -> Iterator[Row]:
     warm, cold, plain = in_turns(
         rate, partial(steps, indexed), lambda: steps(index()), lambda: steps(index(_PlainReference), 16)
     )
-    yield Row("Marginal reward", "`rouge-score`", "steps/s", warm, plain, "300×")
-    yield Row("The same, with indexing each document for 32 steps", "`rouge-score`", "steps/s", cold, plain, "")
+    yield Row("Marginal reward", "`rouge-score`", "steps/s", warm, plain)
+    yield Row("The same, with indexing each document for 32 steps", "`rouge-score`", "steps/s", cold, plain)
 
     spent = [0.0]
 
@@ -201,7 +201,7 @@ def rewards(source: Source) -> Iterator[Row]:
         for _ in range(REPEATS):
             spent.append(0.0)
             whole.append(sum(seconds(partial(bench.sample, batch)) for batch in bench.batches(6)))
-    yield Row("Time in all ROUGE rewards", "the whole rollout", "s", spent[1:], whole, "under 0.1×")
+    yield Row("Time in all ROUGE rewards", "the whole rollout", "s", spent[1:], whole)
 
 
 def runners(source: Source) -> Iterator[Row]:
@@ -227,9 +227,9 @@ def runners(source: Source) -> Iterator[Row]:
         turns += [partial(left_alone, 2), partial(left_alone, 1)]
         in_turns(call, *turns, repeats=1)
         doubled, one, halved, *alone = in_turns(call, *turns, repeats=_SHORT_REPEATS)
-    yield Row("Sampling with two runners, half the batch each", "one runner", "episodes/s", halved, one, "1.7×")
-    yield Row("The same, with the batch doubled", "one runner", "episodes/s", doubled, one, "1.7×")
-    yield Row("This machine's ceiling: two runners with no traffic", "one", "episodes/s", *alone, "")
+    yield Row("Sampling with two runners, half the batch each", "one runner", "episodes/s", halved, one)
+    yield Row("The same, with the batch doubled", "one runner", "episodes/s", doubled, one)
+    yield Row("This machine's ceiling: two runners with no traffic", "one", "episodes/s", *alone)
 
 
 def _episodes_in(batches: Iterable[RunnerBatch]) -> int:

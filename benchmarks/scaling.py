@@ -27,7 +27,7 @@ def time_and_memory(command: list[str], cache: str) -> tuple[float, float]:
 
 
 def more_rows(data: str, rows: int) -> Iterator[Row]:
-    stages = ("worker_pretraining", "manager_pretraining", "rl")
+    stages = ("manager_pretraining", "rl")
 
     def training(limit: int) -> tuple[float, float]:
         with tempfile.TemporaryDirectory() as folder:
@@ -37,8 +37,8 @@ def more_rows(data: str, rows: int) -> Iterator[Row]:
 
     (long, large), (short, small) = (zip(*each) for each in in_turns(training, 10 * rows, rows))
     what, beside = f"Preparing and training on {10 * rows:,} rows", f"{rows:,} rows"
-    yield Row(what, beside, "s", long, short, "at most 11×")
-    yield Row("The same, private memory", beside, "GB", large, small, "at most 1.5×")
+    yield Row(what, beside, "s", long, short)
+    yield Row("The same, private memory", beside, "GB", large, small)
 
 
 if __name__ == "__main__":

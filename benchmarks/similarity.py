@@ -36,10 +36,10 @@ def sampled_summaries(data: str) -> tuple[Sequence[Candidate], int]:
     config = load_config("adapt", {"data": {"source": data, "limit": 32}})
     start, recorder = find_start(config, source_of(config.data), map), Recorder()
     blueprint, documents = start.networks.blueprint, start.corpus.splits["train"]
-    rules = EnvContext(blueprint.config, len(blueprint.vocabulary), "ascii", [Term("recorder", 1, recorder)])
-    modules = multi_module_spec(blueprint, TurnTakingEnv({"problem": Problem(rules, documents)})).build()
+    context = EnvContext(blueprint.config, blueprint.vocabulary, "ascii", [Term("recorder", 1, recorder)])
+    modules = multi_module_spec(blueprint, TurnTakingEnv({"problem": Problem(context, documents)})).build()
     networks_of(modules, blueprint).load(start.first_weights(map))
-    roll_out(modules, rules, documents.examples(range(len(documents))), seed=0)
+    roll_out(modules, context, documents.examples(range(len(documents))), seed=0)
     return recorder.candidates, config.rl.episodes
 
 

@@ -66,17 +66,17 @@ def lexrank(source: Source) -> Iterator[Row]:
     texts = _texts(source, _WARM_UP + REPEATS * _A_TURN)
     summarizer = Summarizer.load()
     ours, theirs = in_turns(rate, _each_turn(summarizer.summarize_many, texts), _each_turn(graph, texts))
-    yield Row("Raw text to summary, rewriting on", "sumy's LexRank", "documents/s", ours, theirs, "3×")
+    yield Row("Raw text to summary, rewriting on", "sumy's LexRank", "documents/s", ours, theirs)
 
     works = partial(summarizer.summarize_many, copy_only=True), graph
     rates = in_turns(rate, *(_each_turn(work, _texts(source, len(texts), "train")) for work in works))
-    yield Row("The same, with `--copy-only`", "sumy's LexRank", "documents/s", *rates, "")
+    yield Row("The same, with `--copy-only`", "sumy's LexRank", "documents/s", *rates)
 
 
 def back_ends(source: Source) -> Iterator[Row]:
     texts, summarizers = _texts(source, 1000), (Summarizer.load(), Summarizer(load_model(None)))
     same = sum(map(eq, *(each.summarize_many(texts) for each in summarizers)))
-    yield Row("The same summary on ONNX Runtime and torch", "all", "documents", [same], [len(texts)], "0.99×")
+    yield Row("The same summary on ONNX Runtime and torch", "all", "documents", [same], [len(texts)])
 
 
 def bart(source: Source) -> Iterator[Row]:
@@ -91,21 +91,21 @@ def bart(source: Source) -> Iterator[Row]:
         return len(model.generate(**tokenizer(next(for_bart), truncation=True, max_length=1024, return_tensors="pt")))
 
     rates = in_turns(rate, _each_turn(Summarizer.load().summarize_many, texts), generate)
-    yield Row("Raw text to summary, rewriting on", "`facebook/bart-large-cnn`", "documents/s", *rates, "500×")
+    yield Row("Raw text to summary, rewriting on", "`facebook/bart-large-cnn`", "documents/s", *rates)
 
 
 def long_documents(source: Source) -> Iterator[Row]:
     summarizer, texts = Summarizer.load(), _texts(source, 200)
     long, short = (partial(summarizer.summarize, "\n\n".join(texts[:count])) for count in (200, 20))
     short()
-    yield Row("A document of 200 articles", "20 articles", "s", *in_turns(seconds, long, short), "at most 12×")
+    yield Row("A document of 200 articles", "20 articles", "s", *in_turns(seconds, long, short))
 
 
 def start_up(source: Source) -> Iterator[Row]:
     ours = partial(_python, "-m", "rl_summ", "summarize", Path(__file__).parents[1] / "examples" / "article.txt")
     ours()
     times = in_turns(seconds, ours, partial(_python, "-c", "import torch"))
-    yield Row("First summary in a fresh process", "`import torch`", "s", *times, "at most 0.5×")
+    yield Row("First summary in a fresh process", "`import torch`", "s", *times)
 
 
 def scoring(source: Source) -> Iterator[Row]:
@@ -116,4 +116,4 @@ def scoring(source: Source) -> Iterator[Row]:
         pq.write_table(pa.table({"prediction": leads, "reference": [row.summary for row in rows]}), path)
         commands = [("-m", "rl_summ", "score", path), ("-c", _ROUGE_SCORE, path)]
         rates = in_turns(lambda work: len(rows) / seconds(work), *(partial(_python, *command) for command in commands))
-    yield Row("`rl-summ score` on 11,490 pairs, whole process", "`rouge-score`", "pairs/s", *rates, "20×")
+    yield Row("`rl-summ score` on 11,490 pairs, whole process", "`rouge-score`", "pairs/s", *rates)

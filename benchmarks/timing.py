@@ -17,16 +17,13 @@ class Row(NamedTuple):
     unit: str
     ours: Sequence[float]
     theirs: Sequence[float]
-    target: str
 
     def __str__(self) -> str:
         ratios = [ours / theirs for ours, theirs in zip(self.ours, self.theirs)]
         ours, theirs = (_figure(statistics.median(each)) for each in (self.ours, self.theirs))
         ratio = _figure(float(ours.replace(",", "")) / float(theirs.replace(",", "")))  # Of the figures as printed.
         spread = f"{_figure(min(ratios))} to {_figure(max(ratios))}"
-        return (
-            f"| {self.what} | {self.beside} | {ours} / {theirs} {self.unit} | **{ratio}×** ({spread}) | {self.target} |"
-        )
+        return f"| {self.what} | {self.beside} | {ours} / {theirs} {self.unit} | **{ratio}×** ({spread}) |"
 
 
 def _figure(value: float) -> str:

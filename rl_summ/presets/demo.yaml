@@ -4,4 +4,4 @@
 base: hysum
 manager: {hidden_size: 32}
 manager_pretraining: {epochs: 0}
-rl: {epochs: 8, batch_size: 8, min_updates: 0, encoder_rate_share: 1, keep: last}
+rl: {epochs: 8, batch_size: 8, min_updates: 0, learning_rate: 0.003, encoder_rate_share: 1, keep: last}
