@@ -1,6 +1,7 @@
 """Which sentence needs which, and what a summary pays for picking one without the other."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -37,14 +38,15 @@ def find_needs(sentences: Sequence[str]) -> Needs:
     points_back = np.zeros(len(words), bool)
     points_back[[need.sentence for need in found]] = True
     found = [need for need in (*found, *qualifier_needs(words, points_back)) if need.cost > _NEGLIGIBLE]
-    padding = [(0.0, 0)] * HELPERS
-    best = [(sorted(zip(need.chances.values(), need.chances), reverse=True) + padding)[:HELPERS] for need in found]
-    chances, helpers = np.array(best, np.float32).reshape(-1, HELPERS, 2).transpose(2, 0, 1)
+    helpers, chances = [0] * (HELPERS * len(found)), [0.0] * (HELPERS * len(found))
+    for start, (_, _, own) in zip(count(0, HELPERS), found):
+        for place, helper in enumerate(sorted(own, key=own.__getitem__, reverse=True)[:HELPERS], start):
+            helpers[place], chances[place] = helper, own[helper]
     return Needs(
         np.array([need.sentence for need in found], np.int32),
         np.array([need.cost for need in found], np.float32),
-        helpers.astype(np.int32),
-        chances.copy(),
+        np.array(helpers, np.int32).reshape(-1, HELPERS),
+        np.array(chances, np.float32).reshape(-1, HELPERS),
     )
 
 

@@ -16,7 +16,7 @@ _PERSON, _PLURAL, _NOUN = re.compile("[MWS]"), re.compile("[sgN]|[MWSLp]&[MWSLp]
 _NAMED_AFTER_PHRASE = re.compile(r"r[^,v]*,D?[ot]*[MWSNpgs]")
 _DEMONSTRATIVE = re.compile(r"d|(?:^[.&]*|(?<=[rF]))x(?![wrDahey])|x'|x(?=[.,r]|v[^o])(?<![tspg]x)")
 _DESCRIPTION = re.compile(r"Do?[pgts]{0,2}?([pgts])(?![pgtsFwxMWSLN])")
-_NEW_NOUN = re.compile(r"a[otLN]{0,3}([pgt])(?![pgt])")
+_NEW_NOUN = re.compile(r"(?:a[otLN]{0,3}|['hey]o?(?=[pg]))([pgt])(?![pgt])")
 _LINK = re.compile(
     r"""(?:\W\ )*(?:but|yet|or|nor|however|then|thus|hence|therefore|also|instead|still|nevertheless|nonetheless
     |moreover|furthermore|additionally|besides|similarly|likewise|conversely|alternatively|consequently|otherwise
@@ -28,7 +28,9 @@ _LINK = re.compile(
     re.VERBOSE,
 )
 _EMPTY_IT = re.compile(
-    r"it (?:\S+ ){0,2}(?:is|was|'s|be|been|seem|appear|take|took|emerge)\w? (?:\S+ ){0,4}?(?:that|to|whether|if|how|why)\b"
+    r"""it\ (?:\S+\ ){0,2}(?:is|was|'s|be|been|seem|appear|take|took|emerge)\w?
+    \ (?:\S+\ ){0,4}?(?:that|to|whether|if|how|why)\b""",
+    re.VERBOSE,
 )
 _HERE_AND_NOW = PERIODS | {"time", "summer", "winter", "spring", "autumn", "season", "quarter", "century"}
 _THE_DOCUMENT = ("paper", "article", "document", "proposal", "report", "study", "work", "guide", "note", "letter")
@@ -91,7 +93,7 @@ class _Reader:
         self._mentions = defaultdict[str, list[int]](list)
         """The sentences that have each name and noun."""
         self._introductions = defaultdict[str, list[int]](list)
-        """Those that have a name in full, or a noun after "a"."""
+        """Those that have a name in full, or a noun after "a" or an owner."""
         self._focus = {tag: _Focus() for tag in "hepg"}
         self._has_new_name = -1
         self._chain: list[int] = []
@@ -140,9 +142,9 @@ class _Reader:
             if tag == "i" and _EMPTY_IT.match(" ".join(words[place : place + 8])):
                 chance = 0.35
             elif (_PLURAL if tag == "y" else _NOUN).search(before):
-                chance = 0.6 if is_subject else 0.3
+                chance = 0.3 if words[place] in ("its", "their") and not is_subject else 0.6
             else:
-                chance = _WRONG_REFERENT if is_subject else 0.8
+                chance = _WRONG_REFERENT if is_subject else 1
             yield chance, self._nearby()
 
     def _demonstratives(self) -> Iterator[_Cue]:
@@ -152,7 +154,7 @@ class _Reader:
             if noun not in _HERE_AND_NOW and f"{self._words[place]} {noun}" not in _POINT_NOWHERE:
                 earlier = dict.fromkeys(_ends(self._mentions.get(noun, [])), 0.6)
                 chances = self._nearby() | earlier | {self._index - 1: _SURE}
-                yield _WRONG_REFERENT if place <= self._subject else 0.8, chances
+                yield _WRONG_REFERENT if place <= self._subject else 1, chances
                 return
 
     def _descriptions(self) -> Iterator[_Cue]:
@@ -196,7 +198,7 @@ class _Reader:
             if not name.strip("L"):
                 continue
             is_person = name[-1] in "MWS" or (name[0] in "MW" and name[-1] == "L")
-            kinds = "g" if not is_person else "hp" if "M" in name else "ep" if "W" in name else "hepg"
+            kinds = "g" if not is_person else {"M": "hp", "W": "ep"}.get(name[0], "hepg")
             for kind in kinds:
                 seen[kind].append(key)
             if name != "S" or start <= self._subject:  # In lower-cased text, a lone "S" may be any rare word.
