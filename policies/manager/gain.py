@@ -20,7 +20,6 @@ START = {
     "forecast_odds": 19.0,  # Of trusting the forecast rather than the document's word counts.
     "unread_odds": 19.0,  # The same, for the grams that the forecaster has not read.
     "odds_by_length": 1.0,  # What becomes of both when the summary is e times as long.
-    "forecast_reach": 0.7,  # How fast trust falls as a summary outgrows the forecast.
     "forecast_under_query": 0.3,
     "length_under_query": 0.5,
     "query_uses": 2.0,  # Of a telling word of the query, in the reference.
@@ -29,6 +28,8 @@ START = {
     "drafted_answer": 0.7,  # The chance that an answer survives a rewrite.
 }
 """Training multiplies each by a factor of its own."""
+_FORECAST_REACH = 0.7
+"""How fast trust falls as a summary outgrows the forecast. Training never asks for much more, so cannot teach it."""
 _DEPTH = 12
 """Uses of one gram that are told apart."""
 _SHORT_SENTENCE = 12
@@ -82,9 +83,7 @@ class Gain(nn.Module):
         focus, own_length = batch["focus"], forecast.length.detach()
         usual = own_length * (1 - focus * (1 - self["length_under_query"].clamp(max=1)))
         length = torch.maximum(batch["asked_length"], usual)
-        reach = (usual / length) ** self["forecast_reach"] * (
-            1 - focus * (1 - self["forecast_under_query"].clamp(max=1))
-        )
+        reach = (usual / length) ** _FORECAST_REACH * (1 - focus * (1 - self["forecast_under_query"].clamp(max=1)))
         reach = reach * forecast.is_read.amax(1)
         shift = (length / USUAL_LENGTH) ** self["odds_by_length"].log()
         trust, unread = (reach * (1 - 1 / (1 + shift * self[name])) for name in ("forecast_odds", "unread_odds"))

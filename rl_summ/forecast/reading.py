@@ -43,11 +43,13 @@ class Reading(NamedTuple):
             return []
         priority = self.outputs.get("priority", self.rows["facts"][..., -2:].sum(-1))
         lengths = self.outputs.get("summary_length", np.maximum(self.rows["asked_length"], USUAL_LENGTH))
+        # A forecast of ROUGE tells well which sentences are about to be picked, and drafts are the dearest part.
+        fewest = 0 if self.config.plans and self.config.forecast_weight else self.config.manager.shortlist
         wanted = []
         for number, each in enumerate(self.inputs):
             request, best = each.example.request, np.argsort(-priority[number, : len(each.example)], kind="stable")
             enough = 1 + each.text.lengths[best].cumsum().searchsorted(_SPARE * lengths[number])
-            count = max(enough, self.config.manager.shortlist, 2 * (request.sentences or 0)) * (not request.copy_only)
+            count = max(enough, fewest, 2 * (request.sentences or 0)) * (not request.copy_only)
             indices = best[:count].tolist()
             wanted += [(number, each.example.sentence(index)) for index in indices if not each.stays_whole[index]]
         return wanted

@@ -21,4 +21,4 @@ rl:
   worker_samples: 4
   worker_learning_rate: 0.001
   overlap: true
-decoding: {rewrite_bias: 0.5}
+decoding: {rewrite_bias: 0.25}
