@@ -86,7 +86,7 @@ def main() -> None:
             shares = (f"{name} {1000 * seconds / _TURNS / requests:.2f}" for name, seconds in used.most_common())
             print("CPU ms a document:", ", ".join(shares), file=sys.stderr)
             ours = [per_second for per_second, _ in turns]
-            print(Row(f"One replica, {_BUSY} clients", "`summarize_many`", "documents/s", ours, theirs, "0.7×"))
+            print(Row(f"One replica, {_BUSY} clients", "`summarize_many`", "documents/s", ours, theirs))
             print("\n| Clients | Status | Answers | Summaries a second | p50 | p99 |\n|---|---|---|---|---|---|")
             show_latency(1, *asyncio.run(load(url, texts, 1, requests // 6)))
             show_latency(8, *asyncio.run(load(url, texts, 8, requests // 3)))
