@@ -67,7 +67,10 @@ def _of_the_agents(config: Config) -> Iterator[Idle]:
 def _of_the_rewards(config: Config) -> Iterator[Idle]:
     if not config.worker_reward_weight:
         yield ("rl.centre_worker_reward",), "worker_reward_weight is 0"
+    if not config.decoding.readable:
+        yield ("decoding.need_weight",), "decoding.readable is false"
     if config.coherence.kind == "dependence":
+        yield ("decoding.need_weight",), "coherence.kind is dependence, so coherence_weight does its job"
         network = (f"coherence.{name}" for name in type(config.coherence).model_fields if name != "kind")
         yield (*network, "coherence_training.", "rl.centre_coherence"), "coherence.kind is dependence, not arc2"
     elif not config.coherence_weight:

@@ -16,7 +16,6 @@ from rl_summ.config.section import Section
 from rl_summ.config.workers import Worker
 
 MAX_READ_SENTENCES = 1000
-_READABLE_DEPENDENCE = 0.05
 ROUGE_MEASURES = ("mean", "rouge1", "rouge2", "rougeLsum")
 BUILT_IN_REWARDS = ("rouge", "coverage", "redundancy", "length", "answer")
 """Under `rewards`. The weights of `coherence` and `worker` were released under names of their own."""
@@ -186,6 +185,8 @@ class Decoding(Section):
     """Choose among the worker's beams for the fewest repeated bigrams in the summary (Chen and Bansal)."""
     readable: bool = True
     """Pass over captions, bylines, repeats, and sentences that need one that is left out."""
+    need_weight: NonNegativeFloat = 0.05
+    """What an unmet need costs under `readable`. With `coherence.kind=dependence` that is `coherence_weight`."""
     stop_rule: Literal["best_pick", "going_on"] = "going_on"
     """`best_pick` stops when that beats each single pick; `going_on`, where half of sampled episodes would have."""
     stop_bias: float = 0
@@ -281,7 +282,7 @@ class Config(Section):
         """What an unmet need costs in the manager's gain."""
         if self.coherence.kind == "dependence":
             return self.coherence_weight
-        return _READABLE_DEPENDENCE * self.decoding.readable
+        return self.decoding.need_weight * self.decoding.readable
 
     @property
     def rouge_weight(self) -> float:

@@ -32,7 +32,7 @@ _RELEASE_3 = {
     "worker": {"min_verified": 0.35, "verifier_weight": 0, "lora_rank": 0},
     "coherence": {"kind": "arc2"},
     "rl": {"encoder_rate_share": 1},
-    "decoding": {"forecast_weight": 1},
+    "decoding": {"forecast_weight": 1, "need_weight": 0.01},  # It stands in for a rule against opening pronouns.
 }
 
 
