@@ -67,7 +67,7 @@ class BatchedEnv:
             scores = score_terms(terms, [self.context.candidate(each.article.example, text) for each, text in others])
             for name, weight, _ in terms:
                 gains[list(differing)] += weight * np.subtract(scores[name], [each.terms[name] for each, _ in others])
-        return gains.tolist()  # type: ignore[no-any-return]
+        return gains.tolist()
 
     def _pay_dependence(self, actions: np.ndarray) -> None:
         """A pick pays for the needs that it brings, and is repaid for those that it meets."""

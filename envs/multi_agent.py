@@ -62,11 +62,12 @@ class TurnTakingEnv(MultiAgentEnv):
         episode = self._one.episode
         rewards = {acting: 0.0} | ({MANAGER: episode.collect()} if episode.rewards else {})
         if episode.done and self._samples:
-            picks = [
-                (episode, pick, self._samples[each.sentence]) for pick, each in enumerate(episode.picks) if each.rewrite
-            ]
+            picks = [(episode, n, self._samples[each.sentence]) for n, each in enumerate(episode.picks) if each.rewrite]
             rewards[WORKER] = sum(self._one.env.worker_gains(picks), 0.0)
-        infos = {self._agent: observations.step_info(episode, allowed)}
+        info = observations.step_info(episode, allowed)
+        if self._agent == MANAGER and not episode.rewards:  # Its first turn, after the drafts.
+            info |= observations.opening_info(self._one.input.example)
+        infos = {self._agent: info}
         return Step(self._observed(), rewards, {"__all__": episode.done}, {"__all__": False}, infos)
 
     def _write(self, rewrite: str) -> None:

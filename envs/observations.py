@@ -1,9 +1,11 @@
 """What agents are shown of an episode."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import concatenate
 
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_QUERY_CHARS, MAX_SENTENCE_CHARS
 from rl_summ.data.example import Example
@@ -31,6 +33,12 @@ class AnyText(spaces.Text):
     def sample(self, mask: Any = None, probability: Any = None) -> str:
         """Short, as RLlib samples each env's spaces when it starts, and the limit may be millions."""
         return super().sample(mask or (None if probability else (8, None)), probability)
+
+
+@concatenate.register(AnyText)
+def _as_array(space: AnyText, items: Iterable[str], out: object) -> np.ndarray:
+    """A vector env would give a tuple, which RLlib takes for a nested space."""
+    return np.array(list(items), object)
 
 
 def action_space(context: EnvContext) -> spaces.Discrete:

@@ -25,8 +25,8 @@ from rl_summ.text.public_vocabulary import public_vocabulary
 REQUESTS = ("words", "sentences", "max_words", "max_sentences", "query")
 """What `reset` takes in its `options`, beside `index`."""
 _ABOUT_THE_DATA = {f"data.{name}" for name in ("source", *READING_SETTINGS)}
-_SENTENCES = 100
-"""An observation has room for so many, unless the settings say otherwise."""
+_WITHOUT_A_MODEL = {"data": {"max_sentences": 100}, "decoding": {"readable": False}}
+"""Observations stay small, and an agent that is compared with Lead-3 may pick whatever Lead-3 does."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Problem:
         coherence: PairScorer | None = None,
         model: Model | None = None,
     ) -> Problem:
-        adopted = model.config.model_dump() if model else {"data": {"max_sentences": _SENTENCES}}
+        adopted = model.config.model_dump() if model else _WITHOUT_A_MODEL
         adopted = {key: value for key, value in flatten(adopted) if key not in _ABOUT_THE_DATA}
         if coherence:
             adopted["coherence.kind"] = "arc2"  # The caller's judge takes the place of the model's rules.

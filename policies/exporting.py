@@ -101,7 +101,7 @@ def _calls(networks: Networks, documents: list[list[str]]) -> dict[str, tuple[Ro
 
 
 def _function(networks: Any, name: str) -> Callable[[Batch], Batch]:
-    return networks.worker.token_worth if name == CUTTER else getattr(networks.manager, name)  # type: ignore[no-any-return]
+    return networks.worker.token_worth if name == CUTTER else getattr(networks.manager, name)
 
 
 class _Traced(nn.ModuleDict):

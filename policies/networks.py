@@ -47,7 +47,7 @@ def build_network(name: str, blueprint: Blueprint) -> Network:
 
 def _build_worker(blueprint: Blueprint) -> Worker:
     location = WORKERS[blueprint.config.worker.kind].location
-    return resolve_name(f"rl_summ.policies.workers.{location}")(blueprint)  # type: ignore[no-any-return]
+    return resolve_name(f"rl_summ.policies.workers.{location}")(blueprint)
 
 
 class Networks:

@@ -68,4 +68,4 @@ class Reader:
 
 
 def _as_copies(seen: Mapping[str, Any]) -> list[int]:
-    return (1 + 2 * np.flatnonzero(seen["picked"])).tolist()  # type: ignore[no-any-return]
+    return (1 + 2 * np.flatnonzero(seen["picked"])).tolist()

@@ -52,8 +52,8 @@ def module_spec(
         raise InputError(f"agent must be {MANAGER!r} or {WORKER!r}, not {agent!r}.")
     # An untrained network still needs words, and the usual size of each feature: the packaged model lends its own.
     source = load_model(model and os.fspath(model))
-    untrained = changed(Config(), {"manager.history": False, "worker.break_even": source.config.worker.break_even})
-    config = changed(untrained if model is None else source.config, settings or {})
+    plain = {"manager.history": False, "decoding.readable": False, "worker.break_even": source.config.worker.break_even}
+    config = changed(changed(Config(), plain) if model is None else source.config, settings or {})
     if agent == WORKER and not config.rewrites:
         raise InputError("This model has no worker: it only copies.")
     weights = source.weights([name for name in source.tensors if model is not None or "_scale." in name])

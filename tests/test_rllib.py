@@ -83,7 +83,7 @@ MODELS = {
     "planner": lambda: load_model(None),
     "pointer": lambda: random_networks({"manager.sees_draft": False, "decoding.stop_bias": -1}),
     "pointer with drafts": lambda: random_networks({"decoding.stop_bias": -1}),
-    "take or skip": lambda: random_networks({"coherence_weight": 0}, "rnes"),
+    "take or skip": lambda: random_networks({"coherence_weight": 0, "decoding.stop_bias": -1}, "rnes"),
 }
 
 

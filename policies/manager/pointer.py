@@ -81,7 +81,7 @@ class Pointer(Head):
         return -(batch["targets"] * log_probs).sum((1, 2)) / batch["targets"].sum((1, 2)).clamp(min=1)
 
     def salience(self, batch: Batch) -> Tensor:
-        return self(batch | no_picks(batch))[:, 0, 1:].unflatten(1, (-1, 2)).logsumexp(-1)  # type: ignore[no-any-return]
+        return self(batch | no_picks(batch))[:, 0, 1:].unflatten(1, (-1, 2)).logsumexp(-1)
 
     def _point(self, batch: Batch, markers: Tensor) -> Tensor:
         """Eqs. 1 to 4, or with the history eqs. 10 and 11. With one marker, both versions get the same logit."""
@@ -118,4 +118,4 @@ class Pointer(Head):
                 chosen = options.gather(1, step[..., None].expand(-1, -1, options.shape[2])).flatten(0, 1)
                 following, is_pick = self.lstm(chosen, state), step.reshape(-1, 1) > 0
                 state = tuple(torch.where(is_pick, new, old) for new, old in zip(following, state))
-        return state[0].unflatten(0, (documents, plans))  # type: ignore[no-any-return]
+        return state[0].unflatten(0, (documents, plans))

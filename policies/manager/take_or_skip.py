@@ -47,7 +47,7 @@ class TakeOrSkip(Head):
         later = torch.arange(1 + 2 * lengths.shape[1], device=path.device) > picks.amax(2, keepdim=True)
         allowed = later & F.pad((lengths > 0).repeat_interleave(2, 1), (1, 0))[:, None]
         log_probs = self(batch | {"picks": picks, "allowed": allowed}).gather(2, path[..., None])[..., 0]
-        return -(log_probs * F.pad(path[:, :-1] > 0, (1, 0), value=True)).sum(1)  # type: ignore[no-any-return]
+        return -(log_probs * F.pad(path[:, :-1] > 0, (1, 0), value=True)).sum(1)
 
     def salience(self, batch: Batch) -> Tensor:
         return self._take_logits(batch | no_picks(batch))[:, 0]
@@ -65,4 +65,4 @@ class TakeOrSkip(Head):
         if self.config.manager.features:
             mixed += F.linear(relations(batch), weight[:, size:-TOTALS])
             mixed += F.linear(totals(batch), weight[:, -TOTALS:])[:, :, None]
-        return self.output(mixed)[..., 0]  # type: ignore[no-any-return]
+        return self.output(mixed)[..., 0]

@@ -67,7 +67,7 @@ class Cutter(Worker):
         inputs, features = self.dropout(self.embedding(tokens)), features / 64 - 1
         states = self.rnn(torch.cat([inputs, features], -1) if self._settings.features else inputs, lengths)
         adjustment = self.adjustment(torch.cat([states, features], -1))
-        return (torch.cat([adjustment, self.matches(states)], -1) if self.matches else adjustment).float()  # type: ignore[no-any-return]
+        return (torch.cat([adjustment, self.matches(states)], -1) if self.matches else adjustment).float()
 
     def _choice_log_probs(self, batch: Batch) -> Tensor:
         """[sentences, sets of cuts]"""

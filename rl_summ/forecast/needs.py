@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rl_summ.rewards.dependence import Needs, find_needs
+from rl_summ.text.readability import points_back
 
 _FAINT = 0.1
 """A need that costs less brings no title."""
@@ -34,7 +35,10 @@ def passage_needs(sentences: Sequence[str], passages: np.ndarray, titles: Sequen
     """`passages` has each sentence's place among the `titles`, and never falls."""
     parts, wants_title = [], np.zeros(len(sentences), bool)
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(passages)) + 1).tolist(), len(sentences)]):
-        sentence, cost, helpers, chances = find_needs(sentences[start:end])
+        # A document's first sentence needs nothing, but a passage's may point to its title, or to what was cut off.
+        before = int((len(titles) > 1 or bool(titles[0])) and points_back(sentences[start]))
+        sentence, cost, helpers, chances = find_needs([""] * before + list(sentences[start:end]))
+        sentence, helpers, chances = sentence - before, (helpers - before).clip(0), chances * (helpers >= before)
         if titles[passages[start]]:
             wants_title[start + sentence[cost >= _FAINT]] = True
             cost = np.where(cost <= 1, _WITH_TITLE * cost, cost)

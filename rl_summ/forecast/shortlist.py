@@ -14,7 +14,7 @@ def shortlist(rows: Rows, salience: np.ndarray, size: int) -> np.ndarray:
     best = np.argsort(-np.where(is_sentence, scores, -np.inf), axis=1, kind="stable")[:, :size]
     chosen = np.zeros_like(is_sentence)
     np.put_along_axis(chosen, best, True, 1)
-    return chosen & is_sentence  # type: ignore[no-any-return]
+    return chosen & is_sentence
 
 
 def shortlist_places(lengths: np.ndarray, token_kinds: np.ndarray, kinds: int, chosen: np.ndarray) -> Rows:

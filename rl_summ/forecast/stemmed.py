@@ -63,7 +63,7 @@ class Stemmed:
     def counts_of(self, keys: np.ndarray) -> np.ndarray:
         """How often it uses each of these grams."""
         kinds, counts = np.unique(self.grams.keys, return_counts=True)
-        return np.append(counts, 0)[find(kinds, keys)]  # type: ignore[no-any-return]
+        return np.append(counts, 0)[find(kinds, keys)]
 
 
 def bigram_key(left: np.ndarray, right: np.ndarray) -> np.ndarray:

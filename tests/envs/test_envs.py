@@ -207,6 +207,12 @@ def test_a_pick_pays_for_a_need_until_a_later_one_meets_it():
     assert charged < -1 and 0.7 * -charged < repaid <= -charged
 
 
+@pytest.mark.parametrize("settings, expected", [({}, [1, 1, 1]), ({"decoding.readable": True}, [0, 1, 1])])
+def test_a_byline_is_masked_only_under_the_reading_rules(save, settings, expected):
+    seen, _ = gym(save, "Scroll down for video. Red fox runs far away. Blue bird sings.", settings=settings).reset()
+    assert seen["action_mask"][:3].tolist() == expected
+
+
 def test_the_length_and_the_query_are_observed(save):
     env = gym(save, DOCUMENT[0])
     plain, _ = env.reset()

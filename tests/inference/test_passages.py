@@ -38,6 +38,11 @@ def test_a_title_is_printed_only_where_a_sentence_needs_it(builtin):
     assert [each.section for each in summary.sentences] == ["Marlow Bridge", "Depot report"]
 
 
+def test_a_passage_does_not_seem_to_take_its_subject_from_the_one_before(builtin):
+    passages = ["Tom Lee runs the bakery.", "He was jailed for fraud on Monday. A court in Leeds heard the case."]
+    assert builtin.summarize(passages, copy_only=True).lines[1] == "A court in Leeds heard the case."
+
+
 @pytest.mark.parametrize("title", ["Never do any of the following", "# Myths"])
 def test_a_title_that_denies_its_list_is_printed_with_the_item(builtin, title):
     summary = builtin.summarize([f"{title}\n\n- Pour water on the burning oil.", PUMP])

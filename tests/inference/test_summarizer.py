@@ -1,6 +1,5 @@
 import json
 import shutil
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -76,15 +75,11 @@ def test_any_sentence_of_a_long_document_can_be_picked(summarizer, place):
     assert summarizer.summarize(" ".join(sentences)).text == sentences[place]
 
 
-def test_the_shortlist_of_a_long_document_keeps_what_matters(builtin):
-    text = "\n\n".join(ARTICLES)
-    spans = split_sentences(text)
-    wanted = set(pairwise(" ".join(row["summary"] for row in SAMPLE).split()))
-
-    def worth(some):
-        return np.mean([len(wanted.intersection(pairwise(text[start:end].split()))) for start, end in some])
-
-    assert worth([spans[place] for place in most_salient(builtin._model, text, spans, 100)]) > 1.2 * worth(spans)
+def test_the_shortlist_of_a_long_document_keeps_the_most_salient_of_each_window(monkeypatch):
+    networks, longer = random_networks(), {7, 99, 100, 150, 230, 299}
+    monkeypatch.setattr(networks, "run", lambda _, rows: {"salience": rows["lengths"], "prior": 0})
+    text = " ".join(f"Gate {number} is {'still ' * (number in longer)}shut." for number in range(300))
+    assert most_salient(networks, text, split_sentences(text), 6) == sorted(longer)
 
 
 def test_a_word_limit_prefers_the_start_of_a_sentence_to_a_fragment(builtin):

@@ -6,6 +6,7 @@ from documents import mixed_lengths, random_networks
 from torch import nn
 from torch.nn import functional as F
 
+from rl_summ.forecast.cut_choices import offers
 from rl_summ.policies.layers import BiRNN, by_length, length_mask
 from rl_summ.policies.manager.words import CnnWords, Layout
 
@@ -29,12 +30,10 @@ def test_birnn_in_length_groups_equals_a_packed_bidirectional_layer(cell):
 def test_the_cutter_loses_nothing_by_not_reading_sentences_without_a_choice(monkeypatch):
     cutter = random_networks({"worker.break_even": 0.5, "worker.may_copy": True}).worker
     sentences = [example.sentence(index) for example in mixed_lengths() for index in range(len(example))]
-    batch = cutter.tensors(cutter._offer(sentences)[1])
+    batch = cutter.tensors(cutter._offer(sentences, offers(sentences, cutter._settings)))
     assert 0.2 < (batch["choices"] == 1).float().mean() < 0.95
     tuned = cutter._choice_log_probs(batch)
-    monkeypatch.setattr(
-        cutter, "_tags", lambda batch, _: cutter._tag(*map(batch.get, ("tokens", "features", "lengths")))
-    )
+    monkeypatch.setattr(cutter, "_tags", lambda _: cutter._tag(*map(batch.get, ("tokens", "features", "lengths"))))
     torch.testing.assert_close(tuned, cutter._choice_log_probs(batch))
 
 
