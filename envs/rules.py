@@ -10,12 +10,12 @@ from rl_summ.data.batch import Rows
 _REPEATED_SHARE = 0.6 * 255
 """Of a sentence's bigrams, that one pick already holds."""
 _FRAGMENT_WORDS = 5
-"""Under a limit, the start of a good sentence says more than a whole one that is shorter than this."""
+"""Under a limit, the start of a good sentence says more than a whole one that is shorter, or leans on another."""
 
 
 def tolerance(words: np.ndarray) -> np.ndarray:
     """Of a length in words."""
-    return np.maximum(0.1 * words, 7)  # type: ignore[no-any-return]
+    return np.maximum(0.1 * words, 7)
 
 
 class PartialSummaries:
@@ -54,12 +54,12 @@ class PartialSummaries:
     def is_short(self) -> np.ndarray:
         """Of the length that was asked for, or empty."""
         words, sentences = self._limits["asked_words"], self._limits["asked_sentences"]
-        return (self.words < words - tolerance(words)) | (self.count < np.maximum(sentences, 1))  # type: ignore[no-any-return]
+        return (self.words < words - tolerance(words)) | (self.count < np.maximum(sentences, 1))
 
     @property
     def is_long(self) -> np.ndarray:
         words = self._limits["asked_words"]
-        return (words > 0) & (self.words > words + tolerance(words))  # type: ignore[no-any-return]
+        return (words > 0) & (self.words > words + tolerance(words))
 
     def allowed(self) -> np.ndarray:
         """[actions]. Options with a flaw are allowed only to reach the length, and then those with the mildest."""
@@ -68,7 +68,7 @@ class PartialSummaries:
         words, is_first = now + limits["words"], (count == 0) & ~limits["continues"]
         overshoots = (target > 0) & (words > target + tolerance(target))
         is_chopped = (words > limits["max_words"]) | (self.tokens[..., None] + limits["tokens"] > limits["max_tokens"])
-        is_fragment = is_first & (words < _FRAGMENT_WORDS) & is_chopped.any(2, keepdims=True)
+        is_fragment = is_first & ((words < _FRAGMENT_WORDS) | limits["leans"]) & is_chopped.any(2, keepdims=True)
         repeats = (self._repeated >= _REPEATED_SHARE).repeat(2, 2)
         flaws = overshoots + 2 * is_chopped + 4 * is_fragment + 8 * limits["is_unfit"] + 16 * repeats
 

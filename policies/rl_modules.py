@@ -23,7 +23,7 @@ from rl_summ.envs.actions import as_shown, merged_actions
 from rl_summ.envs.rules import PartialSummaries
 from rl_summ.forecast.options import with_drafts
 from rl_summ.forecast.reading import read
-from rl_summ.policies.greedy import preferences
+from rl_summ.policies.greedy import Greedy
 from rl_summ.policies.layers import MASKED, Network, mixed_precision
 from rl_summ.policies.manager.manager import Manager
 from rl_summ.policies.networks import Networks, build_network, network_names
@@ -110,7 +110,8 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
         drafts = {(row, index): text for row, each in enumerate(situations) for index, text in enumerate(each.drafts)}
         options = with_drafts(read(model, [each.source for each in situations if each.source]), drafts)
         actions = pad([np.array([*each.picks, 0]) for each in situations])[:, None]
-        summaries, masks = PartialSummaries(as_shown(options, model.config).limits, 1), []
+        limits = as_shown(options, model.config).limits
+        summaries, masks = PartialSummaries(limits, 1), []
         for step in range(actions.shape[2]):
             masks.append(summaries.allowed())
             summaries.add(actions[..., step])
@@ -120,12 +121,12 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
             allowed[rows, 0, last] = mask[:, merged_actions(allowed.shape[3] // 2, size)]
         batch = manager.tensors(options.rows | {"actions": actions, "action_masks": allowed})
         steps = list(manager.follow(manager.read(batch), batch["actions"], batch["action_masks"]))
-        log_going, greedy = np.zeros((len(rows), 1)), np.zeros(len(rows), np.int64)
+        greedy, chosen = Greedy(model.config.decoding, limits["in_order"]), np.zeros(len(rows), np.int64)
         for step, judged in enumerate(steps):
             log_probs = judged["log_probs"].detach().cpu().numpy()
-            preferred = preferences(log_probs, allowed[:, :, step], log_going, self.blueprint.config.decoding)
-            log_going, greedy = preferred.log_going, np.where(last == step, preferred.action[:, 0], greedy)
-        return {name: torch.stack([each[name] for each in steps])[last, rows] for name in steps[0]}, greedy
+            preferred = greedy.prefer(log_probs, allowed[:, :, step], actions[..., :step])
+            chosen = np.where(last == step, preferred.action[:, 0], chosen)
+        return {name: torch.stack([each[name] for each in steps])[last, rows] for name in steps[0]}, chosen
 
     def _follow_numbers(self, situations: list[Situation], mask: np.ndarray, size: int) -> tuple[Batch, np.ndarray]:
         rows: Rows = self.network.encoder_rows([each.document for each in situations])
@@ -135,15 +136,13 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
         else:
             steps, lengths = np.array([(each.step, len(each.document)) for each in situations]).T[..., None]
             allowed = (public == 2 * size) | ((public >= steps) & (public < lengths))
-        picks, history = (
-            pad([np.array([0, *each.picks]) for each in situations]),
-            np.zeros((len(mask), 1, 2), np.float32),
-        )
+        picks = pad([np.array([0, *each.picks]) for each in situations])
+        history = np.zeros((len(mask), 1, 2), np.float32)
         batch = self.network.tensors(rows | {"picks": picks[:, None], "allowed": allowed[:, None], "history": history})
         judged = self.network.judge(self.network.read(batch))
+        greedy = Greedy(self.blueprint.config.decoding, np.zeros(len(mask), bool))  # It sees this step alone.
         log_probs = judged["log_probs"].detach().cpu().numpy()
-        preferred = preferences(log_probs, allowed[:, None], np.zeros((len(mask), 1)), self.blueprint.config.decoding)
-        return judged, preferred.action[:, 0]
+        return judged, greedy.prefer(log_probs, allowed[:, None], picks[:, None]).action[:, 0]
 
 
 class WorkerModule(NetworkModule):

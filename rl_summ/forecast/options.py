@@ -21,6 +21,8 @@ from rl_summ.text.tokens import tokenize
 
 _BIGRAM_OVERLAP = 2
 """Among `Example.overlap`'s features."""
+_LEANS = 0.5
+"""The cost of its needs, from which a sentence cannot stand alone."""
 
 
 class Options(NamedTuple):
@@ -84,6 +86,7 @@ def _rows(config: Config, source: ManagerInput, drafts: dict[int, str]) -> tuple
         is_unfit = _of_options(lambda text: is_page_furniture(text) or points_outside(text), texts)
     if config.drafts_first and config.worker.omit_refused and config.worker.kind != "cutter" and not request.copy_only:
         is_unfit[::2] |= ~exists[1::2]
+    leans = np.bincount(needs.sentence, needs.cost, size) >= _LEANS
     wordings: dict[tuple[str, ...], int] = {}
     alike = np.zeros(2 * size, np.int32)
     alike[drafted] = [wordings.setdefault(wording(each), len(wordings) + 1) for each in draft_words]
@@ -107,6 +110,7 @@ def _rows(config: Config, source: ManagerInput, drafts: dict[int, str]) -> tuple
         if request.max_tokens
         else 0 * words,
         "is_unfit": is_unfit,
+        "leans": leans.repeat(2) & (config.decoding.readable and not request.has_query),
         "wording": alike,
         "holds": example.overlap[..., _BIGRAM_OVERLAP] * np.uint8(avoids_repeats),
         "said": _said_shares(source),

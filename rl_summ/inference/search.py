@@ -15,7 +15,7 @@ from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.forecast.model import Model
 from rl_summ.forecast.options import Options, set_out
 from rl_summ.inference.rerank import rerank
-from rl_summ.policies.greedy import preferences
+from rl_summ.policies.greedy import Greedy
 from rl_summ.rewriting.wording import wording
 from rl_summ.text.sentences import count_words
 from rl_summ.text.tokens import tokenize
@@ -70,21 +70,25 @@ def _best_actions(model: Model, options: Options) -> np.ndarray:
     summaries, documents, size = PartialSummaries(options.limits, 1), np.arange(count)[:, None], rows["exists"].shape[1]
     # A sum of these tells a set of options, whatever their order.
     marks, sums = np.random.default_rng(0).integers(2**48, size=(size,)), np.zeros((count, 1), np.int64)
-    (paths, log_going), history = np.zeros((2, count, 1)), np.zeros((count, 1, 2), np.float32)
+    paths, history = np.zeros((count, 1)), np.zeros((count, 1, 2), np.float32)
+    greedy = Greedy(config.decoding, options.limits["in_order"])
+    # RNES's own beam seeks the likeliest sequence of takes and skips, of any length.
+    any_length = options.limits["in_order"][:, None] & (width > 1 and config.decoding.stop_rule == "best_pick")
     best, best_picks = np.full(count, -np.inf), np.zeros((count, size // 2 + 1), np.int64)
 
     while np.isfinite(paths).any():
         allowed = summaries.allowed()
         state = {"picks": summaries.picks, "allowed": allowed, "history": history}
-        judged = _judged(model, rows | state, np.isfinite(paths).any(1))
-        steps, stops, log_going = preferences(judged["log_probs"], allowed, log_going, config.decoding)
+        judged = _judged(model, rows | state, np.any(np.isfinite(paths), axis=1))
+        steps, stops = greedy.prefer(judged["log_probs"], allowed, summaries.picks, paths)
         if stops_freely:
             is_open = steps >= steps.max(2, keepdims=True) - _CONSIDERED
         else:
-            is_open = allowed & (stops[..., None] == (np.arange(1 + size) == 0))
+            is_open = allowed & ((stops[..., None] == (np.arange(1 + size) == 0)) | any_length[..., None])
         extended = np.where(is_open, paths[..., None] + steps, -np.inf)
         # Summaries of different lengths are compared by their mean step, or the shortest would always be likeliest.
-        stopped, going = extended[..., 0] / (1 if stops_freely else summaries.picks.shape[2]), extended[..., 1:]
+        stopped = extended[..., 0] / np.where(any_length | stops_freely, 1, summaries.picks.shape[2])
+        going = extended[..., 1:]
         if is_guided:
             ahead = _SCORE_A_REWARD * judged["values"][..., 1] * (not config.pays_only_rouge or not stops_freely)
             stopped = policy_weight * stopped + judged["outcome"] + ahead
@@ -103,8 +107,8 @@ def _best_actions(model: Model, options: Options) -> np.ndarray:
         parents, chosen = np.divmod(kept, size)
         paths = np.where(is_real, extended[documents, parents, 1 + chosen], -np.inf)
         history = history + np.exp(judged["log_probs"][..., 1:]).reshape(*history.shape[:2], -1, 2).sum(2)
-        sums, log_going, history = (each[documents, parents] for each in (sums, log_going, history))
-        sums += marks[chosen]
+        sums, history = sums[documents, parents] + marks[chosen], history[documents, parents]
+        greedy.reorder(parents)
         summaries.reorder(parents)
         summaries.add(np.where(is_real, 1 + chosen, 0))
     return best_picks

@@ -16,13 +16,13 @@ def limits_of(words, **given):
         **dict.fromkeys(["asked_words", "asked_sentences"], 0),
         **dict.fromkeys(["max_words", "max_tokens", "max_sentences"], NO_LIMIT),
         **dict.fromkeys(["continues", "fills", "in_order"], False),
-        **dict.fromkeys(["is_unfit", "is_relevant"], [False] * size),
+        **dict.fromkeys(["is_unfit", "leans", "is_relevant"], [False] * size),
         **dict.fromkeys(["tokens", "wording", "said"], [0] * size),
         "holds": 255 * np.eye(size),
         "words": words,
         **given,
     }
-    limits |= {name: np.repeat(limits[name], 2) for name in ("words", "tokens", "wording", "is_unfit")}
+    limits |= {name: np.repeat(limits[name], 2) for name in ("words", "tokens", "wording", "is_unfit", "leans")}
     return {name: np.array([each]) for name, each in (limits | {"exists": [True, False] * size}).items()}
 
 
@@ -55,6 +55,8 @@ REPEATS = {"holds": [[255, 153, 152], [0, 255, 0], [0, 0, 255]]}  # 153 is 60% o
         ([30, 8], [], {"max_words": 20}, [1]),
         ([30, 25], [], {"max_words": 20}, [0, 1]),
         ([30, 4], [], {"max_words": 20}, [0]),
+        ([30, 8], [], {"max_words": 20, "leans": [False, True]}, [0]),
+        ([30, 8], [], {"leans": [False, True]}, [0, 1]),
         ([30, 25], [], {"max_words": 20, "continues": True}, [STOP]),
         ([9, 9, 9], [0], {"tokens": [10, 5, 6], "max_tokens": 15}, [STOP, 1]),
         ([9, 9, 9], [0], {"is_unfit": [False, True, False]}, [STOP, 2]),

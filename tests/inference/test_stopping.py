@@ -1,10 +1,14 @@
 """When the pointer stops, and what a sentence's second version does to that."""
 
+import numpy as np
 import pytest
-import torch
-from documents import asking, mixed_lengths, prepared, random_networks
+from documents import SAMPLE, mixed_lengths, random_networks
 
-from rl_summ.inference.decoding import decode
+from rl_summ import Summarizer
+from rl_summ.config.schema import Decoding
+from rl_summ.forecast.inputs import ManagerInput
+from rl_summ.forecast.options import set_out
+from rl_summ.policies.greedy import Greedy
 
 
 @pytest.mark.parametrize(
@@ -19,43 +23,35 @@ from rl_summ.inference.decoding import decode
     ],
 )
 def test_stopping_is_compared_with_the_best_pick_or_with_going_on(rule, stops, expected):
-    manager = random_networks({"manager.sees_draft": False, "decoding.stop_rule": rule}).manager
-    batch = manager.tensors(manager.rows([prepared("Yes. No.", "Yes.")]))
-    decoder = manager.head.start(manager.encode(batch), batch, 1)
-    copy_and_rewrite_of_each = torch.tensor([0.35, 0.05, 0.28, 0.32])
-    *earlier, now = (
-        torch.cat([torch.tensor([p]), (1 - p) * copy_and_rewrite_of_each]).log()[None, None] for p in stops
-    )
-    for log_probs in earlier:
-        decoder.advance(torch.tensor([[1]]), log_probs)
-    assert manager.head.greedy(decoder, now) == expected
+    greedy, copy_and_rewrite_of_each = Greedy(Decoding(stop_rule=rule), np.array([False])), [0.35, 0.05, 0.28, 0.32]
+    for stop in stops:
+        log_probs = np.log([[[stop, *np.multiply(1 - stop, copy_and_rewrite_of_each)]]])
+        preferred = greedy.prefer(log_probs, np.ones((1, 1, 5), bool), np.zeros((1, 1, 1), int))
+    assert preferred.action == expected
 
 
 @pytest.mark.parametrize("share_odds", [True, False])
 def test_two_versions_can_share_the_odds_that_pretraining_gave_one(share_odds):
     def chance_of_stopping(settings):
-        manager = random_networks({"manager.sees_draft": False, **settings}).manager
-        manager.head.markers.data.zero_()
-        manager.head.history.data.zero_()
-        batch = manager.tensors(manager.rows(mixed_lengths()[:4]))
-        decoder = manager.head.start(manager.encode(batch), batch, 1)
-        manager.head.follow(decoder, torch.ones(4, 1, dtype=torch.long))
-        return decoder.log_probs()[:, 0, 0].exp()
+        networks = random_networks({"manager.sees_draft": False, "decoding.readable": False, **settings})
+        networks.manager.head.markers.data.zero_()
+        options = set_out(networks, [ManagerInput.of(each, networks.vocabulary) for each in mixed_lengths()[:4]])
+        allowed = np.insert(options.limits["exists"], 0, True, 1)[:, None]
+        state = {"picks": np.ones((4, 1, 1), int), "allowed": allowed, "history": np.zeros((4, 1, 2), np.float32)}
+        return np.exp(networks.run("judge", options.rows | options.outputs | state)["log_probs"][:, 0, 0])
 
     one, two = chance_of_stopping({"manager.actions": "copy"}), chance_of_stopping({"manager.share_odds": share_odds})
-    assert two.tolist() == pytest.approx(
-        (one if share_odds else one / (2 - one)).tolist(), rel=1e-4 if share_odds else 0.1
-    )
+    assert two == pytest.approx(one if share_odds else one / (2 - one), rel=1e-4 if share_odds else 0.1)
 
 
 def test_a_word_limit_does_not_leave_only_a_sentence_that_points_back():
     text = "The harbour board voted on Friday to dredge the north channel before winter. They gave no other details."
-    [summary] = decode(random_networks({"manager.actions": "copy"}), asking([prepared(text, "x")], max_words=8))
-    assert summary.text == "The harbour board voted on Friday to dredge"
+    summary = Summarizer(random_networks({"manager.actions": "copy"})).summarize(text, max_words=8)
+    assert summary.text == "The harbour board voted on Friday to dredge…"
 
 
-def test_a_rewrite_appears_once(monkeypatch):
-    networks = random_networks({"manager.actions": "rewrite", "decoding.stop_bias": -99})
-    monkeypatch.setattr(networks.worker, "rewrite", lambda sentences, _: [["Sales rose."]] * len(sentences))
-    [summary] = decode(networks, mixed_lengths()[:1])
-    assert summary.text == "Sales rose."
+@pytest.mark.parametrize("sees_draft", [True, False])
+def test_a_rewrite_appears_once(sees_draft):
+    networks = random_networks({"manager": {"actions": "rewrite", "sees_draft": sees_draft}, "decoding.stop_bias": -99})
+    networks.worker.rewrite = lambda sentences, _: [["Sales rose."]] * len(sentences)
+    assert Summarizer(networks).summarize(SAMPLE[0]["article"]).lines.count("Sales rose.") == 1

@@ -6,50 +6,53 @@ import pytest
 import torch
 from documents import SAMPLE, asking, mixed_lengths, prepared, random_networks
 
-from rl_summ.inference.decoding import decode
+from rl_summ.forecast.inputs import ManagerInput
+from rl_summ.inference.search import search
+
+
+def step_log_probs(manager, example, takes):
+    """[episodes, sentences] of each take or skip, by the paper's eq. 1."""
+    batch = manager.tensors(manager.encoder_rows([example]))
+    batch |= manager.encode(batch)
+    actions = takes * (1 + 2 * torch.arange(len(example)))
+    earlier = actions[:, None].expand(-1, len(example), -1).tril(-1).flatten(0, 1)
+    logits = manager.head._take_logits(batch | {"picks": earlier[None]})[0].unflatten(0, takes.shape).diagonal(0, 1, 2)
+    return torch.nn.functional.logsigmoid(logits * (2 * takes - 1)).detach()
 
 
 @pytest.mark.parametrize("bias", [-3, -2, 0])
 def test_rnes_beam_search_equals_exhaustive_search(bias):
-    networks = random_networks({"decoding.beam_size": 32, "decoding.readable": False}, "rnes")
-    manager = networks.manager
-    manager.head.output[-1].bias.data -= bias
-    texts = [" ".join(prepared(row["article"], "x").sentence_texts[:size]) for row, size in zip(SAMPLE, [5, 3, 4, 5])]
-    examples = [prepared(text, "x") for text in texts]
-    for example, summary in zip(examples, decode(networks, examples)):
-        choices = [takes for takes in itertools.product([0, 1], repeat=len(example)) if 1 <= sum(takes) <= 4]
-        batch = manager.tensors(manager.rows([example]))
-        batch["actions"] = torch.tensor([choices])
-        batch["action_masks"] = torch.ones(*batch["actions"].shape, 2, dtype=torch.bool)
-        before_the_last_pick = batch["actions"].cumsum(-1) - batch["actions"] < 4  # The episode ends there.
-        best = choices[(manager.replay(batch).log_probs * before_the_last_pick).sum(-1).argmax()]
-        assert [s.text for s in summary.sentences] == list(itertools.compress(example.sentence_texts, best))
+    networks = going_on({"decoding.beam_size": 32, "decoding.stop_rule": "best_pick"})
+    networks.manager.head.output[-1].bias.data -= bias
+    for row, size in zip(SAMPLE, [5, 3, 4, 5]):
+        takes, _, log_probs = every_episode(networks.manager, example := opening(row, size), 1000)
+        best = log_probs.masked_fill((takes.sum(1) < 1) | (takes.sum(1) > 4), -torch.inf).argmax()
+        assert picks(networks, example) == takes[best].nonzero()[:, 0].tolist()
 
 
 def going_on(overrides=None):
-    return random_networks({"decoding": {"stop_rule": "going_on", "readable": False}, **(overrides or {})}, "rnes")
+    return random_networks({"decoding.stop_rule": "going_on", "decoding.readable": False, **(overrides or {})}, "rnes")
 
 
 def opening(row, sentences):
     return prepared(" ".join(prepared(row["article"], "x").sentence_texts[:sentences]), "x")
 
 
+def all_picks(networks, examples, **limits):
+    found = search(networks, [ManagerInput.of(each, networks.vocabulary) for each in asking(examples, **limits)])
+    return [[choice.sentence for choice in each.choices] for each in found]
+
+
 def picks(networks, example, **limits):
-    (summary,) = decode(networks, asking([example], **limits))
-    starts = example.spans[:, 0].tolist()
-    return [starts.index(sentence.start) for sentence in summary.sentences]
+    return all_picks(networks, [example], **limits)[0]
 
 
 def with_fixed_chances(networks, chances, monkeypatch):
     """A policy that takes each sentence with its own chance, whatever it took before."""
-    head, size = networks.manager.head, 2 * networks.config.manager.hidden_size
-    head.document.weight.data.zero_()
-    head.changing.weight.data.zero_()
-    head.fixed.bias.data.zero_()
-    head.fixed.weight.data = torch.eye(1, 2 * size).expand(size, -1)
-    head.output = torch.nn.AdaptiveAvgPool1d(1)
-    encodings = torch.tensor(chances).logit()[None, :, None].expand(-1, -1, size)
-    monkeypatch.setattr(networks.manager, "encode", lambda batch: encodings)
+    logits = torch.tensor(chances).logit()
+    monkeypatch.setattr(
+        networks.manager.head, "_take_logits", lambda batch: logits.expand(*batch["picks"].shape[:2], -1)
+    )
     return networks
 
 
@@ -85,9 +88,7 @@ def test_a_narrow_beam_still_counts_the_episodes_that_it_dropped(monkeypatch, be
 def every_episode(manager, example, max_words):
     """Each episode's takes, its chance when it must skip what no longer fits, and its log-probability when free."""
     takes = torch.tensor(list(itertools.product([0, 1], repeat=len(example))))
-    batch = manager.tensors(manager.rows([example]))
-    batch |= {"actions": takes[None], "action_masks": torch.ones(1, *takes.shape, 2, dtype=torch.bool)}
-    log_probs = manager.replay(batch).log_probs[0]
+    log_probs = step_log_probs(manager, example, takes)
     words = torch.tensor([len(text.split()) for text in example.sentence_texts])
     is_running = takes.cumsum(1) - takes < 4
     is_open = is_running & ((takes * words).cumsum(1) - takes * words + words <= max_words)
@@ -104,7 +105,8 @@ def test_going_on_finds_the_median_length_of_an_exhaustive_search(features, max_
         example = opening(row, 7)
         takes, chances, log_probs = every_episode(networks.manager, example, max_words)
         assert chances.sum().item() == pytest.approx(1, abs=1e-4)
-        median = max(count for count in range(1, 5) if count == 1 or chances[takes.sum(1) >= count].sum() > 0.5)
+        half = chances[takes.sum(1) >= 1].sum() / 2  # Of the episodes that the env allows.
+        median = max(count for count in range(1, 5) if chances[takes.sum(1) >= count].sum() > half)
         found = picks(networks, example, max_words=max_words)
         assert len(found) == median
         assert sum(len(example.sentence_texts[index].split()) for index in found) <= max_words
@@ -118,6 +120,6 @@ def test_going_on_finds_the_median_length_of_an_exhaustive_search(features, max_
 @pytest.mark.parametrize("limits", [{}, {"max_sentences": 1}, {"max_words": 40}])
 def test_going_on_gives_a_document_the_same_summary_alone_and_in_a_batch(limits):
     networks, examples = going_on({"decoding.stop_bias": -1.5, "decoding.readable": True}), mixed_lengths()
-    summaries = decode(networks, asking(examples, **limits))
-    assert summaries == [decode(networks, asking([example], **limits))[0] for example in examples]
-    assert all(1 <= len(summary.sentences) <= limits.get("max_sentences", 4) for summary in summaries)
+    summaries = all_picks(networks, examples, **limits)
+    assert summaries == [picks(networks, example, **limits) for example in examples]
+    assert all(1 <= len(summary) <= limits.get("max_sentences", 4) for summary in summaries)
