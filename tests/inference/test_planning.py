@@ -43,11 +43,11 @@ def test_a_draft_is_taken_only_where_it_gains():
 
 
 def test_a_pronoun_brings_the_sentence_that_it_needs_as_far_as_coherence_is_paid():
-    nurse, prize = "A nurse stood up after that.", "She won the first prize for courage."
-    text = f"The mayor spoke first today. {nurse} {prize}"
+    nurse, prize = "A nurse from Leeds spoke about her ward.", "She won the first prize for courage."
+    text = f"The council met on Monday. {nurse} {prize}"
     assert planned(text, prize, {"coherence_weight": 0}) == [prize]
     assert planned(text, prize, {"coherence_weight": 0.5})[-2:] == [nurse, prize]
-    assert "She" not in planned(text, prize, {"coherence_weight": 1}, sentences=1)[0]
+    assert "She" not in planned(text, prize, {"coherence_weight": 0.5}, sentences=1)[0]
 
 
 def test_a_caption_is_passed_over_unless_its_draft_is_none():

@@ -96,8 +96,8 @@ def finished(overrides, actions, document=DOCUMENT, preset="hysum", **more):
     env.reset()
     for action in actions:
         env.step({"manager": action})
-    assert env.episode.done
-    return env.episode
+    assert env._one.episode.done
+    return env._one.episode
 
 
 @pytest.mark.parametrize("preset, actions", [("hysum", [0, 2, 200]), ("rnes", [1, 0, 1])])
@@ -107,8 +107,8 @@ def test_what_an_episode_is_paid_is_what_its_summary_scores(preset, actions):
 
     weights = {"rouge": 0.5, "coherence": 2, "length": 3, "coverage": 0}
     overrides = {f"rewards.{name}.weight": weight for name, weight in weights.items()}
-    episode = finished(overrides, actions, preset=preset, coherence=coherence)
-    rules = episode.article.rules
+    episode = finished(overrides | {"coherence.kind": "arc2"}, actions, preset=preset, coherence=coherence)
+    rules = episode.article.context
     terms = [*stepwise_terms(rules.config, True, coherence), *rules.summary_terms]
     scores = score_terms(terms, [rules.candidate(episode.article.example, episode.summary)])
     assert episode.terms == pytest.approx({name: value for name, [value] in scores.items()})
@@ -118,7 +118,7 @@ def test_what_an_episode_is_paid_is_what_its_summary_scores(preset, actions):
 
 def test_without_a_reference_there_is_no_rouge_term():
     episode = finished({"rewards.length.weight": 1, "target_words": 10}, [0, 200], (DOCUMENT[0], ""))
-    assert episode.terms == {"length": -0.5}
+    assert episode.terms == {"length": -0.5, "coherence": 0}
 
 
 def test_with_a_weight_of_zero_rouge_teaches_nobody():
