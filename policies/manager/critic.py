@@ -26,4 +26,4 @@ class Critic(nn.Module):
         count, everything = picked.sum(2, keepdim=True), is_sentence[:, None].float().expand_as(picked)
         weights = picked / 3, picked / count.clamp(min=1), chances, everything / everything.sum(2, keepdim=True)
         totals = count / 3, (count == 0).float(), chances.sum(2, keepdim=True)
-        return self.values(torch.cat([*(each @ sentences for each in weights), *totals, state.detach()], 2))  # type: ignore[no-any-return]
+        return self.values(torch.cat([*(each @ sentences for each in weights), *totals, state.detach()], 2))

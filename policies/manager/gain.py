@@ -76,7 +76,7 @@ class Gain(nn.Module):
         self.log_factors = nn.ParameterDict({name: torch.zeros(1) for name in START})
 
     def __getitem__(self, name: str) -> Tensor:
-        return START[name] * self.log_factors[name].exp()  # type: ignore[no-any-return]
+        return START[name] * self.log_factors[name].exp()
 
     def mix(self, forecast: Forecast, batch: Batch) -> Forecast:
         """At the length and on the topic asked for. The further those are from the forecast, the more counts count."""

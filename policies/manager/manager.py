@@ -107,7 +107,7 @@ class Manager(Network):
         """Without a forecaster, the encoder's guess at each word stands in, or else word counts do it all."""
         if self.config.plans:
             tokens = batch["tokens"].flatten().index_select(0, batch["token_place"])
-            return self.forecaster(self.encoder.embedding(tokens), batch)  # type: ignore[no-any-return]
+            return self.forecaster(self.encoder.embedding(tokens), batch)
         length = torch.full_like(batch["focus"], _WORDS_A_PICK * (self.config.manager.max_picks or 1))
         if "matches" not in batch:
             return Forecast(*[torch.zeros_like(batch["kind_rate"]).float()] * 3, length)  # type: ignore[call-arg]
@@ -220,13 +220,13 @@ class Manager(Network):
     def _logits(self, batch: Batch, view: View | None, picked: Tensor) -> Tensor:
         if view is None:
             assert self.head
-            return self.head(batch)  # type: ignore[no-any-return]
+            return self.head(batch)
         gains = self._gain_weight() * (self._rouge_share(batch)[:, None, None] * view.rouge_gain + view.other_gain)
         if not self.scorer:
-            return self.head(batch) + F.pad(gains, (1, 0))  # type: ignore[misc, no-any-return]
+            return self.head(batch) + F.pad(gains, (1, 0))  # type: ignore[misc]
         stop, scores = self.scorer(view, batch, picked)
         if not self.head:
             return torch.cat([stop, scores + gains + both_versions(batch["prior"])[:, None]], 2)
         scores = (scores + self._gain_weight() * view.rouge_gain).masked_fill(~batch["allowed"][..., 1:], MASKED)
         versions = scores.unflatten(2, (-1, 2)).log_softmax(3).flatten(2)
-        return self.head(batch) + F.pad(gains + versions, (1, 0))  # type: ignore[no-any-return]
+        return self.head(batch) + F.pad(gains + versions, (1, 0))

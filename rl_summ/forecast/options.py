@@ -134,4 +134,4 @@ def _said_shares(source: ManagerInput) -> np.ndarray:
         return np.zeros(len(lengths), np.uint8)
     counts = (grams.keys >= FIRST_BIGRAM) | (lengths[grams.sentence] == 1)
     said = np.bincount(grams.sentence, counts & np.isin(grams.keys, list(source.said)), len(lengths))
-    return (255 * said / np.maximum(lengths - 1, 1)).astype(np.uint8)  # type: ignore[no-any-return]
+    return (255 * said / np.maximum(lengths - 1, 1)).astype(np.uint8)

@@ -34,7 +34,7 @@ class Reading(NamedTuple):
     def is_relevant(self) -> np.ndarray:
         """[documents, sentences]"""
         if "answer" in self.outputs:
-            return self.outputs["answer"] >= _LEAST_ANSWER  # type: ignore[no-any-return]
+            return self.outputs["answer"] >= _LEAST_ANSWER
         return self.rows["facts"][..., -1] >= _LEAST_RELEVANCE
 
     def wanted(self) -> list[tuple[int, Sentence]]:
@@ -97,4 +97,4 @@ def _token_worth(source: ManagerInput, hits: np.ndarray, price: float) -> np.nda
     text, grams = source.text, source.text.grams
     halves = hits[: len(grams.keys)] * np.where(grams.keys < FIRST_BIGRAM, _WORD_WORTH_IN_A_CUT, 1) / 2
     first, last = (np.bincount(token, halves, len(text.stems)) for token in (grams.first_token, grams.last_token))
-    return (first + last - price * (text.stems > 0)).astype(np.float32)  # type: ignore[no-any-return]
+    return (first + last - price * (text.stems > 0)).astype(np.float32)

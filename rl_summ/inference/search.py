@@ -62,10 +62,8 @@ def _best_actions(model: Model, options: Options) -> np.ndarray:
     # A pointer's beam is its worker's.
     width = config.decoding.beam_size if config.plans or config.task == "take_or_skip" else 1
     is_guided = config.plans and width > 1
-    stops_freely, policy_weight = (
-        is_guided and config.forecast_weight > 0,
-        config.decoding.policy_weight or _POLICY_WEIGHT,
-    )
+    stops_freely = is_guided and config.forecast_weight > 0
+    policy_weight = config.decoding.policy_weight or _POLICY_WEIGHT
     rows = {name: each for name, each in rows.items() if not name.startswith(_ONLY_ENCODED)}
     summaries, documents, size = PartialSummaries(options.limits, 1), np.arange(count)[:, None], rows["exists"].shape[1]
     # A sum of these tells a set of options, whatever their order.
@@ -169,5 +167,5 @@ def _scores(options: Options, number: int) -> np.ndarray:
     """From 0 to 1 for each sentence: that it holds the answer, or else the share of it that a reference would have."""
     outputs = options.outputs
     if options.inputs[number].example.request.has_query:
-        return outputs["answer"][number] * outputs["answerable"][number]  # type: ignore[no-any-return]
-    return outputs["density"][number]  # type: ignore[no-any-return]
+        return outputs["answer"][number] * outputs["answerable"][number]
+    return outputs["density"][number]

@@ -46,7 +46,7 @@ def test_a_pronoun_brings_the_sentence_that_it_needs_as_far_as_coherence_is_paid
     nurse, prize = "A nurse from Leeds spoke about her ward.", "She won the first prize for courage."
     text = f"The council met on Monday. {nurse} {prize}"
     assert planned(text, prize, {"coherence_weight": 0}) == [prize]
-    assert planned(text, prize, {"coherence_weight": 0.5})[-2:] == [nurse, prize]
+    assert planned(text, prize, {"coherence_weight": 0.2})[-2:] == [nurse, prize]
     assert "She" not in planned(text, prize, {"coherence_weight": 0.5}, sentences=1)[0]
 
 
