@@ -32,7 +32,7 @@ from rl_summ.store.blueprint import Blueprint
 _GAIN_WEIGHT = 1.5
 """At the start."""
 _GAIN_WEIGHT_PACE = 3
-_UNPAID_GAIN = 0.3
+_UNPAID_GAIN = 0.1
 """What is left of that weight where ROUGE is not paid: the forecast still knows prose, but RL must explore."""
 _WORDS_A_PICK = 9
 """A reference's, for each of `manager.max_picks`, where there is no forecaster."""

@@ -17,7 +17,7 @@ _FIRST_WEIGHTS = 0.003
 
 
 class Cues(nn.Module):
-    """Whether a sentence has words of some kind, and how many. Many rewards turn on a word, which a mean would drown."""
+    """Whether a sentence has words of some kind, and how many. Many rewards turn on one, which a mean would drown."""
 
     def __init__(self, config: Config) -> None:
         super().__init__()

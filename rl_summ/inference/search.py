@@ -23,8 +23,6 @@ from rl_summ.text.tokens import tokenize
 _CONSIDERED = 6.0
 """How far below the best action's log-probability another's may be."""
 _POLICY_WEIGHT = 0.0005
-_SCORE_A_REWARD = 0.4
-"""The expected score is in step with ROUGE F1, and HySum's reward adds up three kinds of that."""
 _WRONG_LENGTH = 1e3
 _ONLY_ENCODED = ("token", "query_", "matches", "use_hits")
 """The large arrays that judging does not read."""
@@ -88,9 +86,9 @@ def _best_actions(model: Model, options: Options) -> np.ndarray:
         stopped = extended[..., 0] / np.where(any_length | stops_freely, 1, summaries.picks.shape[2])
         going = extended[..., 1:]
         if is_guided:
-            ahead = _SCORE_A_REWARD * judged["values"][..., 1] * (not config.pays_only_rouge or not stops_freely)
-            stopped = policy_weight * stopped + judged["outcome"] + ahead
-            going = policy_weight * going + judged["prospects"] + ahead[..., None]
+            ahead = judged["values"][..., 1]  # Of the rewards that only the policy and the critic know.
+            stopped = policy_weight * (stopped + ahead) + judged["outcome"]
+            going = policy_weight * (going + ahead[..., None]) + judged["prospects"]
 
         stopped = stopped - _WRONG_LENGTH * (summaries.is_short | summaries.is_long)
         improves = stopped.max(1) > best

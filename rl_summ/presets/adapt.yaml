@@ -14,9 +14,8 @@ manager_pretraining: {epochs: 1, min_updates: 40, batch_size: 16, learning_rate:
 rl:
   epochs: 0.5
   min_updates: 20
-  batch_size: 16
-  learning_rate: 0.001
   validations: 1
   validation_rows: 100
   kl_weight: 0.002
   train_worker: false
+decoding: {forecast_weight: 1} # its forecast is of the summaries that the rewards like best

@@ -1,4 +1,4 @@
-"""Stand-ins for missing references: the sentences of each document that the rewards like best, found greedily."""
+"""Pseudo-references, for want of real ones: the sentences of each document that the rewards like best, found greedily."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -16,7 +16,7 @@ _CONSIDERED = 20
 """After the first pick, only about so many of the best sentences are tried again."""
 
 _found: dict[str, dict[int, str]] = {}
-"""This process's stand-ins, by their stage's key and their document's hash."""
+"""This process's pseudo-references, by their stage's key and their document's hash."""
 
 
 class _Search:

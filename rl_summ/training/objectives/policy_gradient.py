@@ -14,6 +14,9 @@ from rl_summ.training.objectives.objective import Objective, Terms
 
 _PER_ACTION = ("approx_kl", "clipfrac")
 _MOMENTS = ("steps", "targets", "squared_targets", "errors")
+_EXPLORATION = 0.1
+"""A planner starts sure of what ROUGE wants. For any other reward it gets this bonus for entropy, in units of the
+spread of a document's returns, so that the reward's scale does not matter."""
 _SUPERVISED_WEIGHT = 0.3
 """Of the forecast's own loss, which keeps it calibrated."""
 
@@ -70,6 +73,8 @@ class PolicyGradient(Objective):
         policy, entropy = self.policy_loss(actions), actions.total(now.entropy)
         loss = policy["policy_loss"] + settings.critic_weight * actions.total(errors.square().sum(-1))
         loss = loss - settings.entropy_weight * entropy + _SUPERVISED_WEIGHT * batch["count"] * now.supervised_loss
+        if self.config.plans and not self.config.pays_only_rouge:
+            loss = loss - _EXPLORATION * self._advantages[..., 0].square().mean(1).sqrt() * entropy
         if self.config.drafts_first and not self.config.plans:
             loss = loss - settings.gate_entropy_weight * actions.total(now.version_entropy)
         return {
