@@ -125,14 +125,14 @@ class Gain(nn.Module):
         return matches[..., 0] + self["bigram_worth"] * matches[..., 1]
 
     def matches(self, batch: Batch, taken: Tensor) -> Matches:
-        """`taken` is [D, P, O]. Inside, P comes last, so that each look-up moves a whole row."""
+        """`taken` is [D, P, O]. P comes last in look-ups, which then move whole rows, and U in arithmetic."""
         kind, slot, (documents, plans, options) = batch["use_kind"], batch["use_slot"], taken.shape
         kinds = batch["chances"].shape[1]
         earlier = _sums(_rows_of(taken).index_select(0, _flat(slot // 2, options)), kind, kinds)
-        before = earlier.index_select(0, _flat(kind, kinds)).reshape(documents, -1, plans)
-        said = torch.where(kind > 0, batch["kind_said"].float().gather(1, kind.long()), -torch.inf)[..., None]
-        uses = torch.cat([_chances_of_uses(batch["chances"], batch, before), (before + said).clamp(0, 1)], 2)
-        sums = _sums(uses.flatten(0, 1), slot, 2 * options).reshape(documents, options, 2, 2, plans)
+        before = earlier.index_select(0, _flat(kind, kinds)).reshape(documents, -1, plans).transpose(1, 2)
+        said = torch.where(kind > 0, batch["kind_said"].float().gather(1, kind.long()), -torch.inf)[:, None]
+        uses = torch.cat([_chances_of_uses(batch["chances"], batch, before), (before + said).clamp(0, 1)], 1)
+        sums = _sums(_rows_of(uses), slot, 2 * options).reshape(documents, options, 2, 2, plans)
         expected, repeated = sums.permute(3, 0, 4, 1, 2).unbind(0)
         alone = _sums(self._first_hits(batch["chances"], batch).flatten()[:, None], slot // 2, options)
         total = batch["hits_so_far"].flatten(0, 1).gather(1, earlier.clamp(max=_DEPTH).long())
@@ -141,14 +141,14 @@ class Gain(nn.Module):
 
     def _first_hits(self, chances: Tensor, batch: Batch) -> Tensor:
         """[D, U] of each use, had nothing been picked."""
-        is_bigram = torch.fmod(batch["use_slot"].float(), 2)
-        return _chances_of_uses(chances, batch, 0)[..., 0] * (1 + (self["bigram_worth"] - 1) * is_bigram)
+        is_bigram = batch["use_slot"].float() - 2 * (batch["use_slot"].float() / 2).floor()
+        return _chances_of_uses(chances, batch, 0)[:, 0] * (1 + (self["bigram_worth"] - 1) * is_bigram)
 
 
 def _chances_of_uses(chances: Tensor, batch: Batch, earlier: Tensor | int) -> Tensor:
-    """[D, U, P] that each use matches, after so many uses of its gram in earlier picks."""
-    nth = (earlier + batch["use_nth"].float()[..., None]).clamp(max=_DEPTH - 1)
-    places = (_DEPTH * batch["use_kind"].float()[..., None] + nth).long()
+    """[D, P, U] that each use matches, after so many uses of its gram in earlier picks."""
+    nth = (earlier + batch["use_nth"].float()[:, None]).clamp(max=_DEPTH - 1)
+    places = (_DEPTH * batch["use_kind"].float()[:, None] + nth).long()
     return chances.flatten(1).gather(1, places.flatten(1)).reshape(places.shape)
 
 

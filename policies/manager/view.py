@@ -116,4 +116,6 @@ def _swapped(options: Tensor) -> Tensor:
 
 
 def _stacked(columns: list[Tensor], like: Tensor) -> Tensor:
-    return torch.stack([column.expand_as(like) for column in columns], -1)
+    """Along a last axis. ONNX Runtime joins whole blocks and transposes them much faster than it interleaves."""
+    blocks = torch.cat([column.expand_as(like) for column in columns])
+    return blocks.reshape(len(columns), -1).t().reshape(*like.shape, len(columns))
