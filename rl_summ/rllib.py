@@ -51,7 +51,7 @@ def module_spec(
     if agent not in (MANAGER, WORKER):
         raise InputError(f"agent must be {MANAGER!r} or {WORKER!r}, not {agent!r}.")
     # An untrained network still needs words, and the usual size of each feature: the packaged model lends its own.
-    source = load_model(model and os.fspath(model))
+    source = load_model(None if model is None else os.fspath(model))
     plain = {"manager.history": False, "decoding.readable": False, "worker.break_even": source.config.worker.break_even}
     config = changed(changed(Config(), plain) if model is None else source.config, settings or {})
     if agent == WORKER and not config.rewrites:

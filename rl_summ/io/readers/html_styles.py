@@ -36,8 +36,8 @@ def keep_what_is_seen(page: Document, body: Element) -> None:
         sheet.text = _screen_rules(sheet.text) if applies else ""
     for element in body.select("[style]"):
         element.attrs["style"] = _declarations(element.attr("style") or "")
-    for element in (body, body.parent):  # Pages hide themselves until their scripts have run.
-        element.attrs["style"] = "visibility: visible !important; font-size: medium !important"  # type: ignore[union-attr]
+    for outer in (body, body.parent):  # Pages hide themselves until their scripts have run.
+        outer.attrs["style"] = "visibility: visible !important; font-size: medium !important"  # type: ignore[union-attr]
     folded = {name for each in body.select("[aria-controls]") for name in str(each.attr("aria-controls")).split()}
     styled = body.select("*" if sheets else "[style], [style] *, [hidden]")
     # Changing the tree makes the cascade start again, so every element is judged before any is changed.

@@ -72,6 +72,7 @@ class _Layout:
         styles: Counter[tuple[float, bool, bool]] = Counter()
         for line in (line for page in pages for line in page if line.size):
             styles[line.size, line.is_bold, line.is_monospaced] += len(line.text)
+        self._size: float
         self._size, self._is_bold, self._is_monospaced = styles.most_common(1)[0][0] if styles else (10, False, False)
         for page in pages:  # A form's answers have no size of their own.
             page[:] = [line if line.size else line._replace(size=self._size) for line in page]
