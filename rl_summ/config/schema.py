@@ -34,7 +34,7 @@ class Data(Section):
     summaries: bool = True
     """False reads the documents alone, for rewards that need no reference."""
     teacher: str | None = Field(default=None, pattern=r"^.+:\w+$")
-    """`path/to/file.py:name` or `module:name` of a function that writes a document's summary. See docs/teacher.md."""
+    """`path/to/file.py:name` or `module:name` of a function that writes a document's summary. See docs/data.md."""
     teacher_options: dict[str, str] = Field(default={})
     """Its keyword arguments."""
     format: str | None = None

@@ -1,4 +1,4 @@
-"""References that a user's function writes. See docs/teacher.md."""
+"""References that a user's function writes. See docs/data.md."""
 
 from __future__ import annotations
 
