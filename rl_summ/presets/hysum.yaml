@@ -1,6 +1,6 @@
 # The default: a manager that forecasts the reference and plans with it, and a worker that makes safe cuts.
 #   rl-summ train hysum --data SOURCE --out runs/hysum
-coherence_weight: 0.05
+coherence_weight: 0.1
 coherence: {kind: dependence}
 word_vectors: {source: public}
 manager: {kind: planner}

@@ -87,6 +87,12 @@ def test_a_query_without_a_word_changes_nothing(builtin):
     assert [builtin.summarize(ARTICLES[0], words=40, query=query) for query in ("", " ", "?")] == [plain] * 3
 
 
+def test_a_query_without_a_word_of_the_text_changes_nothing(builtin):
+    plain = builtin.summarize(ARTICLES[0], words=40)
+    assert [builtin.summarize(ARTICLES[0], words=40, query=query) for query in ("", "?", "zzzz")] == [plain] * 3
+    assert builtin.summarize(ARTICLES[0], query="zzzz").relevance == 0
+
+
 def test_a_tables_query_column_steers_each_row(builtin, save):
     text = "The pump failed at the north depot. The roof leaks over the main store. The fence fell in the storm."
     rows = [{"text": text, "Query": query} for query in ("What about the roof?", "fence")]
