@@ -33,6 +33,8 @@ _FORECAST_REACH = 0.7
 _DEPTH = 12
 """Uses of one gram that are told apart."""
 _SHORT_SENTENCE = 12
+_FAINT_ANSWER = 0.05
+_FAINT_FOCUS = 0.2
 
 
 class Forecast(NamedTuple):
@@ -110,12 +112,15 @@ class Gain(nn.Module):
         # A long summary has room for more than the answer.
         answer_worth = self["answer_worth"] * (USUAL_LENGTH / length.clamp(min=USUAL_LENGTH)) ** 2
         worth = 1 + (self["bigram_worth"] - 1) * batch["kind_is_bigram"].float()[..., None]
+        # Left to choose its length, it would go on for every faint chance, and for a query that matches nothing.
+        likely = (batch["answer"] - _FAINT_ANSWER).clamp(min=0) * (batch["focus"][:, None] / _FAINT_FOCUS).clamp(max=1)
+        answer = torch.where(batch["chooses_length"][:, None] > 0, likely, batch["answer"])
         return {
             "chances": chances,
             "hits_so_far": F.pad((chances * worth).detach().cumsum(2), (1, 0)),
             "use_hits": use_hits,
             "density": density,
-            "answer_hits": batch["answer"] * answer_worth[:, None],
+            "answer_hits": answer * answer_worth[:, None],
             "price": price,
             "summary_length": length,
             "reference_length": forecast.length,

@@ -199,6 +199,8 @@ class Manager(Network):
         return self.encoder_rows(examples) | own | labels
 
     def supervised_terms(self, batch: Batch) -> dict[str, Tensor]:
+        if "holds_answer" in batch:
+            return {"loss": self.relevance.loss(batch)}
         if self.head:
             encodings, matches = self.encoder(batch)
             terms = {"pick_loss": self.head.label_loss(batch | {"encodings": self.encoder.dropout(encodings)})}

@@ -295,6 +295,11 @@ class Config(Section):
         return not any([*others, self.coherence_weight and not self.pays_dependence, self.worker_reward_weight])
 
     @property
+    def learns_answers(self) -> bool:
+        """Whether the data's answers are the manager's labels, and a summary is to keep one within `target_words`."""
+        return not self.data.summaries and "answer" in self.rewards and not self.rewards["answer"].function
+
+    @property
     def has_coherence(self) -> bool:
         """Whether the model has RNES's network."""
         return self.coherence.kind == "arc2" and (self.coherence_weight > 0 or self.coherence_training.always)

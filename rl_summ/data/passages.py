@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from rl_summ.text.sentences import Span, count_words
 
 MAX_PASSAGES = 10_000
 _TITLE_WORDS = 20
+_ABBREVIATED_NAME = re.compile(r"(?:[A-Z]\S* ){1,8}(?:(?:[A-Z]\.){2,}|(?:Inc|Ltd|Co|Jr|Sr)\.)")
 _APART = "\n\n"
 
 
@@ -57,5 +59,6 @@ def _title_line(text: str) -> str:
     line, _, rest = text.partition("\n")
     following = rest.partition("\n")[0].strip()
     is_apart = not following or (len(following) > 1.5 * len(line) and not following[0].islower())  # Not just wrapped.
-    is_title = count_words(line) <= _TITLE_WORDS and not line.rstrip().endswith((*".!?:;,。！？", '."'))
+    is_sentence = line.rstrip().endswith((*".!?:;,。！？", '."')) and not _ABBREVIATED_NAME.fullmatch(line.rstrip())
+    is_title = count_words(line) <= _TITLE_WORDS and not is_sentence
     return line if is_title and is_apart and rest.strip() else ""

@@ -20,6 +20,7 @@ from rl_summ.config.schema import MAX_READ_SENTENCES, Data
 from rl_summ.data.corpus import Corpus, Split, to_arrow
 from rl_summ.data.example import encode_document
 from rl_summ.data.labels import add_labels
+from rl_summ.data.passages import Passages
 from rl_summ.data.request import Request
 from rl_summ.data.teacher import TaughtSource, Teacher
 from rl_summ.io.cache import cached, key_of
@@ -65,7 +66,7 @@ def prepare(source: Source, data: Data, mapper: Mapper = map, vocabulary: Vocabu
     reading = {"source", "teacher", "teacher_options", *READING_SETTINGS}  # The fingerprint covers these.
     vocabulary = vocabulary or _own_vocabulary(source, data, mapper)
     shaping = data.model_dump(exclude={*reading, "vocabulary_size", "vocabulary_min_documents"})
-    identity = key_of(source.fingerprint, shaping, vocabulary.to_json().decode())
+    identity = key_of(source.fingerprint, source.shown, shaping, vocabulary.to_json().decode())
     folder = cached("corpora", f"{identity}-{_LAYOUT}", partial(_build, source, data, mapper, vocabulary))
     return Corpus(folder)
 
@@ -182,17 +183,23 @@ def _encode_shard(
     counts: Counter[str] = Counter()
     for row in rows:
         try:
-            text, spans = Document(row.text, row.is_markdown).reading
+            if row.passages:
+                passages = Passages.of((text, row.is_markdown) for text in row.passages)
+            else:
+                passages = Passages([Document(row.text, row.is_markdown)])
             request = Request(query=row.query or None)
         except InputError as error:
             raise InputError(f"Document {row.id}: {error}") from None
+        text, spans = passages.text, passages.spans
         if not spans:
             counts["wordless"] += 1
             continue
         kept = spans[: data.max_sentences or MAX_READ_SENTENCES]
         example = encode_document(row.id, text[: kept[-1][1]], kept, vocabulary, data)
         add_labels(example, "\n".join(map(one_line, summary_sentences(row.summary))), tokenizer)
-        example.request = request
+        example.request, example.columns = request, dict(row.columns)
+        if row.passages:
+            example.passages, example.titles = passages.owners[: len(kept)], passages.titles
         examples.append(example)
         full = np.flatnonzero(example.lengths == data.max_tokens).tolist()
         counts["cut_sentences"] += sum(len(example.sentence(index).words) > data.max_tokens for index in full)

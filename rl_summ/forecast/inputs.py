@@ -101,6 +101,7 @@ class ManagerInput:
             "asked_words": request.words or 0,
             "asked_sentences": request.sentences or 0,
             "steers": request.steers,
+            "chooses_length": not request.has_length and not request.fills,
         }
         return {
             **rows,

@@ -6,7 +6,7 @@ passage alone, ten passages and a long document are read alike.
 
 import re
 from collections import Counter
-from itertools import chain
+from itertools import chain, takewhile
 
 import numpy as np
 
@@ -19,18 +19,21 @@ _ASKING = ("what", "which", "who", "whom", "whose", "when", "where", "why", "how
 _SHAPES = tuple(map(re.compile, (r"(1\d|20)\d\ds?", r"\d+", r"\d.*[.,:].*", r".*\d.*")))
 _VECTOR = 40
 """The principal components that tell what kind of word it is."""
-_MOST_TERMS = 48
 _REACH = 12
 """Words this far from a match count as near it."""
-_OPENING = 6
-"""A passage's first words name its subject, where it has no title."""
+_OPENING = 8
+_AFTER_NAME = ("(", ",", "is", "was", "are", "were")
 
+TERMS = 24
+"""Of a longer query, the rarest words count."""
 ANCHORS = 16
 """The best matches, which every sentence is compared with: an answer may be one step from them."""
 CANDIDATES = 14
 """The words of a sentence that are looked at as the answer."""
-SENTENCE_FEATURES = 76
-PAIR_FEATURES = 12
+SENTENCE_FEATURES = 77
+PAIR_FEATURES = 15
+TERM_FEATURES = 8 + _VECTOR
+MATCH_FEATURES = 6
 CANDIDATE_FEATURES = 11 + len(_SHAPES) + _VECTOR
 QUESTION_FEATURES = len(_ASKING) + 2 + 2 * _VECTOR
 BYTE = 100
@@ -39,7 +42,7 @@ BYTE = 100
 
 def bm25(query: list[str], sentences: list[list[str]]) -> np.ndarray:
     """[sentences] Okapi BM25 over stems, with Lucene's idf."""
-    terms = set(map(stem, query)) - {""}
+    terms = {stem(word) for word in query if word not in _ASKING} - {""}
     found = [Counter(filter(terms.__contains__, map(stem, words))) for words in sentences]
     holders = Counter(chain.from_iterable(found))
     idf = {term: float(_local_idf(count, len(sentences))) for term, count in holders.items()}
@@ -55,18 +58,20 @@ def query_rows(query: list[str], sentences: list[list[str]], passage: np.ndarray
     query_sentences   [sentences, SENTENCE_FEATURES], of which the first is BM25 with the title
     query_candidates  [sentences, CANDIDATES, CANDIDATE_FEATURES]
     query_pairs       [sentences, ANCHORS, PAIR_FEATURES]
+    query_matches     [sentences, MATCH_FEATURES, TERMS]
+    query_terms       [TERMS, TERM_FEATURES]
     query_anchors     [ANCHORS] indices of sentences
     query_question    [QUESTION_FEATURES]
 
-    The first feature of a candidate or a pair is 0 where there is none.
+    The first feature of a candidate, a pair or a term is 0 where there is none.
     """
     match = _Match(_Question(query), sentences, np.asarray(passage, np.int64), titles)
-    features = match.sentence_features()
-    anchors = np.argsort(-match.cover["titled"] - 0.02 * features[:, 0], kind="stable")[:ANCHORS]
+    anchors = np.argsort(-match.cover["titled"] - 0.3 * match.is_named * (match.place < 2), kind="stable")[:ANCHORS]
     return {
-        "query_sentences": features,
+        "query_sentences": match.sentence_features(),
         "query_candidates": match.candidate_features(),
         "query_pairs": match.pair_features(anchors),
+        **match.term_features(),
         "query_anchors": np.pad(anchors, (0, ANCHORS - len(anchors))),
         "query_question": match.question.features(),
     }
@@ -83,7 +88,7 @@ class _Question:
         self.head = next((word for word, rarity in zip(words[at + 1 :], idf[at + 1 :]) if rarity > 0.07), words[-1])
         by_stem = {stem(word): word for word in words if word not in _ASKING} or {"": "?"}
         terms = list(by_stem.values())
-        self.terms = [terms[at] for at in np.sort(np.argsort(-_idf(terms), kind="stable")[:_MOST_TERMS])]
+        self.terms = [terms[at] for at in np.sort(np.argsort(-_idf(terms), kind="stable")[:TERMS])]
 
     def features(self) -> np.ndarray:
         kind = [self.at >= 0 and self.words[self.at] == word for word in _ASKING]
@@ -138,8 +143,14 @@ class _Match:
 
         numbers = {"": 0}
         self.sentences = _Lines(sentences, numbers)
-        self.titles = _Lines([title[: title.index("(")] if "(" in title else title for title in titles], numbers)
-        self.openings = _Lines([title or sentences[at][:_OPENING] for title, at in zip(titles, firsts)], numbers)
+        self.titles = _Lines(titles, numbers)
+        subjects = [_name_in(title or sentences[at][:_OPENING]) for title, at in zip(titles, firsts)]
+        self.openings = _Lines(subjects, numbers)
+        self.names, self.texts = list(map(_phrase, subjects)), sentences
+        asked = _phrase(question.words)
+        named = {name for name in self.names if name.strip() and name in asked}
+        whole = {name for name in named if not any(name != other and name in other for other in named)}
+        self.is_named = np.array([name in whole for name in self.names])[self.passage]
         self.words, vocabulary = list(numbers), public_vocabulary()
         stems = list(map(stem, self.words))
         self.idf = _idf([word or "." for word in self.words]) * np.array(list(map(bool, stems)))
@@ -194,6 +205,32 @@ class _Match:
         spread[places] = values
         return np.convolve(spread, [0, *weights])[places]
 
+    def term_features(self) -> Rows:
+        question, held = self.question, self.held
+        terms, words = question.terms, question.words
+        places = np.array([words.index(term) if term in words else 0 for term in terms])
+        steps = places - question.at
+        columns = [
+            np.ones(len(terms)),
+            _idf(terms),
+            _local_idf(held["titled"][:, 0].sum(0), self.count + 4) / 4,
+            held["surroundings"][:, 0].mean(0),
+            places / len(words),
+            (steps > 0) * 0.8 ** abs(steps),
+            (steps < 0) * 0.8 ** abs(steps),
+            [term == question.head for term in terms],
+            public_vocabulary().embed(terms)[:, :_VECTOR],
+        ]
+        matches = [
+            held["own"][:, 0],
+            *(held[n][:, 1] for n in ("own", "titled", "title", "with previous", "surroundings")),
+        ]
+        lacking = TERMS - len(terms)
+        return {
+            "query_terms": np.pad(np.column_stack(columns).astype(np.float32), [(0, lacking), (0, 0)]),
+            "query_matches": np.pad(_bytes(np.stack(matches, 1)), [(0, 0), (0, 0), (0, lacking)]),
+        }
+
     def sentence_features(self) -> np.ndarray:
         lines, terms = self.sentences, len(self.question.terms)
         covers = np.hstack([(held @ self.weights).reshape(self.count, -1) for held in self.held.values()])
@@ -207,7 +244,6 @@ class _Match:
         relative = np.column_stack([covers[:, :8], covers[:, 9::2], bigrams, densest, topic])
         matched = (~is_new[:, None]).astype(np.float32)
         columns = [
-            self.bm25,
             self.bm25 / (self.bm25.max() + 1),
             covers,
             bigrams,
@@ -223,6 +259,8 @@ class _Match:
             self.held["own"][:, 1, terms - 1],
             np.log1p(lines.total(self.idf * is_new)) / 2,
             np.log(lines.sizes.clip(max=100)) / 4,
+            self.is_named,
+            self.is_named * (self.place == 0),
             self.place == 0,
             self.place == 1,
             self.titles.share(matched, self.idf)[self.passage],
@@ -273,9 +311,16 @@ class _Match:
         is_same = passage[:, None] == passage[anchors]
         steps = np.arange(self.count)[:, None] - anchors
         titled = self.held["titled"][:, 1]
-        together = np.maximum(titled[:, None], titled[anchors]) @ self.weights[:, 1]
+        together = (np.maximum(titled[:, None], titled[anchors]) * self.weights[:, 1]).sum(2)
+        texts = list(map(_phrase, self.texts))
+        names = [name if name.strip() else "\n" for name in self.names]
+        links_here = np.array([[name in texts[at] for at in anchors] for name in names])[passage] & ~is_same
+        links_there = np.array([[names[at] in text for at in passage[anchors]] for text in texts]) & ~is_same
         columns = [
             np.ones(steps.shape),
+            links_here,
+            links_here * ~self.is_named[:, None],
+            links_there,
             steps == 0,
             is_same / np.sqrt(abs(steps).clip(1)),
             is_same & (steps == 1),
@@ -289,6 +334,15 @@ class _Match:
             2 * (together - self.cover["titled"][anchors]),
         ]
         return np.pad(_bytes(np.stack(columns, -1)), [(0, 0), (0, ANCHORS - len(anchors)), (0, 0)])
+
+
+def _name_in(words: list[str]) -> list[str]:
+    """Of a passage's subject, from its title or its first words."""
+    return list(takewhile(lambda word: word not in _AFTER_NAME, words[words[:1] == ["the"] :]))
+
+
+def _phrase(words: list[str]) -> str:
+    return f" {' '.join(filter(stem, words))} "
 
 
 @remembered

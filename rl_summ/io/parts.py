@@ -42,16 +42,16 @@ class Part:
     def pairs(self, columns: Sequence[Column]) -> Iterator[Pair]:
         if is_table(self.file):
             for record in read_table(self.file, columns):
-                text, summary = cell_text(self.file, record), "".join(record.cells[1:])
+                document, summary = cell_text(self.file, record), "".join(record.cells[1:])
                 passages = tuple(cell_text(self.file, record._replace(cells=(each,))).text for each in record.passages)
-                yield Pair(record.place, record.id, text, summary, record.query, passages, record.stored)
+                yield Pair(record.place, record.id, document, summary, record.query, passages, record.stored)
         elif self.file.suffix == ".story":
             text, summary = read_story(self.file)
             yield Pair(1, self.file.stem, Extracted(text), summary)
         else:
             summary = read_text(self.summary_file, MAX_SUMMARY_CHARS, "summary") if self.summary_file else ""
-            [document] = read_file(self.file)
-            yield Pair(1, self.file.stem, Extracted(document.text.rstrip(), document.is_markdown), summary.strip())
+            [whole] = read_file(self.file)
+            yield Pair(1, self.file.stem, Extracted(whole.text.rstrip(), whole.is_markdown), summary.strip())
 
     def choice(self, columns: Sequence[Column]) -> Choice | None:
         """Refuses a table that lacks the columns."""

@@ -27,7 +27,7 @@ from rl_summ.io.tables import is_table
 __all__ = ["Row", "Skipped", "Source", "is_hub_id", "is_remote", "open_source"]
 
 SAMPLE = Path(__file__).parents[1] / "data" / "sample.jsonl"
-READING_SETTINGS = {"text_column", "summary_column", "summaries", "format", "encoding", "limit"}
+READING_SETTINGS = {"text_column", "summary_column", "query_column", "summaries", "format", "encoding", "limit"}
 """The settings under `data` that are arguments of `open_source`."""
 EVERY_COLUMN = "*"
 _PLACES_SHOWN = 5

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rl_summ.common.errors import InputError
+from rl_summ.common.memo import remembered
 from rl_summ.rewards.protocol import Candidate
 from rl_summ.text.tokens import tokenize
 
@@ -24,8 +25,13 @@ class Answer:
 
 def holds(text: str, answers: Iterable[str]) -> bool:
     """Case, punctuation and articles are ignored."""
-    plain = f" {_plain(text)} "
-    return any(answer and f" {answer} " in plain for answer in map(_plain, answers))
+    return holding([tokenize(text)], answers)[0]
+
+
+def holding(texts: Iterable[list[str]], answers: Iterable[str]) -> list[bool]:
+    """The same of each of several texts, given as tokens."""
+    wanted = [plain for answer in answers if (plain := _plain(tokenize(answer))).strip()]
+    return [any(answer in plain for answer in wanted) for plain in map(_plain, texts)]
 
 
 def answers_of(columns: Mapping[str, Any]) -> list[str]:
@@ -48,7 +54,12 @@ def _answers(value: Any) -> list[str]:
     return [] if value is None else [str(value).removesuffix(".0") if isinstance(value, float) else str(value)]
 
 
-def _plain(text: str) -> str:
+def _plain(tokens: list[str]) -> str:
+    return f" {' '.join(filter(None, map(_plain_word, tokens)))} "
+
+
+@remembered
+def _plain_word(word: str) -> str:
     """So 1,000 is 1000 and U.S. is US, but 3.5 is neither 35 nor 3."""
-    words = (word.replace("," if word[0].isdigit() else ".", "") for word in tokenize(text))
-    return " ".join(word for word in words if word not in _ARTICLES and any(map(str.isalnum, word)))
+    word = word.replace("," if word[0].isdigit() else ".", "")
+    return word if word not in _ARTICLES and any(map(str.isalnum, word)) else ""

@@ -35,12 +35,10 @@ def summary_terms(settings: Mapping[str, RewardSetting]) -> list[Term]:
     def reward(name: str, function: str | None, options: Mapping[str, Any]) -> Reward:
         return load_reward(name, function, f"rewards.{name}.function", options) if function else REFERENCE_FREE[name]
 
-    if idle := [name for name, each in settings.items() if getattr(each, "options", {}) and not each.function]:
+    if idle := [name for name, each in settings.items() if each.options and not each.function]:
         raise InputError(f"rewards.{idle[0]}.options: the built-in rewards have no options.")
     own = {name: each for name, each in settings.items() if name != "rouge"}
-    return [
-        Term(name, each.weight, reward(name, each.function, getattr(each, "options", {}))) for name, each in own.items()
-    ]
+    return [Term(name, each.weight, reward(name, each.function, each.options)) for name, each in own.items()]
 
 
 def with_columns(source: Source, terms: Iterable[Term]) -> Source:
@@ -107,6 +105,6 @@ def _weights(config: Config) -> dict[str, float]:
     weights = {"rouge": config.rouge_weight}
     if config.task == "copy_or_rewrite":
         weights["worker"] = config.worker_reward_weight
-    if config.has_coherence:
+    if config.has_coherence or config.coherence.kind == "dependence":
         weights["coherence"] = config.coherence_weight
     return weights | {name: each.weight for name, each in config.rewards.items()}

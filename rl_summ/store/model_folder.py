@@ -126,9 +126,13 @@ def read_model(location: str | None) -> StoredModel:
 def _completed(config: Config, weights: Weights) -> tuple[bytes, dict[str, bytes]]:
     """The packaged model lends a migrated one its judge of relevance, and its graphs if their networks are alike."""
     packaged = read_model(None)
-    lent = {name: array for name, array in packaged.arrays().items() if name.startswith("manager.relevance.")}
     is_alike = _graph_settings(config) == _graph_settings(packaged.blueprint.config)
-    return save(lent | weights), packaged.graphs if is_alike else {}
+    return save(packaged_relevance() | weights), packaged.graphs if is_alike else {}
+
+
+def packaged_relevance() -> Weights:
+    """It reads only the public vocabulary, so it fits every model."""
+    return {name: array for name, array in read_model(None).arrays().items() if name.startswith("manager.relevance.")}
 
 
 def model_files(location: str | None) -> dict[str, bytes]:

@@ -14,7 +14,7 @@ _SHARE_IN_SENTENCES = 0.3
 _QUERY_WORDS = (2, 6)
 
 
-def steer(examples: Sequence[Example], config: Config, seed: int) -> list[Example]:
+def with_random_requests(examples: Sequence[Example], config: Config, seed: int) -> list[Example]:
     rng = np.random.default_rng(seed)
     results = []
     for example in examples:
@@ -24,6 +24,13 @@ def steer(examples: Sequence[Example], config: Config, seed: int) -> list[Exampl
             example = _with_length(example, config.manager.max_picks or 1, rng)
         results.append(example)
     return results
+
+
+def with_limits(examples: Sequence[Example], config: Config) -> Sequence[Example]:
+    """Without a limit, the whole text would keep the answer best."""
+    if not config.learns_answers:
+        return examples
+    return [replace(each, request=replace(each.request, max_words=config.target_words)) for each in examples]
 
 
 def _with_query(example: Example, rng: np.random.Generator) -> Example:

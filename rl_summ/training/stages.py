@@ -24,7 +24,8 @@ from rl_summ.training.objectives.objective import Objective
 from rl_summ.training.objectives.ppo import PPO
 from rl_summ.training.objectives.supervised import Supervised
 from rl_summ.training.pseudo_references import with_pseudo_references
-from rl_summ.training.random_requests import steer
+from rl_summ.training.questions import question_rows, question_sums
+from rl_summ.training.random_requests import with_limits, with_random_requests
 from rl_summ.training.rollout import Rollout, roll_out
 from rl_summ.training.starting_policy import StartingPolicy
 from rl_summ.training.validation import Sums, summary_sums, supervised_sums
@@ -150,6 +151,26 @@ class PseudoReferenceStage(SupervisedStage):
         return super().validate(networks, context, with_pseudo_references(examples, context, self.key), seed)
 
 
+class RelevanceStage(SupervisedStage):
+    """Trains the manager's relevance network on the sentences that hold the rows' answers."""
+
+    def sample(
+        self, modules: Mapping[str, Any], context: EnvContext, examples: Sequence[Example], seed: int
+    ) -> Rollout:
+        rows = question_rows(examples, np.random.default_rng(seed))
+        return Rollout({self.name: rows} if rows else {}, Counter())
+
+    def validate(self, networks: Networks, context: EnvContext, examples: Sequence[Example], seed: int) -> Sums:
+        return question_sums(networks.manager, examples, np.random.default_rng(seed))
+
+    def trains(self, weight: str) -> bool:
+        return weight.startswith("manager.relevance.")
+
+    def validation_steps(self) -> set[int]:
+        """Its start too, as a few questions can make a trained network worse."""
+        return {0, *super().validation_steps()}
+
+
 @dataclass(frozen=True)
 class ReinforcementStage(Stage):
     """Trains the manager and the worker on episodes."""
@@ -177,13 +198,14 @@ class ReinforcementStage(Stage):
     def sample(
         self, modules: Mapping[str, Any], context: EnvContext, examples: Sequence[Example], seed: int
     ) -> Rollout:
-        rollout = roll_out(modules, context, steer(examples, self.config, seed), seed)
+        examples = with_random_requests(with_limits(examples, self.config), self.config, seed)
+        rollout = roll_out(modules, context, examples, seed)
         if self.starting_policy:
             rollout.rows["manager"] |= self.starting_policy.rows(modules["manager"].network, rollout.rows["manager"])
         return rollout
 
     def validate(self, networks: Networks, context: EnvContext, examples: Sequence[Example], seed: int) -> Sums:
-        return summary_sums(networks, examples, context)
+        return summary_sums(networks, with_limits(examples, self.config), context)
 
     def score(self, measures: Mapping[str, float]) -> float:
         return measures[self.config.rl.selected_measure]
@@ -222,12 +244,13 @@ class ReinforcementStage(Stage):
 
 def plan(config: Config, documents: int, origin: str, reward_code: Mapping[str, str]) -> list[Stage]:
     keys = stage_keys(config, origin, reward_code)
+    without_summaries = RelevanceStage if config.learns_answers else PseudoReferenceStage
     candidates: list[tuple[bool, type[Stage], str, Schedule]] = [
         (config.has_coherence, SupervisedStage, "coherence", config.coherence_training),
         (config.rewrites and not config.worker_is_advised, SupervisedStage, "worker", config.worker_pretraining),
         (
             True,
-            SupervisedStage if config.data.summaries else PseudoReferenceStage,
+            SupervisedStage if config.data.summaries else without_summaries,
             "manager",
             config.manager_pretraining,
         ),

@@ -20,7 +20,7 @@ from rl_summ.policies.stored import load_model
 from rl_summ.policies.workers.stylist import house_style_files
 from rl_summ.store.blueprint import Blueprint
 from rl_summ.store.migrations.resuming import EARLIER_BUILTIN, began_from
-from rl_summ.store.model_folder import model_files
+from rl_summ.store.model_folder import model_files, packaged_relevance
 from rl_summ.store.run_files import read_run
 from rl_summ.store.stage_keys import origin_of
 from rl_summ.store.weights import Weights, digest
@@ -85,7 +85,7 @@ class Start:
         examples = self._examples()
         for name in fresh:
             self.networks.by_name[name].start_from(vectors, examples)
-        return self.networks.weights() | self.inherited
+        return self.networks.weights() | packaged_relevance() | self.inherited
 
     def _examples(self, count: int = _CALIBRATION_DOCUMENTS) -> list[Example]:
         train = self.corpus.splits["train"]
