@@ -20,6 +20,8 @@ def batch(
     ratio: options.RatioOption = None,
     max_sentences: options.MaxSentencesOption = None,
     max_words: options.MaxWordsOption = None,
+    max_tokens: options.MaxTokensOption = None,
+    tokenizer: options.TokenizerOption = None,
     query: options.QueryOption = None,
     copy_only: options.CopyOnlyOption = False,
     text_column: options.TextColumnOption = None,
@@ -31,12 +33,13 @@ def batch(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the totals as JSON.")] = False,
 ) -> None:
-    """Summarize many documents on Ray, into DIR/*.parquet with the columns id, summary, sentences and error."""
+    """Summarize many documents on Ray, into DIR/*.parquet with the columns id, summary, sentences, error, relevance."""
     from rl_summ.data.request import Request
     from rl_summ.io.reading import ReadOptions
     from rl_summ.io.storage import Folder
 
-    request = Request(max_sentences, max_words, sentences, words, ratio, query, copy_only)
+    counter = options.load_tokenizer(tokenizer)
+    request = Request(max_sentences, max_words, sentences, words, ratio, query, copy_only, max_tokens, counter)
     reading, folder = ReadOptions(format, encoding), Folder.at(out)
 
     from rl_summ.serving.batch.job import run_batch

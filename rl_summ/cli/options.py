@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from rl_summ.common.errors import InputError
 from rl_summ.data.request import MEANINGS
 
 if TYPE_CHECKING:
@@ -36,12 +38,36 @@ TextColumnOption = Annotated[
 ]
 MaxSentencesOption = Annotated[int | None, _asking("max_sentences", min=1, metavar="N")]
 MaxWordsOption = Annotated[int | None, _asking("max_words", min=1, metavar="N")]
+MaxTokensOption = Annotated[
+    int | None, typer.Option("--max-tokens", min=1, metavar="N", help="Never more tokens, by --tokenizer.")
+]
+TokenizerOption = Annotated[
+    str | None, typer.Option("--tokenizer", metavar="NAME_OR_FILE", help="A hub id, a tokenizer.json or its folder.")
+]
 SentencesOption = Annotated[int | None, _asking("sentences", min=1, metavar="N")]
 WordsOption = Annotated[int | None, _asking("words", min=1, metavar="N")]
 RatioOption = Annotated[float | None, _asking("ratio", metavar="R")]
 QueryOption = Annotated[str | None, _asking("query", metavar="TEXT")]
 CopyOnlyOption = Annotated[bool, _asking("copy_only")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def load_tokenizer(name: str | None) -> Any:
+    if name is None:
+        return None
+    try:
+        from tokenizers import Tokenizer
+    except ModuleNotFoundError:
+        raise InputError("--tokenizer needs the library tokenizers: pip install tokenizers") from None
+    path = Path(name, "tokenizer.json") if Path(name).is_dir() else Path(name)
+    try:
+        is_file = path.exists() or path.suffix == ".json"
+        tokenizer = Tokenizer.from_file(str(path)) if is_file else Tokenizer.from_pretrained(name)
+    except Exception as error:  # It raises no narrower kind.
+        raise InputError(f"Cannot load the tokenizer {name}: {error}") from error
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
 
 
 def overrides_from(
@@ -55,8 +81,6 @@ def overrides_from(
 
 def with_absolute_paths(config: Config) -> Config:
     """Resolved once, here: Ray's workers run in other folders."""
-    from pathlib import Path
-
     from rl_summ.config.loading import changed
     from rl_summ.io.sources import is_hub_id
     from rl_summ.io.storage import absolute

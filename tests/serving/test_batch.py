@@ -85,7 +85,7 @@ def test_it_has_every_option_of_summarize_and_a_column_for_every_field():
     def flags(name):
         return {flag for each in get_command(app).commands[name].params for flag in each.opts if flag[0] == "-"}
 
-    assert flags("batch") == flags("summarize") | {"--out", "--workers"}
+    assert flags("batch") == flags("summarize") - {"--together"} | {"--out", "--workers"}
     schema = pq.read_schema(io.BytesIO(Part.of("part", [], False).content))
     assert schema.field("sentences").type.value_type.names == [each.name for each in fields(SummarySentence)]
 

@@ -116,6 +116,7 @@ def _job(sources: Sequence[str], model: Mapping[str, bytes], request: Request, w
     """An option that is not given is left out, so that one which is added later changes no stored job."""
     weights = b"".join(model[name] for name in sorted(model) if name.endswith((".json", ".safetensors")))
     given = {"SOURCE": [_without_query(source) for source in sources], "document": with_document, **asdict(request)}
+    given["tokenizer"] = request.tokenizer and hashlib.sha256(request.tokenizer.to_str().encode()).hexdigest()[:16]
     return {"model": hashlib.sha256(weights).hexdigest()[:16]} | {key: value for key, value in given.items() if value}
 
 

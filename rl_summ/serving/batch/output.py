@@ -30,9 +30,18 @@ _SENTENCE = pa.struct(
         "section": pa.string(),
         "page": pa.int64(),
         "score": pa.float64(),
+        "passage": pa.int64(),
     }
 )
-_COLUMNS = {"id": pa.string(), "summary": pa.string(), "sentences": pa.list_(_SENTENCE), "error": pa.string()}
+_COLUMNS = {
+    "id": pa.string(),
+    "summary": pa.string(),
+    "sentences": pa.list_(_SENTENCE),
+    "error": pa.string(),
+    "relevance": pa.float64(),
+}
+_DOCUMENT_COLUMNS = {"document": pa.string(), "documents": pa.list_(pa.string())}
+"""The second is for a row of several passages."""
 
 
 class Part(NamedTuple):
@@ -47,7 +56,7 @@ class Part(NamedTuple):
     def of(cls, name: str, rows: Sequence[Mapping[str, Any]], with_document: bool) -> "Part":
         # A file's name can hold bytes that are not Unicode, which Parquet refuses.
         rows = json.loads(json.dumps(rows, ensure_ascii=False).encode(errors="replace"))
-        columns = _COLUMNS | ({"document": pa.string()} if with_document else {})
+        columns = _COLUMNS | (_DOCUMENT_COLUMNS if with_document else {})
         table, content = pa.Table.from_pylist(rows, pa.schema(columns)), io.BytesIO()
         pq.write_table(table, content, compression="zstd", write_page_checksum=True)
         return cls._counted(name, table)._replace(content=content.getvalue())

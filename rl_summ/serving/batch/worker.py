@@ -7,7 +7,7 @@ from pathlib import Path
 from rl_summ import Summarizer
 from rl_summ.common.errors import InputError
 from rl_summ.data.request import Request
-from rl_summ.inference.inputs import json_line
+from rl_summ.inference.inputs import json_line, texts_of
 from rl_summ.io.documents import Input, read_file
 from rl_summ.io.files import naming
 from rl_summ.io.formats import string_reader
@@ -43,7 +43,10 @@ def _extracted(item: Item) -> Input:
         if not isinstance(item, Cell):
             return next(read_file(item))
         with naming(f"Document {id}"):
-            text, is_markdown = string_reader(item.format)(item.row.text)
+            extract = string_reader(item.format)
+            if item.row.passages:
+                return item.row._replace(passages=tuple(extract(each.text) for each in texts_of(item.row)))
+            text, is_markdown = extract(item.row.text)
         return item.row._replace(text=text, is_markdown=is_markdown)
     except Exception as error:
         return Input(id, "", problem=InputError(describe(error)))

@@ -1,0 +1,1 @@
+"""Shortening retrieved passages inside other libraries. Each module needs the extra of its name."""
