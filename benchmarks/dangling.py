@@ -7,6 +7,7 @@ import argparse
 import re
 import time
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -69,6 +70,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="builtin")
     arguments = parser.parse_args()
     summarizer, rows = Summarizer.load(arguments.model), pq.read_table(arguments.linked).to_pylist()
+    length: dict[str, Any]
     for length in ({"sentences": 3}, {"words": 50}):
         summaries = summarizer.summarize_many([row["text"] for row in rows], **length)
         kinds = [dangling_kinds(row["links"], shown(summary)) for row, summary in zip(rows, summaries)]

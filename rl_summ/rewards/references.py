@@ -192,7 +192,7 @@ class _Reader:
     def _remember(self) -> None:
         index, words, tags = self._index, self._words, self._tags
         seen: dict[str, list[str]] = {tag: [] for tag in self._focus}
-        keys, named = set(), set()
+        keys, named = set[str](), set[str]()
         for start, end in self._names:
             name, key = tags[start:end], words[end - 1]
             if not name.strip("L"):
