@@ -82,12 +82,15 @@ class SummaryConfig(AlgorithmConfig):
             num_env_runners=resources.env_runners,
             custom_resources_per_env_runner=placement.runner,
             create_env_on_local_worker=True,
+            # Runners make the learners' rows themselves, and RLlib takes a second to build the connectors.
+            add_default_connectors_to_module_to_env_pipeline=False,
         )
         config.learners(
             num_learners=resources.learners,
             num_cpus_per_learner=resources.cpus_per_learner,
             num_gpus_per_learner=resources.gpus_per_learner,
             custom_resources_per_learner=placement.learner,
+            add_default_connectors_to_learner_pipeline=False,
         )
         config.framework("torch", torch_ddp_kwargs={"find_unused_parameters": True})
         config.reporting(log_gradients=False).debugging(log_sys_usage=False, log_level="ERROR")

@@ -16,7 +16,7 @@ BLIND = {"manager.sees_draft": False, "worker.may_copy": True}
 REVIEWING = {"manager.sees_draft": True, "worker.may_copy": False}
 VARIANTS = [
     ("hysum", {}),
-    ("hysum", {"worker.kind": "pointer_generator"}),
+    ("hysum", {"manager.actions": "copy"}),
     ("hysum-pointer", {**BLIND, "worker.break_even": 0.5}),
     ("hysum-pointer", REVIEWING),
     ("hysum-pointer", {**BLIND, "manager.history": False, "marker_scale": 100, "worker.kind": "pointer_generator"}),
@@ -26,6 +26,20 @@ VARIANTS = [
     ),
     ("rnes", {"manager.words": "cnn", "manager.context": "gru"}),
 ]
+
+
+def with_cuts():
+    """Documents in which each sentence can be cut in several ways, among the others."""
+    deeds = [
+        ("Ann Lee", "shop", "opened a farm"),
+        ("Bob Hall", "hotel", "sold a boat"),
+        ("Carl Smith", "mill", "won a prize"),
+    ]
+    text = " ".join(f"{name}, who runs the {place}, {deed} on Monday." for name, place, deed in deeds)
+    first, last = (
+        prepared(text, summary) for summary in ("Ann Lee opened a farm on Monday.", "Bob Hall runs the hotel.")
+    )
+    return [first, *mixed_lengths()[1:], last]
 
 
 def sampled(networks, examples, seed=0):
@@ -130,7 +144,7 @@ def test_self_critic_by_hand():
 
 @pytest.mark.parametrize("preset, overrides", VARIANTS)
 def test_the_learner_reproduces_the_samplers_log_probabilities(preset, overrides):
-    networks, examples = random_networks(overrides, preset), mixed_lengths()
+    networks, examples = random_networks(overrides | {"rl.episodes": 16}, preset), with_cuts()
     examples[1:3] = asking(examples[1:2], words=30) + asking(examples[2:3], query="Who said it?")
     for tensor in networks.worker.parameters() if networks.worker else ():
         tensor.data *= 0.3  # A worker that is sure of itself would draw one rewrite every time.
@@ -154,14 +168,16 @@ def test_mixed_precision_stays_close_to_the_sampler(preset, overrides):
     assert 0 < log_prob_errors(outputs, batch).mean() < 0.05
 
 
-@pytest.mark.parametrize("term, learns", [("policy_loss", False), ("critic_error", True)])
-def test_the_critic_and_the_policy_learn_only_from_their_own_loss(term, learns):
+@pytest.mark.parametrize("is_critic", [False, True])
+def test_the_critic_and_the_policy_learn_only_from_their_own_loss(is_critic):
     networks = random_networks(preset="hysum")
     batch = networks.manager.tensors(sampled(networks, mixed_lengths())["manager"])
-    manager_terms(networks.manager.replay(batch), batch, networks.config)[term].sum().backward()
+    replay = networks.manager.replay(batch)
+    (replay.values if is_critic else manager_terms(replay, batch, networks.config)["policy_loss"]).sum().backward()
     weights = networks.manager.named_parameters()
     reached = {name.split(".")[0] for name, each in weights if each.grad is not None and each.grad.any()}
-    assert reached == ({"critic"} if learns else {"encoder", "forecaster", "gain", "scorer", "log_gain_weight"})
+    policy = {"encoder", "ranker", "forecaster", "gain", "scorer", "log_gain_weight"}
+    assert reached == ({"critic"} if is_critic else policy)
 
 
 @pytest.mark.parametrize("preset, first", [("hysum", {1}), ("hysum-pointer", {1, 2})])

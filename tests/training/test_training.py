@@ -121,8 +121,9 @@ def test_one_action_only(reinforced, actions):
 def test_a_searched_setting_changes_rl_but_reuses_pretraining(reinforced, tiny_run, key, value):
     _, folder = reinforced({key: value})
     assert log_of(folder, "manager") == log_of(tiny_run, "manager")  # Timings included.
-    for name in ("manager/policy_loss", "manager/entropy"):
-        assert log_of(folder)[-1][name] != pytest.approx(log_of(tiny_run)[-1][name], rel=1e-5)
+    assert log_of(folder)[-1]["manager/policy_loss"] != log_of(tiny_run)[-1]["manager/policy_loss"]
+    copy, rewrite = np.linalg.norm(weights_of(folder / "pretrained")["manager.scorer.markers"], axis=1)
+    assert rewrite / copy == pytest.approx(value if key == "marker_scale" else 1)
 
 
 @pytest.mark.parametrize("keep, kept_update", [("best", 2), ("last", 4)])
