@@ -112,7 +112,10 @@ def find_start(config: Config, source: Source, mapper: Mapper, out: Folder | Non
     public = public_vocabulary() if config.word_vectors.source == "public" else None
     files = own.blueprint.files if own else fetch_files(config)
     corpus = prepare(source, config.data, mapper, model.blueprint.vocabulary if model else public)
-    files = files if own else files | house_style_files(config, corpus)
+    style = {} if own else house_style_files(config, corpus)
+    if parent and not config.data.summaries:  # There is nothing to learn a style from.
+        style = {name: parent.blueprint.files.get(name, each) for name, each in style.items()}
+    files = files | style
     # Some settings follow these facts, which a release that finds sentences better would measure differently.
     facts = stored["corpus"] if stored else corpus.facts
     if parent and not stored and not config.data.summaries:
