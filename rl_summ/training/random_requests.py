@@ -16,11 +16,11 @@ _QUERY_WORDS = (2, 6)
 
 def with_random_requests(examples: Sequence[Example], config: Config, seed: int) -> list[Example]:
     rng = np.random.default_rng(seed)
-    results = []
+    results, asks_lengths = [], config.plans and _pays_for_a_length(config)
     for example in examples:
         if config.plans and rng.random() < config.rl.query_share and example.summary and not example.request.query:
             example = _with_query(example, rng)
-        if config.plans and rng.random() < config.rl.length_share:
+        if asks_lengths and rng.random() < config.rl.length_share:
             example = _with_length(example, config.manager.max_picks or 1, rng)
         results.append(example)
     return results
@@ -31,6 +31,12 @@ def with_limits(examples: Sequence[Example], config: Config) -> Sequence[Example
     if not config.learns_answers:
         return examples
     return [replace(each, request=replace(each.request, max_words=config.target_words)) for each in examples]
+
+
+def _pays_for_a_length(config: Config) -> bool:
+    """A made-up length is noise to a reward that does not know of it."""
+    built_in = {name for name, each in config.rewards.items() if each.weight and not each.function}
+    return bool(config.rouge_weight or built_in & {"coverage", "length"})
 
 
 def _with_query(example: Example, rng: np.random.Generator) -> Example:
