@@ -22,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("embedded_ray")
 
 def test_a_reward_of_ones_own_shortens_the_summaries(tmp_path):
     reward = {"rewards.brevity": {"function": f"{EXAMPLES / 'brevity.py'}:brevity", "weight": 0.1}}
-    config = changed(load_config("hysum", TINY), {**reward, "rl": {"epochs": 5, "learning_rate": 0.02, "keep": "last"}})
+    config = changed(load_config("hysum", TINY), {**reward, "rl": {"epochs": 5, "keep": "last"}})
     log = [record for record in train(config, Folder.at(tmp_path)) if "reward/brevity" in record]
     assert log[0]["reward/brevity"] < log[-1]["reward/brevity"] <= 0
     before, after = (

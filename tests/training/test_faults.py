@@ -17,12 +17,11 @@ from s3_server import s3_bucket
 from safetensors.numpy import load_file
 from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.record_writer import RecordWriter
-from watching import COMPARABLE, EVERY_STAGE, NO_DRIFT, STAGES, assert_same_log, watch, watching
+from watching import COMPARABLE, NO_DRIFT, STAGES, assert_same_log, watch, watching
 
 from rl_summ import InputError, Summarizer
 from rl_summ.io.outputs import output_folder
 from rl_summ.io.storage import Folder
-from rl_summ.store.run_files import read_log
 from rl_summ.store.run_folder import write_log
 from rl_summ.store.weights import digest
 from rl_summ.training import algorithm
@@ -94,17 +93,18 @@ def test_two_learners_give_the_weights_of_one(embedded_ray, tmp_path, monkeypatc
 
     def with_one_worker_row_at_first(batches, learners):
         [part] = [ray.get(batch.rows) if learners > 1 else batch.rows for batch in batches]
-        if "log_probs" in (rows := part.get("worker", {})) and learners not in shortened:
+        if "gains" in (rows := part.get("worker", {})) and rows["gains"].any() and learners not in shortened:
             shortened.append(learners)
             row = np.abs(rows["gains"]).sum(1).argmax()
-            assert rows["gains"][row].any()
             batches = [RunnerBatch.of(part | {"worker": {key: array[[row]] for key, array in rows.items()}}, {})]
         return deal(batches, learners)
 
     monkeypatch.setattr(algorithm, "deal", with_one_worker_row_at_first)
-    settings = COMPARABLE | EVERY_STAGE | {"rl.batch_size": 7}
-    one = watch(tiny_config("hysum", settings), tmp_path / "one")
-    two = watch(tiny_config("hysum", settings | {"resources.learners": 2}), tmp_path / "two")
+    # The pointer's preset has every stage. test_recovery.py does the same for the default.
+    settings = COMPARABLE | {"coherence_weight": 0.01, "worker.may_copy": True}
+    settings |= {"rl.train_encoder": True, "rl.batch_size": 7}
+    one = watch(tiny_config("hysum-pointer", settings), tmp_path / "one")
+    two = watch(tiny_config("hysum-pointer", settings | {"resources.learners": 2}), tmp_path / "two")
 
     assert shortened == [1, 2]
     for stage in STAGES:
@@ -304,13 +304,14 @@ def test_of_two_machines_that_start_together_on_s3_only_one_writes(s3, monkeypat
 
 def test_a_cache_whose_files_were_cut_short_is_made_again(pointer_run, tmp_path, monkeypatch, capsys):
     """The default preset caches its corpus alone."""
+    config = tiny_config("hysum-pointer", {"init_from": str(pointer_run)})
+    unbroken = watch(config, tmp_path / "unbroken")
     cache = shutil.copytree(os.environ["RL_SUMM_CACHE"], tmp_path / "cache")
     monkeypatch.setenv("RL_SUMM_CACHE", str(cache))
     for pattern in ("corpora/*/train.arrow", "word-vectors/*/sizes.json", "encodings/*/validation"):
         for path in cache.glob(pattern):
             os.truncate(path, path.stat().st_size // 2)
-    config = tiny_config("hysum-pointer", {"coherence_weight": 0.01, "init_from": str(pointer_run)})
-    assert_same_log(train(config, Folder.at(tmp_path / "run")), read_log(Folder.at(pointer_run)))
+    assert_same(watch(config, tmp_path / "run"), unbroken)
     assert capsys.readouterr().err.count("is damaged, so it is being made again") == 3
 
 

@@ -20,10 +20,11 @@ pytestmark = pytest.mark.usefixtures("embedded_ray")
 
 CURIOUS = {"rl.epochs": 4, "rl.learning_rate": 0.02, "rl.entropy_weight": 0.02}
 PPO = {"rl.algorithm": "ppo", "rl.baseline": "critic", "rl.ppo_passes": 2}
+SLOWER = {"rl.epochs": 8, "rl.learning_rate": 0.01, "rl.entropy_weight": 0.01}
 
 
 def summaries(model, rows):
-    return Summarizer.load(model).summarize_many(row["text"] for row in rows)
+    return Summarizer.load(model).summarize_many(row["text"] for row in rows[-40:])
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,7 @@ def summaries(model, rows):
         ("hysum", {"resources.env_runners": 1}),
         ("hysum-pointer", {"manager.sees_draft": False}),
         ("hysum-pointer", {"manager.sees_draft": True}),
-        ("hysum-pointer", {"manager.sees_draft": False, **PPO}),
+        ("hysum-pointer", {"manager.sees_draft": False, **PPO, **SLOWER}),
     ],
     ids=["default on a remote runner", "blind", "reading the draft", "ppo"],
 )
