@@ -205,7 +205,8 @@ def test_what_a_few_tickets_hold_stays_out_of_the_model(embedded_ray, save, tmp_
     train(load_config(preset, own), Folder.at(out := tmp_path / "run"))
     files = [out / "run.json", *(path for name in ("model", "pretrained") for path in (out / name).iterdir())]
     stored = b"".join(path.read_bytes() for path in files).lower()
-    assert b'"the"' in stored and not [secret for secret in secrets if secret.lower().encode() in stored]
+    assert (b'"the"' in stored) == (preset == "hysum-pointer")  # The default stores no words at all.
+    assert not [secret for secret in secrets if secret.lower().encode() in stored]
 
 
 @pytest.mark.parametrize("name", PRESETS)
