@@ -109,7 +109,8 @@ class _Comparison:
         *_, last = Config(), *(each.config for each in models.values())
         scorer = self._coherence.score if self._coherence else None
         terms = named_terms(rewards, reward_options, last, has_references, scorer)
-        self.rewards = RewardMeasures(for_collection(terms, rows, self._tokenizer), last.target_words, self._tokenizer)
+        terms, has_dependence = for_collection(terms, rows, self._tokenizer), "coherence" in rewards and not scorer
+        self.rewards = RewardMeasures(terms, last.target_words, self._tokenizer, has_dependence)
         self._tallies = {name: Tally() for name in self._kinds}
 
     def add(self, documents: Sequence[Document]) -> list[tuple[str, Output]]:

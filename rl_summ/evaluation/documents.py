@@ -7,12 +7,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from rl_summ.common.errors import InputError
 from rl_summ.data.passages import Passages
 from rl_summ.data.request import Request
 from rl_summ.inference.presenting import Picked, present
 from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.io.sources import Row
+from rl_summ.rewards.dependence import Needs, find_needs, unmet
 from rl_summ.text.layout import document
 from rl_summ.text.layout.splitting import summary_sentences
 from rl_summ.text.sentences import one_line
@@ -66,6 +69,15 @@ class Document:
                 counts.append((novel, len(starts)))
             self._novelty[sentence.text] = counts
         return self._novelty[sentence.text]
+
+    def unmet_needs(self, summary: Summary) -> float:
+        """The cost of the sentences that it takes without one that they need."""
+        starts = {sentence.start for sentence in summary.sentences}
+        return float(unmet(self._needs, np.array([each.start in starts for each in self.content.sentences])))
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return find_needs(self.sentences)
 
     @cached_property
     def _spaced_words(self) -> str:

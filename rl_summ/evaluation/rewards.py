@@ -16,7 +16,6 @@ _IN_PLACE_OF_ROUGE = ("coverage", "redundancy")
 _NEEDS = {
     "rouge": "summaries in the data",
     "worker": "summaries in the data, and a model that can rewrite",
-    "coherence": "a model with a coherence network",
 }
 
 
@@ -24,8 +23,12 @@ class RewardMeasures(NamedTuple):
     terms: list[Term]
     target_words: int
     tokenizer: RougeTokenizer
+    has_dependence: bool
+    """Whether `coherence` is asked for, and there is no network to judge it. It goes by the picks, not by a text."""
 
     def add_to(self, outputs: Sequence[Output]) -> None:
+        for output in outputs if self.has_dependence else ():
+            output.sums["reward/coherence"] = (-output.document.unmet_needs(output.summary), 1)
         if not self.terms:
             return
         candidates = []
@@ -63,7 +66,7 @@ def named_terms(
             rewards[word] = built_in[word]
         elif word in _NEEDS:
             raise InputError(f"--reward {word} needs {_NEEDS[word]}.")
-        else:
-            names = ", ".join([*_NEEDS, *REFERENCE_FREE])
+        elif word != "coherence":
+            names = ", ".join([*_NEEDS, "coherence", *REFERENCE_FREE])
             raise InputError(f"--reward takes NAME=FILE.py:FUNCTION or one of {names}, not {word!r}.")
     return [Term(name, 1, reward) for name, reward in rewards.items()]

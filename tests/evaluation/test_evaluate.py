@@ -152,11 +152,18 @@ def test_any_reward_can_be_reported(table, save, evaluated):
     assert systems["oracle"]["reward/rouge"] == pytest.approx(7 / 3) and "reward/coverage" not in systems["oracle"]
 
 
+def test_without_a_network_coherence_is_the_cost_of_unmet_needs(table, evaluated):
+    text = "# News\n\nAnn Lee opened a **shop**. Rain fell hard. She sells bread and cakes."
+    systems = evaluated(table((text, "She sells bread and cakes.")), reward=["coherence"])["systems"]
+    assert systems["oracle"]["reward/coherence"] < systems["lead-3"]["reward/coherence"] - 0.2
+    assert systems["lead-1"]["reward/coherence"] == 0
+
+
 def test_a_reward_gets_its_columns_and_options(save, evaluated):
     own = save(
         "own.py", "def has(summary, document, reference, word, query, pay): return pay * (word + query in summary)"
     )
-    rows = save("rows.csv", f"text,Word,asked\n{TEXT},Mark,ets\n{TEXT} Again.,Snow,ed")
+    rows = save("rows.csv", f"text,Word,asked\n{TEXT},Ra,in\n{TEXT} Again.,Snow,ed")
     options = {"reward": [f"has={own}:has"], "reward_option": ["has.pay=3"]}
     assert evaluated(rows, query_column="asked", **options)["systems"]["lead-3"]["reward/has"] == 3 / 2
     with pytest.raises(InputError, match="'has' needs the column 'query'.*'Word', 'asked'.*--query-column"):

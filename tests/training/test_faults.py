@@ -101,7 +101,7 @@ def test_two_learners_give_the_weights_of_one(embedded_ray, tmp_path, monkeypatc
 
     monkeypatch.setattr(algorithm, "deal", with_one_worker_row_at_first)
     # The pointer's preset has every stage. test_recovery.py does the same for the default.
-    settings = COMPARABLE | {"coherence_weight": 0.01, "worker.may_copy": True}
+    settings = COMPARABLE | {"coherence_weight": 0.01, "worker": {"may_copy": True, "break_even": 0.6}}
     settings |= {"rl.train_encoder": True, "rl.batch_size": 7}
     one = watch(tiny_config("hysum-pointer", settings), tmp_path / "one")
     two = watch(tiny_config("hysum-pointer", settings | {"resources.learners": 2}), tmp_path / "two")
@@ -202,6 +202,7 @@ def test_a_checkpoint_that_cannot_be_read_just_now_is_kept(config, stopped):
 def test_a_damaged_finished_stage_is_named(config, stopped):
     [stage] = (stopped / "stages").glob("manager-*")
     stage.write_bytes(b"")
+    shutil.rmtree(stopped / "pretrained")  # Or the run would go on from that.
     with pytest.raises(InputError, match=f"{stage.name} is damaged .* delete it to train that stage again"):
         train(config(), Folder.at(stopped))
 

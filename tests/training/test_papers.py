@@ -64,7 +64,12 @@ def test_a_row_of_the_papers_trains(shared, tmp_path, preset, words, agents, has
 @pytest.mark.parametrize("sentences, objective", [("sent", "summary"), ("aligned", "sentence")])
 def test_rl_changes_a_pointer_and_its_cutter_and_nothing_else(pointer_run, tmp_path, sentences, objective):
     rl = {"worker_sentences": sentences, "worker_objective": objective}
-    own = {"init_from": str(pointer_run), "coherence_weight": 0.01, "worker.may_copy": True, "rl": rl}
+    own = {
+        "init_from": str(pointer_run),
+        "coherence_weight": 0.01,
+        "worker": {"may_copy": True, "break_even": 0.6},
+        "rl": rl,
+    }
     changed = watch(tiny_config("hysum-pointer", own), tmp_path).changed()
     assert {"manager.scorer.markers", "manager.scorer.pick_score.weight", "worker.adjustment.weight"} <= changed
     assert not any(name.startswith(("manager.encoder", "coherence")) for name in changed)
