@@ -2,7 +2,7 @@
 
 python -m benchmarks.blind sentences PREDICTIONS.jsonl DIR        200 rewrites beside their sources
 python -m benchmarks.blind summaries PREDICTIONS.jsonl DIR DATA   two models' summaries of 50 articles
-python -m benchmarks.blind figures PREDICTIONS.jsonl DIR DATA [SPLIT]   100 rewrites with their source and its context
+python -m benchmarks.blind figures PREDICTIONS.jsonl DIR DATA [SPLIT]   200 rewrites with amounts, in their context
 
 Give the reader everything in DIR but key.json.
 """
@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from rl_summ.io.sources import open_source
+from rl_summ.rewriting.amounts import find_amounts
+from rl_summ.text.tokens import tokenize
 
 Prediction = dict[str, Any]
 
@@ -55,8 +57,8 @@ def _differ_at_one_length(first: Prediction, second: Prediction) -> bool:
 def figure_sheets(
     rows: list[Prediction], rng: random.Random, data: str, split: str = "validation"
 ) -> tuple[dict[str, list[str]], list[str]]:
-    """To judge whether each number keeps its quantity and period. The key names each rewrite's document."""
-    drawn = rng.sample([(id, each) for id, each in _rewrites(rows) if any(map(str.isdigit, each["text"]))], 100)
+    """To judge whether each amount keeps its quantity, period and standing. The key names the documents."""
+    drawn = rng.sample([(id, each) for id, each in _rewrites(rows) if find_amounts(tokenize(each["text"]))], 200)
     texts = {row.id: row.text for row in open_source(data).rows(split)}
     items = []
     for id, each in drawn:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 STYLE_FILE = "house_style.json"
 VERIFIER_FILE = "verifier.json"
-_METHOD = 1
+_METHOD = 2
 """Part of the cache key: raise it when the same corpus would teach something else."""
 _COUNTED_DOCUMENTS = 3000
 _REMEMBERED_DOCUMENTS = 2500
@@ -116,7 +116,8 @@ class Stylist:
             is_safe = support.bears_out(kept)
             text = restore(kept, sentence.text, sentence.document.text) if is_safe else sentence.text
             return Rewrite(text, min(scores, default=0))
-        text = (publish_text if isinstance(draft, str) else publish_words)(draft, sentence.text, sentence.document.text)
+        texts = sentence.text, sentence.document.text
+        text = publish_text(draft, *texts) if isinstance(draft, str) else publish_words(draft, *texts)
         if text == sentence.text:
             return Rewrite(text)
         score = min(

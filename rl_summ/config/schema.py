@@ -13,7 +13,7 @@ from pydantic import model_validator as validator
 
 from rl_summ.config.networks import Coherence, Manager, WordVectors
 from rl_summ.config.section import Section
-from rl_summ.config.workers import Worker
+from rl_summ.config.workers import WorkerSettings
 
 MAX_READ_SENTENCES = 1000
 ROUGE_MEASURES = ("mean", "rouge1", "rouge2", "rougeLsum")
@@ -241,7 +241,7 @@ class Config(Section):
     data: Data = Data()
     word_vectors: WordVectors = WordVectors()
     manager: Manager = Manager()
-    worker: Worker = Worker()
+    worker: WorkerSettings = WorkerSettings()
     coherence: Coherence = Coherence()
     coherence_training: CoherenceTraining = CoherenceTraining()
     manager_pretraining: ManagerPretraining = ManagerPretraining()

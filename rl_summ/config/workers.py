@@ -27,7 +27,7 @@ WORKERS = {
 }
 
 
-class Worker(Section):
+class WorkerSettings(Section):
     after_pretraining: ClassVar = (
         "break_even",
         "may_copy",
@@ -56,7 +56,7 @@ class Worker(Section):
     """Learn the words that the training summaries keep adding, and write those where the document supports them."""
     min_confidence: float = Field(default=0, ge=0, le=1)
     """A generated rewrite gives way to its source if the geometric mean of its tokens' probabilities is lower."""
-    min_verified: float = Field(default=0.35, gt=0, le=1)
+    min_verified: float = Field(default=0.5, gt=0, le=1)
     """The verifier's veto: a generated sentence that it scores lower is refused."""
     verifier_weight: float = Field(default=0.1, ge=0)
     """In RL, what the verifier's score of a sampled rewrite adds to the worker's reward."""

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rl_summ.config.workers import Worker
+from rl_summ.config.workers import WorkerSettings
 from rl_summ.data.batch import Rows, pad
 from rl_summ.data.example import Sentence
 from rl_summ.rewriting.cuts import apply_cuts, combine
 from rl_summ.rewriting.safe_cuts import find_safe_cuts
 
 
-def offers(sentences: Sequence[Sentence], settings: Worker) -> list[list[int]]:
+def offers(sentences: Sequence[Sentence], settings: WorkerSettings) -> list[list[int]]:
     """Each sentence's sets of deleted tokens. Without `may_copy`, the empty set only where there is no other."""
     found = find_safe_cuts([sentence.words for sentence in sentences])
     choices = [combine(s.words, cuts if len(s.words) == len(s.tokens) else []) for s, cuts in zip(sentences, found)]

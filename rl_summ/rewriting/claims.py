@@ -39,20 +39,24 @@ def claims(statement: Words, support: Support) -> list[list[str]]:
         end = max((support.source.index(word) + 1 for word in said.intersection(support.source)), default=0)
         ours = Amount("", "", "", len(statement), len(statement))
         return [_Claim(statement, support, [ours], 0, Amount("", "", "", end, end)).features()]
-    # A number from beyond the part of an endless sentence that is read.
-    if not all(any(map(ours.repeats, support.amounts)) for ours in amounts):
-        return [[f"{FAULT}an unread amount"]]
-    return [
-        min(
-            (
-                _Claim(statement, support, amounts, place, each).features()
-                for each in support.amounts
-                if ours.repeats(each)
-            ),
-            key=lambda features: [sum(each.startswith(mark) for each in features) for mark in (FAULT, DOUBT)],
+    found = []
+    for place, ours in enumerate(amounts):
+        numbers = _numbers_at(ours, find_amounts(statement))
+        given = (
+            each for each in support.amounts if ours.repeats(each) and numbers <= _numbers_at(each, support.amounts)
         )
-        for place, ours in enumerate(amounts)
-    ]
+        readings = [_Claim(statement, support, amounts, place, each).features() for each in given]
+        found.append(min(readings, key=_objections, default=[f"{FAULT}an amount from beyond what is read"]))
+    return found
+
+
+def _numbers_at(amount: Amount, amounts: list[Amount]) -> set[str]:
+    """Both of a range's."""
+    return {each.number for each in amounts if each.start == amount.start}
+
+
+def _objections(features: list[str]) -> list[int]:
+    return [sum(each.startswith(mark) for each in features) for mark in (FAULT, DOUBT)]
 
 
 class _Claim:
@@ -89,7 +93,8 @@ class _Claim:
 
     def _said(self) -> Iterator[str]:
         """Where the source has each word of the claim."""
-        zones = {"before": self.lead, "after": self.tail, "opening": self.opening, "shared": self.shared}
+        tail = list(takewhile(lambda word: word not in COMPARING_WORDS or word in self.words, self.tail))
+        zones = {"before": self.lead, "after": tail, "opening": self.opening, "shared": self.shared}
         held = {zone: {*map(support_key, own), *map(support_key, self.style.cued(own))} for zone, own in zones.items()}
         for word in filter(self._is_content, [*self.label, *self.after]):
             key = support_key(word)
@@ -97,7 +102,7 @@ class _Claim:
             how = "says" if key in self.support.keys else "adds"
             yield from (f"{how} from {zone}", f"{how} {key} from {zone}", f"says {key} of {self.kind}")
             if zone == "elsewhere":
-                yield f"{DOUBT}words of another amount"
+                yield f"{FAULT}words of another amount"
             if how == "adds":
                 yield from (f"adds {key} to {support_key(other)}" for other in self.names if other != word)
 
@@ -162,6 +167,12 @@ class _Claim:
             is_a_period = not self.style.meanings.keys().isdisjoint(self.style.cued([left, right])) if is_cut else False
             if is_cut and not is_a_period and left not in self.style.optional:
                 yield f"{FAULT}half of a compound"
+        deed = self.lead[-1:] if not any(map(self._is_said, filter(self._is_content, self.lead))) else []
+        measured = self.tail[1:_TAIL_WORDS] if self.tail[:1] in (["of"], ["in"]) else []
+        if any(
+            self._is_content(word) and not (self._is_said(word) or self._may_go(word)) for word in (*deed, *measured)
+        ):
+            yield f"{FAULT}loses what the amount is"
         if self.after and self.after[-1] in self.tail:
             following = [*self.source, "."][self.source.index(self.after[-1], self.theirs.end) + 1]
             if self._is_content(following) and not self._may_go(following):
@@ -209,6 +220,7 @@ class _Claim:
             "a start as a level": starts and "from" not in self.label,
             "a comparison as a level": not COMPARING_WORDS.intersection(recent).issubset(self.words)
             or (contrasts(self.support.plain[: self.theirs.start]) and not contrasts(self.words)),
+            "a sign of its own": self.label[-1:] == ["-"] and last != "-",
             "paired lists": is_listed and "respectively" in self.source,
         }
         yield from (FAULT + name for name, holds in faults.items() if holds and self.theirs.number)

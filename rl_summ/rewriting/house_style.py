@@ -77,7 +77,7 @@ class HouseStyle:
 def learn_house_style(pairs: Sequence[Pair]) -> HouseStyle:
     """It keeps no word or phrase that only a few documents have, as models get shared."""
     phrases = [_phrases(pair.document[pair.source]) for pair in pairs]
-    by_document = defaultdict(set)
+    by_document: dict[int, set[str]] = defaultdict(set)
     for pair, own in zip(pairs, phrases):
         by_document[id(pair.document)].update(own, pair.target)
     counts = Counter(phrase for own in by_document.values() for phrase in own)

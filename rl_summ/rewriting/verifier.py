@@ -25,6 +25,8 @@ _BIAS = "claim"
 _ODD_JOIN = "a join that few documents have"
 _FIRST_BIAS = 3.0
 _FIRST_DOUBT = -6.0
+_CAUTION = 1.5
+"""Taken from each doubt's fitted weight: summaries leave out more than a reader of their figures would accept."""
 _PULL = 3.0
 """Of the weights towards their first values."""
 
@@ -105,4 +107,5 @@ def learn_verifier(documents: Sequence[Sequence[Judged]]) -> Verifier:
         return loss, matrix.T @ slopes + _PULL * (weights - first)
 
     fitted = optimize.minimize(loss_and_gradient, first, jac=True, method="L-BFGS-B", options={"maxiter": 300}).x
+    fitted -= _CAUTION * (first < 0)
     return Verifier(dict(zip(names, fitted.round(3).tolist())))

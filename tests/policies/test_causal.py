@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 import torch
-from rewriting import TEXT, example_of, explore, fit, sentences_of, vocabulary_of
 from tiny_models import tiny_causal, tiny_seq2seq
+from worker_documents import TEXT, example_of, explore, fit, sentences_of, vocabulary_of
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Config

@@ -3,8 +3,9 @@ import json
 import numpy as np
 import pytest
 import torch
-from rewriting import REPORT_WORDS, example_of, explore, farm_report, fit, vocabulary_of
-from tiny_models import tiny_seq2seq
+from safetensors.numpy import load_file
+from tiny_models import tiny_causal, tiny_seq2seq
+from worker_documents import REPORT_WORDS, example_of, explore, farm_report, fit, vocabulary_of
 
 from rl_summ import Summarizer
 from rl_summ.config.loading import load_config
@@ -61,7 +62,7 @@ def test_the_wrong_sentence_of_a_draft_goes_and_the_right_one_stays():
     text = "Welcome to the second season. We sold pears of 4 tons and we sold apples of 7 tons."
     sentence = example_of(text, VOCABULARY).sentence(1)
     rewrite = build().stylist.publish("S2 pears sales 7 tons. S2 pears sales 4 tons.", sentence)
-    assert rewrite.text == "S2 pears sales 4 tons." and 0 < rewrite.verified < 0.5
+    assert rewrite.text == "S2 pears sales 4 tons." and rewrite.verified == 0
 
 
 def test_without_a_house_style_a_figure_still_keeps_its_quantity():
@@ -136,11 +137,28 @@ def test_the_seq2seq_worker_reads_the_context_skips_blanks_and_has_the_same_guar
     assert published == ["The council will open.", first.text]
 
 
+def trained(folder, reports, settings):
+    data = folder / "reports.jsonl"
+    data.write_text("".join(json.dumps({"text": text, "summary": summary}) + "\n" for text, summary in reports))
+    short = {"manager_pretraining.epochs": 1, "rl.epochs": 0.2, "rl.min_updates": 0, "rl.keep": "last"}
+    settings = {"data.source": str(data), "resources.env_runners": 0, **short, **settings}
+    train(load_config("hysum-generate", settings), Folder.at(str(folder / "run")))
+    return folder / "run"
+
+
 def test_the_preset_trains_a_model_that_writes_in_the_style(embedded_ray, tmp_path):
-    data = tmp_path / "reports.jsonl"
-    data.write_text("".join(json.dumps({"text": text, "summary": summary}) + "\n" for text, summary in REPORTS))
-    short = {"worker_pretraining.epochs": 4, "manager_pretraining.epochs": 1, "rl.epochs": 0.2, "rl.min_updates": 0}
-    settings = {"data.source": str(data), "resources.env_runners": 0, "manager.actions": "rewrite", **short}
-    train(load_config("hysum-generate", settings), Folder.at(str(tmp_path / "run")))
+    run = trained(tmp_path, REPORTS, {"worker_pretraining.epochs": 4, "manager.actions": "rewrite"})
     text = REPORTS[0][0].replace("first", "third").replace("second", "third")
-    assert Summarizer.load(tmp_path / "run").summarize(text).text.startswith("S3 ")
+    assert Summarizer.load(run).summarize(text).text.startswith("S3 ")
+    assert json.loads((run / "model" / "verifier.json").read_text())["weights"]
+    before, after = (load_file(run / name / "weights.safetensors") for name in ("pretrained", "model"))
+    assert not np.array_equal(before["worker.gate.weight"], after["worker.gate.weight"])
+
+
+def test_a_causal_worker_with_lora_is_stored_as_its_adapter(embedded_ray, tmp_path):
+    worker = {"kind": "causal", "transformer": tiny_causal(tmp_path / "base"), "lora_rank": 2, "max_tokens": 6}
+    run = trained(tmp_path, REPORTS[:30], {"worker": worker, "worker_pretraining.epochs": 1, "rl.batch_size": 2})
+    weights = load_file(run / "model" / "weights.safetensors")
+    own = [name for name in weights if name.startswith("worker.")]
+    assert all(".lora_" in name for name in own) and any(weights[name].any() for name in own if ".lora_B" in name)
+    assert Summarizer.load(run).summarize(REPORTS[0][0]).sentences

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from rewriting import TEXT, example_of, explore, fit, sentences_of, vocabulary_of
+from worker_documents import TEXT, example_of, explore, fit, sentences_of, vocabulary_of
 
 from rl_summ.config.schema import Config
 from rl_summ.data.batch import join

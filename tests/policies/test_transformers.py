@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from rewriting import TEXT, example_of, explore, fit, sentences_of, vocabulary_of
 from safetensors.torch import load_file, save_file
 from tiny_models import tiny_encoder, tiny_of_kind, tiny_seq2seq
+from worker_documents import TEXT, example_of, explore, fit, sentences_of, vocabulary_of
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Config
