@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 UNTICKED, TICKED = "☐", "☒☑"
 _SUPERSCRIPTS = str.maketrans("0123456789-−–+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 class Extracted(NamedTuple):
@@ -20,6 +21,11 @@ def raised(text: str) -> str:
     if re.fullmatch(r"[\d,–−+\s-]+", text):
         return text.translate(_SUPERSCRIPTS)
     return f"^{text}" if re.match(r"[-−]?[^\W_]", text) and text.strip() not in ("st", "nd", "rd", "th", "TM") else text
+
+
+def lowered(text: str, before: str) -> str:
+    """CO2 is clear, but 101₂ is not 1012."""
+    return text.translate(_SUBSCRIPTS) if before[-1:].isdigit() else text
 
 
 def as_row(cells: Iterable[str]) -> str:

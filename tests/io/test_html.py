@@ -74,6 +74,11 @@ def test_a_table_holds_what_is_seen_in_it():
         ("@media (max-width: 600px) { .a { display: none } }", "class=a", True),
         ("@import 'a.css'; @layer b { @media only screen { .a { display: none } } }", "class=a", False),
         (".a { display: none } @media screen and (min-width:48em) { .a { display: block } }", "class=a", True),
+        (".a { position: absolute; top: -9999px }", "class=a", False),
+        (".a { position: absolute; clip: rect(1px, 1px, 1px, 1px) }", "class=a", False),
+        (".a { display: none; &:hover { color: red } }", "class=a", False),
+        ("body { color: red; .a { display: none } }", "class=a", False),
+        ("ul { .a { display: none } }", "class=a", True),
         ("body { display: none; visibility: hidden }", "", True),
     ],
 )
@@ -124,3 +129,60 @@ def test_all_of_the_content_is_read_and_not_its_frame(body):
 def test_a_charset_label_means_what_it_does_to_a_browser(save, head, text, codec):
     [found] = read_documents([save("a.html", f"{head}<p>{text}".encode(codec))])
     assert found.text == text + "\n"
+
+
+@pytest.mark.parametrize(
+    "control, is_seen",
+    [
+        ("<button>Can I moor here?</button>", True),
+        ("<h3><button>Can I moor here?</button></h3>", True),
+        ("<button class=accordion>Mooring</button>", True),
+        ("<button data-bs-target='#a'>Mooring</button><hr>", True),
+        ("<button>Order</button>", False),
+    ],
+)
+def test_what_a_click_unfolds_is_read(control, is_seen):
+    assert sentences(f"<main>{control}<div id=a hidden><p>{SECOND}</div></main>") == [SECOND] * is_seen
+
+
+TEXT = f"<p>{FIRST}</p>" * 3
+COMMENT = f"<div class=comment><div class=comment-text><p>{OTHER}</div></div>"
+TEASER = f"<article><h2><a href=/b>More</a></h2><p>{OTHER}</article>"
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        f"<div id=comments><h2>Replies</h2>{COMMENT * 40}</div>",
+        COMMENT * 3,
+        f"<section>{TEASER * 3}</section>",
+        f"<aside class=related-box><p>{OTHER}</aside>",
+        f"<div class=newsletter><p>{OTHER}</p><form><input type=email></form></div>",
+        f"<div id=cookie-notice><p>{OTHER}</p><button>Accept</button></div>",
+        f"<div class=ad-slot><p>{OTHER}</div><div id=sidebar><h2>About</h2><p>{OTHER}</div>",
+    ],
+    ids=range(7),
+)
+@pytest.mark.parametrize("page", ["<article><h1>A</h1>{}{}<p>{}</article>", "<div><h2>A</h2>{}</div>{}<p>{}"])
+def test_what_a_site_adds_to_a_text_is_left_out(page, extra):
+    assert sentences("<html>" + page.format(TEXT, extra, SECOND)) == [FIRST] * 3 + [SECOND]
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "<section id=comments><h2>Comments</h2><p>{}</p><pre><span class=hljs-comment>#</span></pre></section>",
+        "<section id=use><h2>Use</h2></section><section id=cookies><h2>B</h2><p>{}</p><button>Off</button></section>",
+        "<div class='css-1ad3 elementor-widget share-price'><p>{}</div>",
+        "<aside class=note><p>{}</aside>",
+        "<article><h2>B</h2><p>{}</article>",
+    ],
+)
+def test_a_part_of_the_text_is_not_taken_for_an_extra(part):
+    page = f"<main><article><h1>A</h1>{TEXT}</article>" if part.startswith("<article") else f"<main><h1>A</h1>{TEXT}"
+    assert sentences(page + part.format(SECOND)) == [FIRST] * 3 + [SECOND]
+
+
+@pytest.mark.parametrize("entry", [COMMENT, TEASER])
+def test_a_forum_or_an_index_is_read_whole(entry):
+    assert sentences(f"<main><h1>A</h1>{entry * 20}</main>") == [OTHER] * 20

@@ -9,6 +9,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_HTML_CHARS
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File, check_length, naming
+from rl_summ.io.readers.html_extras import HEADINGS, drop_extras, prose
 from rl_summ.io.readers.html_markdown import as_markdown
 from rl_summ.io.readers.html_styles import keep_what_is_seen
 from rl_summ.io.readers.text import decoded
@@ -22,8 +23,9 @@ _SELF_CLOSED = re.compile(r"<(?!br)(\w++)([^<>]*)/>")
 _END_TAG = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _WHOLE_PAGE = re.compile(r"<(?:html|body|head|main|article|!doctype)\b", re.IGNORECASE)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_FRAME = """nav, footer:not(:is(article, main, section, blockquote) *), body > aside,
+    [role=navigation], [role=banner], [role=contentinfo], [role=search]"""
 _SET_APART = "aside, header, [class], [id], [role]"
-_HEADINGS = "h1, h2, h3, h4, h5, h6"
 _LEAST_IF_MARKED, _LEAST_IF_GUESSED = 0.15, 0.7  # With less of the page's prose, the whole body is read instead.
 
 
@@ -43,7 +45,10 @@ def read_html(file: File) -> Extracted:
 
 def parse_html(source: str, *, is_all_content: bool = False) -> Extracted:
     body = _visible_body(check_length(source, MAX_HTML_CHARS, "A document", "HTML"))
+    if not is_all_content:
+        body.remove(_FRAME)
     if not is_all_content and _WHOLE_PAGE.search(source):
+        drop_extras(body)
         _drop_frame(body)
     return Extracted(as_markdown(body), is_markdown=True)
 
@@ -68,7 +73,7 @@ def _drop_frame(body: Element) -> None:
     container, order = _container(body), [body, *body.select("*")]
     first = order.index(container)
     last = first + len(container.select("*"))
-    titles = [at for at, element in enumerate(order[: last + 1]) if element.tag == "h1" and _prose(element)]
+    titles = [at for at, element in enumerate(order[: last + 1]) if element.tag == "h1" and prose(element)]
     if titles and (container == body or titles[-1] < first):
         title = titles[0] if container == body else titles[-1]
         is_early = 3 * len(body.text.partition(order[title].text)[0].strip()) < len(body.text)
@@ -90,17 +95,13 @@ def _container(body: Element) -> Element:
     while part not in (body, body.parent):
         parent, shape = cast("Element", part.parent), _shape(part)
         others = (other for other in parent.select(":scope > *") if other.tag == part.tag and other != part)
-        if shape and shape in map(_shape, others):
+        if shape and any(other.tag == "article" or _shape(other) == shape for other in others):
             container = parent
         part = parent
-    return container if _prose(container) > _prose(body) * (_LEAST_IF_MARKED if marked else _LEAST_IF_GUESSED) else body
+    return container if prose(container) > prose(body) * (_LEAST_IF_MARKED if marked else _LEAST_IF_GUESSED) else body
 
 
 def _shape(element: Element) -> str | None:
     """What the parts of one text have in common, such as the rank of their headings."""
-    sign = None if element.tag == "section" else element.select_one(_HEADINGS) or element.select_one("article")
+    sign = None if element.tag == "section" else element.select_one(HEADINGS) or element.select_one("article")
     return sign.tag if sign else element.tag if element.tag in ("section", "article") else None
-
-
-def _prose(element: Element) -> int:
-    return len("".join(element.text.split())) - sum(len("".join(a.text.split())) for a in element.select("a[href]"))

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from rl_summ.io.extracted import raised
+from rl_summ.io.extracted import lowered, raised
 from rl_summ.text.markup import escaped
 from rl_summ.text.sentences import one_line
 
 if TYPE_CHECKING:
     from turbohtml import Element
 
-_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _FORMULAS = {"mfrac": "({})/({})", "msub": "{}_{}", "msubsup": "{}_{}^{}", "mroot": "({})^(1/{})"}
 _ALIKE = {"summary": "h4", "dt": "h4", "legend": "h4", "dd": "div", "fieldset": "div", "textarea": "div"}
 _ALIKE |= dict.fromkeys(("kbd", "tt", "samp"), "code")
@@ -60,8 +59,7 @@ def _spelt_out(element: Element) -> str:
         link = element.select_one("a[href*='#']") or element.closest("a[href*='#']")
         return "" if link and one_line(link.text).strip("[]") in text else raised(text)  # A footnote's mark goes.
     if tag == "sub":
-        before = element.previous_sibling
-        return text.translate(_LOWERED) if before and before.text[-1:].isdigit() else text
+        return lowered(text, before.text if (before := element.previous_sibling) else "")
     if element.matches("input:is([type=checkbox], [type=radio])"):
         return "☒ " if element.checked else "☐ "
     if tag in ("input", "select"):

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from turbohtml import Document, Element
+    from turbohtml import Document, Element, Node
     from turbohtml.cssom import ComputedStyle
 
 _NOT_CONTENT = """script, style, title, template, noscript, noembed, noframes, iframe, video, audio, svg, datalist,
-    del, s, strike, rt, rp, annotation, annotation-xml, dialog:not([open]), nav,
-    footer:not(:is(article, main, section, blockquote) *), body > aside,
-    [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog], [role=doc-noteref],
-    .headerlink, .sr-only, .visually-hidden, .mw-editsection, .gmail_signature, .moz-signature, .byline"""
+    canvas, del, s, strike, rt, rp, annotation, annotation-xml, dialog:not([open]), [role=dialog], [role=doc-noteref],
+    .headerlink, .sr-only, .visually-hidden, .screen-reader-text, .mw-editsection, .gmail_signature, .moz-signature,
+    .byline"""
+_TOGGLE = "button, label, [role=button], [aria-expanded], [onclick]"
+_TARGETS = ("aria-controls", "data-bs-target", "data-target", "popovertarget")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|$)|<!--|-->", re.DOTALL)
 _BRACE = re.compile(r"([^{}]*+)([{}]|$)")
-_MATTERS = re.compile(r"display|visibility|opacity|font-size|height|overflow|left|indent|decoration|vertical-align")
+_MATTERS = re.compile(r"display|visibility|opacity|font-size|height|overflow|position|left|top|indent|outline|align")
+_SHRUNK = re.compile(r"(?<![\w-])(?:clip\s*:\s*rect\((?:[01](?:px)?[, ]*){4}\)|clip-path\s*:\s*inset\((?:50|100)%\))")
 # turbohtml's cascade has no text-decoration, so the value travels in a property that is otherwise of no use here.
 _DECORATION, _CARRIER = re.compile(r"text-decoration(?:-line)?(?=\s*:)", re.IGNORECASE), "outline-style"
 _WIDTH = re.compile(r"\(\s*(min|max)-(?:device-)?width\s*:\s*(\d+)[.\d]*(px|r?em)\s*\)")
@@ -38,7 +41,7 @@ def keep_what_is_seen(page: Document, body: Element) -> None:
         element.attrs["style"] = _declarations(element.attr("style") or "")
     for outer in (body, body.parent):  # Pages hide themselves until their scripts have run.
         outer.attrs["style"] = "visibility: visible !important; font-size: medium !important"  # type: ignore[union-attr]
-    folded = {name for each in body.select("[aria-controls]") for name in str(each.attr("aria-controls")).split()}
+    folded = _folded(body)
     styled = body.select("*" if sheets else "[style], [style] *, [hidden]")
     # Changing the tree makes the cascade start again, so every element is judged before any is changed.
     for element, look in [(element, _look(element, computed_style(element), folded)) for element in styled]:
@@ -52,7 +55,24 @@ def keep_what_is_seen(page: Document, body: Element) -> None:
     body.remove(_NOT_CONTENT)
 
 
-def _look(element: Element, style: ComputedStyle, folded: set[str]) -> str:
+def first_element(nodes: Iterable[Node]) -> Element | None:
+    from turbohtml import Element
+
+    return next((node for node in nodes if isinstance(node, Element)), None)
+
+
+def _folded(body: Element) -> set[Element]:
+    """What a control names as its target, and what follows a question that can be clicked."""
+    targets = (str(each.attr(key)) for key in _TARGETS for each in body.select(f"[{key}]"))
+    names = {name.lstrip("#") for target in targets for name in target.split()}
+    folded = {each for each in body.select("[id]") if each.attr("id") in names} if names else set()
+    for each in body.select(f":is({_TOGGLE}, :is(h2, h3, h4, dt):has(> :is({_TOGGLE}))) + *"):
+        if (toggle := first_element(each.previous_siblings)) and re.search("[?？]", toggle.text):
+            folded.add(each)
+    return folded | set(body.select(":is(button.accordion, button.collapsible, [aria-expanded]) + *"))
+
+
+def _look(element: Element, style: ComputedStyle, folded: set[Element]) -> str:
     """Gone, blank, or the element that it is made to look like."""
     display = style["display"].lower()
     is_clipped = style["overflow-y"] == "hidden" and any(_NIL.fullmatch(style[key]) for key in ("height", "max-height"))
@@ -61,9 +81,9 @@ def _look(element: Element, style: ComputedStyle, folded: set[str]) -> str:
         or (element.attr("hidden") not in (None, "until-found") and display == "inline")
         or is_clipped
         or _NIL.fullmatch(style["opacity"])
-        or (style["position"] != "static" and _OFF_SCREEN.match(style["left"]))
+        or (style["position"] != "static" and any(_OFF_SCREEN.match(style[side]) for side in ("left", "top")))
     )
-    if (is_hidden and element.attr("id") not in folded) or "line-through" in style[_CARRIER]:
+    if (is_hidden and element not in folded) or "line-through" in style[_CARRIER]:
         return "gone"
     is_shifted = _OFF_SCREEN.match(style["text-indent"])
     if style["visibility"].lower() in ("hidden", "collapse") or _NIL.fullmatch(style["font-size"]) or is_shifted:
@@ -73,19 +93,31 @@ def _look(element: Element, style: ComputedStyle, folded: set[str]) -> str:
 
 def _screen_rules(sheet: str) -> str:
     """Those that can hide text on a desktop's screen, out of their at-rules, which the cascade would pass over."""
-    rules, opened = [], []
+    rules, opened = [], list[str]()
     for text, brace in _BRACE.findall(_COMMENT.sub("", sheet)):
-        if brace == "{":
-            opened.append(text.rpartition(";")[2].strip())
-        elif opened:
-            selector = opened.pop()
-            if _MATTERS.search(text.lower()) and len(opened) < 10 and all(map(_applies, opened)):
-                rules.append(f"{selector} {{{_declarations(text)}}}")
+        text, _, inner = text.rpartition(";") if brace == "{" else (text, "", "")
+        if len(opened) < 10 and _MATTERS.search(text := _declarations(text)) and (selector := _selector(opened)):
+            rules.append(f"{selector} {{{text}}}")
+        opened[len(opened) - (brace != "{") :] = [inner.strip()] * (brace == "{")
     return "\n".join(rules)
 
 
+def _selector(nested: list[str]) -> str:
+    """Of the innermost rule. Empty if an at-rule around it does not apply."""
+    selector = ""
+    for each in nested:
+        if each.startswith("@"):
+            if not _applies(each):
+                return ""
+        elif selector:
+            selector = (each if "&" in each else f"& {each}").replace("&", f":is({selector})", 1)
+        else:
+            selector = each
+    return selector
+
+
 def _declarations(text: str) -> str:
-    text = _DECORATION.sub(_CARRIER, text.lower().replace("outline", "ignored"))
+    text = _DECORATION.sub(_CARRIER, _SHRUNK.sub("visibility: hidden", text.lower()).replace("outline", "ignored"))
     return text.replace("opacity", "ignored") if "transition" in text or "animation" in text else text
 
 
