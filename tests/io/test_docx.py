@@ -51,6 +51,8 @@ NOT_SHOWN = [
     *(run(" never ", f"<w:{tag}/>") for tag in ("vanish", "strike", "dstrike")),
     run(" never ", '<w:rStyle w:val="Aside"/>'),
     run(" never ", '<w:color w:val="FFFFFF"/>'),
+    run(" never ", '<w:highlight w:val="black"/>'),
+    run(" never ", '<w:color w:val="C0C0C0"/><w:shd w:fill="c0c0c0"/>'),
     f"<w:moveFrom>{run(' never ')}</w:moveFrom>",
     "<w:del><w:r><w:delText> never </w:delText></w:r></w:del>",
 ]
@@ -90,6 +92,11 @@ def math(tag, *parts):
         (run("5 ") + '<w:r><w:sym w:font="Symbol" w:char="F06D"/></w:r>' + run("g"), "5 μg"),
         (run("5") + "<w:r><w:noBreakHyphen/></w:r>" + run("9"), "5-9"),
         ("<w:r><w:object/></w:r>", "[…]"),
+        ("<w:r><w:pict><w:imagedata/></w:pict></w:r>", "[…]"),
+        (mark("begin") + "<w:r><w:instrText>EQ \\f(1,2)</w:instrText></w:r>" + mark("end"), "[…]"),
+        (f"<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:sdtContent>{run('Click')}</w:sdtContent></w:sdt>", "[…]"),
+        (run("10") + run("5", '<w:position w:val="8"/>'), "10⁵"),
+        (run("101") + run("2", '<w:vertAlign w:val="subscript"/>'), "101₂"),
     ],
 )
 def test_what_is_not_plain_text_leaves_no_gap(inside, shown):
@@ -120,6 +127,15 @@ def test_a_cell_comes_with_the_label_that_reverses_it():
         ("Fact:", REMEDY),
         ("Rejected:", REMEDY),
     ]
+
+
+def test_a_tables_style_and_the_default_style_hide_text(monkeypatch):
+    styled = table([CAUSE]).replace("<w:tbl>", '<w:tbl><w:tblPr><w:tblStyle w:val="Aside"/></w:tblPr>')
+    assert read_sentences("a.docx", docx(styled + paragraph(REMEDY))) == [REMEDY]
+    monkeypatch.setitem(
+        globals(), "STYLES", STYLES.replace('Id="Draft"', 'Id="Draft" w:type="paragraph" w:default="1"')
+    )
+    assert read_sentences("a.docx", docx(paragraph(CAUSE, run(REMEDY, '<w:vanish w:val="0"/>')))) == [REMEDY]
 
 
 def test_a_paragraph_whose_mark_is_deleted_runs_on():

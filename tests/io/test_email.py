@@ -47,13 +47,14 @@ NOTES = part("text/plain", "Three.", "Content-Disposition: attachment; filename=
         (multipart("alternative", ONE, part("text/html", "<img>"), part("text/calendar", "BEGIN")), "One.", ""),
         (multipart("related", TWO, part("image/png", "AAAA", "Content-ID: <logo>")), "Two.", ""),
         (multipart("mixed", ONE, part("message/rfc822", TWO)), "One. ---------- Forwarded message ---------- Two.", ""),
+        (part("text/html", "<aside>One.</aside><footer>Two.</footer>"), "One. Two.", ""),
         (multipart("signed", ONE, part("application/pkcs7-signature", "AAAA")), "One.", ""),
         (smime(multipart("mixed", ONE, NOTES)), "One.", "notes.txt"),
         (multipart("mixed", ONE, smime("%PDF-1.4", "bill.pdf.p7m")), "One.", "bill.pdf.p7m"),
         (multipart("mixed", ONE, part("application/pkcs7-mime; name=smime.p7m", "AAAA")), "One.", "smime.p7m"),
         (part("text/plain; format=flowed; delsp=yes", "Un \nsafe: \n> No  \n> more."), "Unsafe: > No more.", ""),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_every_part_is_read_or_named(read, capsys, message, text, unread):
     assert read(message) == text
@@ -66,6 +67,10 @@ def test_every_part_is_read_or_named(read, capsys, message, text, unread):
         ("iso-8859-8-i", b"\xf9\xec\xe5\xed", "שלום"),
         ("ISO-2022-JP", b"\x1b$B-!2q\x1b(B", "①会"),
         ("ks_c_5601-1987", "똠방".encode("cp949"), "똠방"),
+        ("us-ascii", "café".encode(), "café"),
+        ("us-ascii", b"caf\xe9", "café"),
+        ("cp932", "①会".encode("cp932"), "①会"),
+        ("iso-2022-kr", "도서관".encode("iso2022_kr"), "도서관"),
         ("iso-8859-1", b"\x805", "€5"),
     ],
 )

@@ -149,3 +149,32 @@ def test_the_numbers_of_a_tables_rows_are_no_line_numbers():
     assert (
         "| 3 | spare parts for the old pump |" in next(read_file(File("a.pdf", "", "a.pdf", content=drawn(draw)))).text
     )
+
+
+@pytest.mark.parametrize("how", ["one path", "slanted", "black highlight"])
+def test_other_ways_to_strike_text(how):
+    def draw(canvas):
+        canvas.drawString(72, 700, CAUSE)
+        path = canvas.beginPath()
+        for base in (660, 640):
+            if how == "black highlight":
+                canvas.rect(70, base - 3, 200, 13, fill=1)
+            path.moveTo(72, base + 2)
+            path.lineTo(272, base + (5 if how == "slanted" else 2))
+            canvas.drawString(72, base, "The informer is the night porter.")
+        if how != "black highlight":
+            canvas.drawPath(path)
+
+    assert read_sentences("a.pdf", drawn(draw)) == [CAUSE]
+
+
+def test_chinese_lines_are_joined_without_a_space():
+    from reportlab.pdfbase import cidfonts, pdfmetrics
+
+    def draw(canvas):
+        pdfmetrics.registerFont(cidfonts.UnicodeCIDFont("STSong-Light"))
+        canvas.setFont("STSong-Light", 11)
+        for at, line in enumerate(["董事会同意明年春天重", "建港口的围墙。工程需", "要五个月。"]):
+            canvas.drawString(72, 700 - 14 * at, line)
+
+    assert read_sentences("a.pdf", drawn(draw)) == ["董事会同意明年春天重建港口的围墙。", "工程需要五个月。"]

@@ -139,3 +139,11 @@ def test_passages_that_are_no_json_list():
     plain, python = read("a.csv", as_csv([["passages"], [f"[1] {CAUSE}"], [str([CAUSE])]]))
     assert (plain.text, plain.passages) == (f"[1] {CAUSE}", ())
     assert "row 3: the text is not a JSON list" in str(python.problem)
+
+
+def test_a_cell_that_its_number_format_blanks_is_not_read():
+    sheet = (workbook := openpyxl.Workbook()).active
+    for row in (["id", "text"], [1, CAUSE], [2, REMEDY]):
+        sheet.append(row)
+    sheet["B2"].number_format = ";;;"
+    assert [each.text for each in read("a.xlsx", made.saved(workbook.save))] == ["", REMEDY]

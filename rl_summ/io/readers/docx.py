@@ -9,7 +9,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from rl_summ.io.bounded import earn
-from rl_summ.io.extracted import TICKED, UNTICKED, Extracted, as_row, raised
+from rl_summ.io.extracted import TICKED, UNTICKED, Extracted, as_row, lowered, raised
 from rl_summ.io.files import File
 from rl_summ.io.readers.office import Package, is_on, open_package, value
 from rl_summ.io.watch import warn
@@ -23,6 +23,8 @@ _NOT_SHOWN = ("vanish", "strike", "dstrike")
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNREAD = {"object": "embedded objects", "altChunk": "embedded documents", "relIds": "diagrams", "chart": "charts"}
 _GAP = "\ufffc"
+_DRAWN_FIELD = re.compile(r"\s*(?:EQ|SYMBOL)\b", re.IGNORECASE)  # Word stores no result for these.
+_LIFTED = re.compile(r"[4-9]|[1-9]\d")  # In half points.
 _MATH = {"num": "{}/", "den": "{}", "sup": "^{}", "sub": "_{}", "lim": "_{}", "deg": "[{}]", "rad": "√{}"}
 _MATH_SIGNS = {"nary": "∫", "acc": "\u0302", "bar": "¯"}
 # These fonts draw other characters than their codes say.
@@ -69,6 +71,9 @@ class _Reader:
         self.cited: set[tuple[str, str]] = set()
         self.unread: set[str] = set()
         self._styles = {value(style, "styleId"): style for style in package.linked("styles").iter("style")}
+        defaults = (key for key, style in self._styles.items() if value(style, "default") in ("1", "true"))
+        self._default = next((key for key in defaults if value(self._styles[key], "type") == "paragraph"), "")
+        self._of_table: Format = {}
         self._formats: dict[tuple[str, str], Format] = {}
         self._runs: list[tuple[str, bool, bool]] = []  # The paragraph so far: text, whether code, whether bold.
         self._boxes: list[Element] = []  # Text boxes wait for the end of the paragraph that they hang in.
@@ -92,15 +97,18 @@ class _Reader:
     def _walk(self, elements: Iterable[Element]) -> Iterator[Block]:
         for element in elements:
             if element.tag == "p":
-                style = value(element.find("pPr/pStyle"))
+                style = value(element.find("pPr/pStyle"), default=self._default)
                 own = self._styled(style, "pPr") | _format(element, "pPr")
-                self._inline(element, self._styled(style, "rPr") | {key: own[key] for key in own.keys() & {"shd"}})
+                shading = {key: own[key] for key in own.keys() & {"shd"}}
+                self._inline(element, self._of_table | self._styled(style, "rPr") | shading)
                 if not any(is_on(element.find(f"pPr/rPr/{tag}")) for tag in ("del", "moveFrom", "vanish")):
                     yield from self._paragraph(self._name(style), own)  # Without its mark, it runs on into the next.
             elif element.tag == "tbl":
                 yield from self._paragraph("", {})
                 rows = [row for row in _below(element, "tr") if row.find("trPr/del") is None]
+                outer, self._of_table = self._of_table, self._styled(value(element.find("tblPr/tblStyle")), "rPr")
                 yield from _table([[self._backed(cell) for cell in _below(row, "tc")] for row in rows])
+                self._of_table = outer
             elif element.tag in ("r", "oMath", "altChunk"):
                 self._inline([element], {})
             elif element.tag not in _GONE:
@@ -133,6 +141,11 @@ class _Reader:
                     self.cited.add((tag.removesuffix("Reference"), value(element, "id")))
                 case "sdt" if (box := element.find("sdtPr/checkbox")) is not None:  # Its sign may be any character.
                     self._write(TICKED[0] if is_on(box.find("checked")) else UNTICKED, {})
+                case "sdt" if is_on(element.find("sdtPr/showingPlcHdr")) and self._runs:  # A prompt is no answer.
+                    self._write("[…]", format)
+                case "instrText" | "fldSimple" if _DRAWN_FIELD.match(element.text or value(element, "instr")):
+                    self.unread.add("equations or signs made by fields")
+                    self._runs += [(_GAP, False, False)] * all(self._fields[:-1])
                 case "txbxContent":
                     self._boxes.append(element)
                 case "oMath":
@@ -141,13 +154,18 @@ class _Reader:
                     self._write(_CHARACTERS[tag] if value(element, "type") != "page" else " ", format)
                 case _ if tag not in _GONE and not tag.endswith("Pr"):
                     self.unread.update([_UNREAD[tag]] if tag in _UNREAD else [])
-                    self._write(_GAP * (tag in ("inline", "object")), {})
+                    self._write(_GAP * (tag in ("inline", "object", "imagedata")), {})
                     self._inline(_shown(element), format)
 
     def _is_hidden(self, format: Format) -> bool:
-        is_backed = self._has_backdrop or "highlight" in format or value(format.get("shd"), "fill", "auto") != "auto"
-        if value(format.get("color")).upper() == "FFFFFF" and not is_backed:
-            self.unread.add("words in white")
+        colour, highlight = value(format.get("color"), default="auto").upper(), value(format.get("highlight"))
+        ground = value(format.get("shd"), "fill", "auto").upper() if highlight in ("", "none") else highlight
+        if ground in ("AUTO", "FFFFFF", "white"):
+            is_blended = colour == "FFFFFF" and not self._has_backdrop
+        else:  # Word turns automatic text white on dark shading, but not on a highlight.
+            is_blended = colour == ground or (ground == "black" and colour in ("AUTO", "000000"))
+        if is_blended:
+            self.unread.add("words in the colour of their background")
             return True
         return any(is_on(format.get(tag)) for tag in _NOT_SHOWN)
 
@@ -164,7 +182,10 @@ class _Reader:
         if text and all(self._fields):
             if font in _SYMBOLS:
                 text = re.sub("[\uf020-\uf0ff]", lambda code: chr(ord(code[0]) & 0xFF), text).translate(_SYMBOLS[font])
-            is_raised = value(format.get("vertAlign")) == "superscript"
+            place, before = value(format.get("vertAlign")), self._runs[-1][0] if self._runs else ""
+            is_lifted = _LIFTED.fullmatch(value(format.get("position"))) and before[-1:].isalnum() and len(text) < 4
+            is_raised = place == "superscript" or is_lifted
+            text = lowered(text, before) if place == "subscript" else text
             is_code = "rStyle" in format and bool(_CODE_STYLE.match(self._name(value(format["rStyle"]))))
             self._runs.append((raised(text) if is_raised else text, is_code, is_on(format.get("b"))))
 
@@ -250,7 +271,8 @@ def _is_prose(text: str) -> bool:
 
 def _tidied(text: str) -> str:
     """A picture inside a sentence may stand for a formula, so its place is marked."""
-    text = re.sub(f"(?m)^[{_GAP} ]+|(?<![{_GAP} ])[{_GAP} ]+$", "", text).replace(_GAP, "[…]")
+    text = re.sub(f"(?m)^[{_GAP} ]+|(?<![{_GAP} ])[{_GAP} ]+$", "", text)
+    text = re.sub(f"{_GAP}+", "[…]", text)
     return "\n".join(filter(None, map(one_line, text.split("\n"))))
 
 

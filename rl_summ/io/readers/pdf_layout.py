@@ -13,10 +13,12 @@ from rl_summ.text.layout.blocks import PAGE_END, Kind
 from rl_summ.text.layout.lines import LIST_MARKER, opens_item
 from rl_summ.text.layout.wrapping import ends_sentence, is_unfinished
 from rl_summ.text.markup import Markup, escaped
+from rl_summ.text.sentences import UNSPACED
 from rl_summ.text.signals import OPENERS
 
 _PAGE_NUMBER = re.compile(r"(?i:page|p\.)? ?[-–]? ?(?:\d{1,4}|[ivx]{1,5}) ?(?:(?:of|/) ?\d+)? ?[-–]?")
 _CAPTION = re.compile(r"(?:Fig\.|Figure|Table) \d[\d.]*[:.] ")
+_UNSPACED_JOINT = re.compile(f"[{UNSPACED}\u3001-\u303f\uff01-\uff65]{{2}}")
 _MARGIN = 0.075
 """Of the page's height. Text seldom comes closer to the edge than this."""
 _OUTER = 0.15
@@ -214,6 +216,8 @@ class _Layout:
 
     def _with_joint(self, line: Line, below: Line) -> str:
         page_ends = PAGE_END * (below.page - line.page)
+        if _UNSPACED_JOINT.fullmatch(line.text[-1] + below.text[0]):
+            return line.text + page_ends
         if line.text[-1] not in "-\u00ad\u2010" or not line.text[-2:-1].isalnum():
             return f"{line.text} {page_ends}"
         if page_ends:  # Tidying joins the word, across the page's end.

@@ -23,6 +23,7 @@ _MONOSPACED = re.compile(rb"mono|courier|consol|menlo|cmtt|sftt|nimbusmon", re.I
 _CELL_GAP = 1.5
 """In font sizes. Justified text has narrower spaces."""
 _THICKEST_RULE, _TALLEST_COVER, _BAND = 4, 40, 8  # In points.
+_STROKE, _MOST_SEGMENTS = [raw.FPDF_SEGMENT_MOVETO, raw.FPDF_SEGMENT_LINETO], 200
 
 Box = tuple[float, float, float, float]
 
@@ -56,6 +57,8 @@ class Page:
         self._point, self._box = (c_double(), c_double()), raw.FS_RECTF()
         self.pictures: list[Box] = []
         self._backdrops: list[Box] = []
+        self._black: set[Box] = set()
+        self._black_text: set[int] = set()
         self._faint: list[tuple[int, Box]] = []
         self._order: dict[int, int] = {}
         self._marks: dict[int, list[tuple[Box, float]]] = {}
@@ -82,10 +85,13 @@ class Page:
                 continue
             has_colour = raw.FPDFPageObj_GetFillColor(drawn, *colour)
             lightness = min(each.value for each in colour[:3]) / 255 if has_colour else 0
+            is_black = has_colour and max(each.value for each in colour[:3]) < 16
             is_faint = has_colour and (lightness > 0.96 or not colour[3].value)
             if kind == raw.FPDF_PAGEOBJ_TEXT:
                 self._order[key := addressof(drawn.contents)] = len(self._order)
                 mode = raw.FPDFTextObj_GetTextRenderMode(drawn)
+                if is_black and self._black:
+                    self._black_text.add(key)
                 if mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE and not (is_faint and mode == 0):
                     continue
             raw.FPDFPageObj_GetBounds(drawn, *edges)
@@ -102,7 +108,26 @@ class Page:
                         self._mark(box)
                 elif is_opaque and box[3] - box[1] < _TALLEST_COVER and raw.FPDFPath_CountSegments(drawn) <= 5:
                     self._mark(box, len(self._order))
+                    self._black.update([box] * is_black)
+                elif not is_filled.value:
+                    self._mark_strokes(drawn, matrix)
                 self._backdrops += [box] * (is_filled.value and not is_faint)
+
+    def _mark_strokes(self, path: Any, matrix: PdfMatrix) -> None:
+        """One path may strike several lines, and a stroke by hand is not quite level."""
+        if (count := raw.FPDFPath_CountSegments(path)) > _MOST_SEGMENTS:
+            return
+        segments = [raw.FPDFPath_GetPathSegment(path, at) for at in range(count)]
+        if list(map(raw.FPDFPathSegment_GetType, segments)) != _STROKE * (count // 2):
+            return
+        raw.FPDFPageObj_GetMatrix(path, own := raw.FS_MATRIX())
+        matrix, x, y, points = PdfMatrix.from_raw(own).multiply(matrix), c_float(), c_float(), []
+        for segment in segments:
+            raw.FPDFPathSegment_GetPoint(segment, x, y)
+            points.append(matrix.on_point(x.value, y.value))
+        for (left, low), (right, high) in map(sorted, zip(points[::2], points[1::2])):
+            if abs(high - low) <= min(_THICKEST_RULE, (right - left) / 10):
+                self._mark((left, min(low, high), right, max(low, high)))
 
     def _mark(self, box: Box, order: float = -1) -> None:
         for band in range(int(box[1] // _BAND) - 2, int(box[3] // _BAND) + 1):
@@ -185,10 +210,10 @@ class Page:
     def _is_seen(self, letter: Word, marks: list[tuple[Box, float]]) -> bool:
         middle, key = (letter.left + letter.right) / 2, self._key(letter.at)
         self.has_unseen_words |= key in self._unseen
-        return key not in self._unseen and not any(
-            box[0] < middle < box[2] and _hides(box, order, letter) and not 0 <= order <= self._order.get(key, 0)
-            for box, order in marks
-        )
+        over = [(box, order) for box, order in marks if box[0] < middle < box[2] and _hides(box, order, letter)]
+        is_blacked_out = over and key in self._black_text and over[-1][0] in self._black  # As by a black highlight.
+        is_on_top = all(0 <= order <= self._order.get(key, 0) for _, order in over)
+        return is_on_top and not is_blacked_out and key not in self._unseen
 
     def _key(self, at: int) -> int:
         drawn = raw.FPDFText_GetTextObject(self._text.raw, at)

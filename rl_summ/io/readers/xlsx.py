@@ -76,8 +76,9 @@ class _Cells:
         codes = {value(each, "numFmtId"): value(each, "formatCode") for each in styles.iterfind("numFmts/numFmt")}
         dates = _BUILT_IN_DATES | {key for key, code in codes.items() if re.search("(?i)[dy]", _LITERAL.sub("", code))}
         struck = {str(at) for at, font in enumerate(styles.iterfind("fonts/font")) if is_on(font.find("strike"))}
+        blank = {key for key, code in codes.items() if code == ";;;"}
         self._styles = {
-            str(at): (style.get("numFmtId") in dates, style.get("fontId") in struck)
+            str(at): (style.get("numFmtId") in dates, style.get("fontId") in struck or style.get("numFmtId") in blank)
             for at, style in enumerate(styles.iterfind("cellXfs/xf"))
         }
 
