@@ -3,8 +3,10 @@
 import errno
 import os
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from rl_summ.cli.batch import batch
 from rl_summ.cli.evaluate import evaluate
@@ -17,12 +19,25 @@ from rl_summ.cli.summarize import summarize
 from rl_summ.cli.train import train
 from rl_summ.cli.tune import tune
 from rl_summ.common.console import say
+from rl_summ.common.credentials import without_credentials
 from rl_summ.common.errors import InputError
 from rl_summ.common.installs import require_full_install
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
+
+class _Commands(TyperGroup):
+    def invoke(self, context: Any) -> Any:
+        try:
+            return super().invoke(context)
+        except Exception as error:
+            if isinstance(message := getattr(error, "message", None), str):  # A usage error quotes the arguments.
+                vars(error)["message"] = without_credentials(message)
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Train small summarizers with reinforcement learning, and run them.",
     no_args_is_help=True,
     add_completion=False,

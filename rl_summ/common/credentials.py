@@ -6,8 +6,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-# AWS's secret keys may hold a slash, and people paste them as they are. On S3 a colon cannot begin a port.
-LOGIN = re.compile(r"(?<=://)[^/\s]*@|(?<=s3://)[^/\s:]+:\S{,200}?@", re.IGNORECASE)
+# Secret keys may hold a slash, and people paste them as they are. A colon begins one unless a port follows, as it
+# cannot on S3.
+LOGIN = re.compile(r"(?<=://)[^/\s]*@|(?:(?<=s3://)|(?<=://)(?![^/\s]+:\d*[/\\]))[^/\s:]+:\S{,200}?@", re.IGNORECASE)
 _QUERY = re.compile(r"(://[^\s?]{,2000})\?(\S*[^\s.,:;'\")])")
 _SAYS_WHERE = re.compile(r"(endpoint_override|region|scheme)=([\w.:/\[\]-]|%3A|%2F)*", re.IGNORECASE)
 

@@ -4,8 +4,10 @@ import traceback
 import pytest
 from conftest import tiny_config
 from s3_server import s3_bucket
+from typer.testing import CliRunner
 
 from rl_summ import InputError
+from rl_summ.cli.app import app
 from rl_summ.cli.evaluate import evaluate
 from rl_summ.common.credentials import shareable, without_credentials
 from rl_summ.io.sources import open_source
@@ -24,6 +26,7 @@ WHERE = "endpoint_override=127.0.0.1:9000&scheme=http&region=eu-west-1"
         ("s3://bucket/x?endpoint_override=me:SECRET@host", "s3://bucket/x"),
         ("Cannot open 'abfs://host/x?sv=1&sig=SECRET': gone.", "Cannot open 'abfs://host/x': gone."),
         ("https://TOKEN@host/a and hdfs://me:p@ss@host:8020/b", "https://host/a and hdfs://host:8020/b"),
+        ("s3a://KEY:ab/cd@bucket/x.csv", "s3a://bucket/x.csv"),
         ("hdfs://host:8020/me@home.csv", "hdfs://host:8020/me@home.csv"),
         ("mail/me:you@home.txt?", "mail/me:you@home.txt?"),
     ],
@@ -66,3 +69,9 @@ def test_an_address_that_cannot_be_opened_leaves_no_secret_in_the_traceback():
     assert "hunter2" not in "".join(
         traceback.format_exception(caught.value) + traceback.format_exception(unparsed.value)
     )
+
+
+@pytest.mark.parametrize("before", [[], ["presets", "hysum"]])
+def test_a_usage_error_shows_no_secret(before):
+    printed = CliRunner().invoke(app, [*before, "s3://KEY:hunter2@bucket/x.csv"]).output
+    assert "s3://bucket/x.csv" in printed and "hunter2" not in printed
