@@ -166,7 +166,7 @@ def _answers(read: Callable[..., Any], file: File, arguments: Any, seconds: floa
                 earn(len(item.text))
             end = StopIteration()
         except (InputError, MemoryError) as error:
-            end = InputError(str(error)) if isinstance(error, InputError) else MemoryError()
+            end = type(error)(str(error)) if isinstance(error, InputError) else MemoryError()
         except Exception as error:  # A library's own may not survive pickling.
             end = RuntimeError(f"Reading {file.name} failed: {type(error).__name__}: {error}")
     earn(1_000_000)  # For handing the text over, and taking the next file.

@@ -18,7 +18,7 @@ from rl_summ.io.files import STANDARD_INPUT, File, check_length, list_files, rea
 from rl_summ.io.formats import read_document, string_reader
 from rl_summ.io.readers.json import is_json_object, parse_json_lines
 from rl_summ.io.reading import ReadOptions
-from rl_summ.io.tables import cell_text, is_table, read_table
+from rl_summ.io.tables import cell_texts, is_table, read_table
 from rl_summ.io.watch import tell, warn
 
 _HTML_IN_A_CELL = re.compile(r"</(?:p|div|li|html|table)>", re.IGNORECASE)
@@ -130,5 +130,5 @@ def _rows(file: File, records: Iterable[Record]) -> Iterator[Input]:
             tell(f"{choice.place}: the column 'query' steers the summaries.")
             has_queries = True
         row_id = record.id or f"{file.name}:{record.place}"
-        passages = tuple(cell_text(file, record._replace(cells=(each,))).text for each in record.passages)
-        yield Input(row_id, *cell_text(file, record), problem=problem, query=record.query, passages=passages)
+        document, passages = cell_texts(file, record)
+        yield Input(row_id, *document, problem=problem, query=record.query, passages=passages)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_SUMMARY_CHARS
+from rl_summ.io.bounded import bounded
 from rl_summ.io.columns import Choice, Column, MissingColumnError
 from rl_summ.io.documents import read_file
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File
 from rl_summ.io.formats import DOCUMENT_FORMATS
+from rl_summ.io.readers.arrow import count_parquet_rows
 from rl_summ.io.readers.text import read_story, read_text
-from rl_summ.io.tables import READERS, cell_text, count_rows, is_table, read_table
+from rl_summ.io.tables import READERS, cell_texts, is_table, read_table
 
 _TEXT_SUFFIXES = (".txt", ".md")
 _SUMMARY_MARK = ".summary"
@@ -28,8 +31,14 @@ class Pair(NamedTuple):
     summary: str
     query: str = ""
     passages: tuple[str, ...] = ()
-    stored: Callable[[], Mapping[str, object]] = dict
-    """Gives all of a row's columns by name."""
+    stored: Mapping[str, object] = {}
+    """All of a row's columns by name, where they were asked for."""
+    choice: Choice | None = None
+
+    @property
+    def text(self) -> str:
+        """What earns its reading more time."""
+        return self.document.text + self.summary
 
 
 @dataclass(frozen=True)
@@ -39,12 +48,9 @@ class Part:
     file: File
     summary_file: File | None = None
 
-    def pairs(self, columns: Sequence[Column]) -> Iterator[Pair]:
+    def pairs(self, columns: Sequence[Column], with_stored: bool = False, most: int | None = None) -> Iterator[Pair]:
         if is_table(self.file):
-            for record in read_table(self.file, columns):
-                document, summary = cell_text(self.file, record), "".join(record.cells[1:])
-                passages = tuple(cell_text(self.file, record._replace(cells=(each,))).text for each in record.passages)
-                yield Pair(record.place, record.id, document, summary, record.query, passages, record.stored)
+            yield from bounded(_rows, self.file, columns, with_stored, most)
         elif self.file.suffix == ".story":
             text, summary = read_story(self.file)
             yield Pair(1, self.file.stem, Extracted(text), summary)
@@ -55,7 +61,7 @@ class Part:
 
     def choice(self, columns: Sequence[Column]) -> Choice | None:
         """Refuses a table that lacks the columns."""
-        first = next(read_table(self.file, columns), None) if is_table(self.file) else None
+        first = next(self.pairs(columns, most=1), None) if is_table(self.file) else None
         return first.choice if first else None
 
     def has(self, columns: Sequence[Column]) -> bool:
@@ -66,10 +72,20 @@ class Part:
             return False
 
     def size(self, columns: Sequence[Column]) -> int:
-        return count_rows(self.file, columns) if is_table(self.file) else 1
+        """At least as many as `pairs` gives."""
+        if self.file.suffix == ".parquet":
+            return count_parquet_rows(self.file)
+        return sum(1 for _ in self.pairs(columns)) if is_table(self.file) else 1
 
     def digests(self) -> list[str]:
         return [f"{file.suffix}:{file.digest()}" for file in (self.file, self.summary_file) if file]
+
+
+def _rows(table: File, columns: Sequence[Column], with_stored: bool, most: int | None) -> Iterator[Pair]:
+    for record in islice(read_table(table, columns), most):
+        (document, passages), summary = cell_texts(table, record), "".join(record.cells[1:])
+        stored = record.stored() if with_stored else {}
+        yield Pair(record.place, record.id, document, summary, record.query, passages, stored, record.choice)
 
 
 def find_parts(files: list[File], name: str, columns: Sequence[Column]) -> list[Part]:

@@ -181,9 +181,9 @@ class Source:
         """Those that every split has. A named query column is also `query`."""
         splits = []
         for parts in self.parts.values():
-            pairs = islice((pair for part in parts for pair in part.pairs(self._columns)), _ROWS_SEARCHED)
-            tables = pairs if any(is_table(part.file) for part in parts) else ()
-            splits.append({plain_name(name): name for pair in tables for name in pair.stored()})
+            pairs = (pair for part in parts for pair in part.pairs(self._columns, True, _ROWS_SEARCHED))
+            tables = islice(pairs, _ROWS_SEARCHED) if any(is_table(part.file) for part in parts) else ()
+            splits.append({plain_name(name): name for pair in tables for name in pair.stored})
         shared = [name for plain, name in splits[0].items() if all(plain in names for names in splits)]
         is_renamed = plain_name(self._query_column or "query") in set(map(plain_name, shared)) - {"query"}
         return shared + ["query"] * is_renamed
@@ -273,7 +273,7 @@ class Source:
 
     def _read(self, stored_split: str) -> Iterator[Row]:
         for part in self.parts[stored_split]:
-            for pair in part.pairs(self._columns):
+            for pair in part.pairs(self._columns, with_stored=bool(self.shown or self._query_column)):
                 text, is_markdown = pair.document
                 if is_empty(text) or (self.has_summaries and is_empty(pair.summary)):
                     reason = "empty text" if is_empty(text) else "empty summary"
@@ -289,7 +289,7 @@ class Source:
         """The query, and the columns that are shown. Names match without case or punctuation."""
         if not self.shown and not self._query_column:
             return pair.query, {}
-        stored, query = pair.stored(), pair.query
+        stored, query = pair.stored, pair.query
         values = {plain_name(name): value for name, value in stored.items()}
         if self._query_column:
             query = "" if is_empty(value := values.get(plain_name(self._query_column))) else str(value).strip()

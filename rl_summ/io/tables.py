@@ -11,7 +11,7 @@ from rl_summ.io.columns import Column, Record
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File, naming
 from rl_summ.io.formats import string_reader
-from rl_summ.io.readers.arrow import count_parquet_rows, read_arrow, read_parquet
+from rl_summ.io.readers.arrow import read_arrow, read_parquet
 from rl_summ.io.readers.csv import read_csv
 from rl_summ.io.readers.json import read_json, read_json_lines
 from rl_summ.io.readers.xlsx import read_xlsx
@@ -48,14 +48,10 @@ def read_table(file: File, columns: Sequence[Column]) -> Iterator[Record]:
     return READERS[file.suffix](file, columns)
 
 
-def cell_text(file: File, record: Record) -> Extracted:
-    """A row's text, read as the format that the user gave for the cells."""
+def cell_texts(file: File, record: Record) -> tuple[Extracted, tuple[str, ...]]:
+    """A row's text and its passages, read as the format that the user gave for the cells."""
     if not file.cell_format:
-        return Extracted(record.cells[0])
+        return Extracted(record.cells[0]), record.passages
     with naming(f"{file.name}, row {record.row}"):
-        return string_reader(file.cell_format)(record.cells[0])
-
-
-def count_rows(file: File, columns: Sequence[Column]) -> int:
-    """At least as many as `read_table` gives."""
-    return count_parquet_rows(file) if file.suffix == ".parquet" else sum(1 for _ in read_table(file, columns))
+        read = string_reader(file.cell_format)
+        return read(record.cells[0]), tuple(read(each).text for each in record.passages)

@@ -20,6 +20,7 @@ from rl_summ.io.bounded import bounded
 from rl_summ.io.documents import read_past_bad_rows
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File
+from rl_summ.io.sources import open_source
 from rl_summ.io.watch import Watch
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces both limits.")
@@ -53,12 +54,15 @@ def test_time_is_earned_by_text(monkeypatch):
         list(bounded(work, FILE, 10, 1))
 
 
-def test_rows_that_share_a_huge_value_are_refused(monkeypatch):
+def test_rows_that_share_a_huge_value_are_refused(monkeypatch, tmp_path):
     monkeypatch.setattr(limits, "READ_MEMORY_MB", 200)
     shared = pa.DictionaryArray.from_arrays(pa.array([0] * 2_000), pa.array(["x" * 4_000_000]))
     content = made.saved(lambda out: parquet.write_table(pa.table({"text": shared}), out, compression="zstd"))
     [found] = read_past_bad_rows(File("a.parquet", "a.parquet", "a.parquet", content=content))
     assert "limit on memory" in str(found.problem)
+    (tmp_path / "a.parquet").write_bytes(content)
+    with pytest.raises(InputError, match="limit on memory"):  # As train and evaluate read it.
+        open_source(str(tmp_path), summaries=False)
 
 
 def test_a_crash_spoils_only_its_file():

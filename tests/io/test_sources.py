@@ -255,7 +255,7 @@ def test_the_made_split_keeps_copies_together_whatever_the_order_or_limit(save):
     train, validation = list(source.rows("train")), list(source.rows("validation"))
     assert (len(train), len(validation)) == (source.size("train"), source.size("validation")) == (90, 10)
     assert not {row.id for row in train} & {row.id for row in validation}
-    assert set(open_source(save("b.jsonl", as_json_lines(rows[::-1]))).rows("validation")) == set(validation)
+    assert sorted(open_source(save("b.jsonl", as_json_lines(rows[::-1]))).rows("validation")) == sorted(validation)
     assert list(open_source(source.name, limit=2).rows("validation")) == validation[:2]
 
 
