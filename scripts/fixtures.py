@@ -29,7 +29,7 @@ word_vectors: {size: 2}
 manager: {hidden_size: 4}
 worker: {hidden_size: 2}
 manager_pretraining: {epochs: 4, min_updates: 0}
-rl: {epochs: 2, min_updates: 0}
+rl: {epochs: 2, min_updates: 0, query_share: 0}
 resources: {env_runners: 0}
 """
 _SEARCH = "base: settings.yaml\nmethod: grid\nsearch: {discount: [1, 0.9]}\n"

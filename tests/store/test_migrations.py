@@ -26,6 +26,8 @@ from rl_summ.store.model_folder import FORMAT_VERSION, read_model
 from rl_summ.store.run_files import read_log, read_run, read_search
 from rl_summ.store.run_folder import begun_in, renew_fingerprint
 from rl_summ.training.start import find_start
+from rl_summ.tuning.ledger import Ledger
+from rl_summ.tuning.plan import load_plan
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -113,6 +115,15 @@ def test_a_first_release_model_keeps_its_scores_and_loses_its_unsafe_cuts():
     assert stored[0]["text"] == "Every Sunday for the past year." and "teenagers have done" in sentences[0].text
 
 
+def test_a_model_and_a_search_of_the_third_release_open(enter):
+    enter("v3")
+    assert read_model("run/pretrained").graphs
+    assert [[start for start, *_ in summary] for summary in sentences_of("run/pretrained")] == read("starts.json")
+    plan = load_plan("search.yaml", {}, begun_in(Folder.at("search")))
+    [trial] = Ledger(Folder.at("search"), plan, source_of(plan.config.data).fingerprint).trials
+    assert (trial.settings, trial.status) == ({"discount": 1}, "unfinished")
+
+
 def test_a_model_keeps_the_defaults_of_its_release():
     config = read_model(str(FIXTURES / "v1/search/model")).blueprint.config
     assert (config.decoding.stop_rule, config.manager.share_odds, config.rl.select_by) == ("best_pick", False, "mean")
@@ -127,7 +138,7 @@ def test_migrate_writes_a_model_that_summarizes_alike(name, tmp_path):
     assert sentences_of(tmp_path / "new") == sentences_of(FIXTURES / name)
 
 
-@pytest.mark.parametrize("version, folder", [("v1", "migrated"), ("v2", "run")])
+@pytest.mark.parametrize("version, folder", [("v1", "migrated"), ("v2", "run"), ("v3", "run")])
 def test_the_same_command_resumes_a_run(embedded_ray, enter, version, folder):
     enter(version)
     before, words = read_log(Folder.at("run")), Path("run/pretrained/vocabulary.json").read_bytes()

@@ -13,7 +13,7 @@ ADVISED_TAGGER = {"hidden_size": 24, "features": True}
 
 _OPTION, _STATE, _TOKEN = 24, 15, 16
 _GAIN_FACTORS = (
-    *("bigram_worth", "forecast_odds", "unread_odds", "odds_by_length", "forecast_reach", "forecast_under_query"),
+    *("bigram_worth", "forecast_odds", "unread_odds", "odds_by_length", "forecast_under_query"),
     *("length_under_query", "query_uses", "price", "answer_worth", "drafted_answer"),
 )
 _GONE = ("fluency.", "manager.gate.", "manager.critic.0.", "manager.critic.2.")
