@@ -1,4 +1,4 @@
-"""Pseudo-references, for want of real ones: the sentences of each document that the rewards like best, found greedily."""
+"""Pseudo-references, for want of real ones: the sentences that the rewards like best, found greedily."""
 
 from collections.abc import Sequence
 from copy import copy
