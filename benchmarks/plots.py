@@ -1,32 +1,25 @@
-"""The picture of copy rates in docs/images: python -m benchmarks.plots PAPERS_DIR"""
+"""The README's curve of a user's reward: python -m benchmarks.plots RUN, for a run of `benchmarks.rewards`."""
 
 import sys
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from rl_summ.io.storage import Folder
 from rl_summ.store.run_files import read_log
 
-IMAGES = Path(__file__).parents[1] / "docs" / "images"
+IMAGE = Path(__file__).parents[1] / "docs" / "images" / "reward.png"
+CURVES = {"reward/own": ("Sampled episodes", ".-"), "validation/reward/own": ("Validation summaries", "o")}
 
 
-def copy_rates(papers: Folder) -> Figure:
-    figure = Figure(figsize=(6, 3), layout="constrained")
-    axes = figure.add_subplot(xlabel="RL update", ylabel="Copy rate of sampled picks", ylim=(0, 1.02))
-    for row, label in (
-        ("paper-marker-0", "The paper's, with marker scale 100"),
-        ("paper-history-0", "The paper's, with history"),
-        ("hybrid-0", "Reading the draft"),
-    ):
-        records = [record for record in read_log(papers / row) if "copy_rate" in record]
-        axes.plot([each["update"] for each in records], [each["copy_rate"] for each in records], ".-", label=label)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False)
+def reward_curve(run: Folder) -> Figure:
+    figure = Figure(figsize=(6, 2.6), layout="constrained")
+    axes = figure.add_subplot(xlabel="RL update", ylabel="Reward")
+    for name, (label, style) in CURVES.items():
+        axes.plot(*zip(*((each["update"], each[name]) for each in read_log(run) if name in each)), style, label=label)
+    axes.legend(frameon=False, loc="lower right")
     return figure
 
 
 if __name__ == "__main__":
-    IMAGES.mkdir(exist_ok=True)
-    copy_rates(Folder.at(sys.argv[1])).savefig(IMAGES / "copy-rate.png", dpi=120)
+    reward_curve(Folder.at(sys.argv[1])).savefig(IMAGE, dpi=110)
