@@ -119,6 +119,15 @@ def test_an_option_that_is_not_ticked_cannot_be_picked(option):
     assert read_sentences("a.docx", docx(option + paragraph(REMEDY))) == [REMEDY]
 
 
+@pytest.mark.parametrize("bullet, shown", [("☐", "□ "), ("•", "")])
+def test_a_box_that_is_a_lists_bullet_stays_with_its_item(bullet, shown):
+    item = '<p><pPr><numPr><numId val="4"/></numPr></pPr><r><t>It was tested.</t></r></p>'
+    kind = f'<abstractNum abstractNumId="2"><lvl ilvl="0"><lvlText val="{bullet}"/></lvl></abstractNum>'
+    numbering = f'<numbering>{kind}<num numId="4"><abstractNumId val="2"/></num></numbering>'
+    content = made.package(f"<document>{item}</document>", numbering=numbering)
+    assert read_sentences("a.docx", content) == [f"{shown}It was tested."]
+
+
 def test_a_cell_comes_with_the_label_that_reverses_it():
     content = docx(table(["Myth", "Fact"], [CAUSE, REMEDY]) + table(["Plan", "Status"], [REMEDY, "Rejected"]))
     found = made.read_document("a.docx", content).sentences

@@ -74,6 +74,7 @@ class _Reader:
         defaults = (key for key, style in self._styles.items() if value(style, "default") in ("1", "true"))
         self._default = next((key for key in defaults if value(self._styles[key], "type") == "paragraph"), "")
         self._of_table: Format = {}
+        self._checklists = _checklists(package.linked("numbering"))
         self._formats: dict[tuple[str, str], Format] = {}
         self._runs: list[tuple[str, bool, bool]] = []  # The paragraph so far: text, whether code, whether bold.
         self._boxes: list[Element] = []  # Text boxes wait for the end of the paragraph that they hang in.
@@ -211,6 +212,8 @@ class _Reader:
         self._fields = [True] * len(self._fields)  # Or a damaged field would hide the rest of the document.
         text = _tidied("".join(run[0] for run in runs))
         earn(len(text))
+        if text and _list_level(format) in self._checklists:  # It may be a mere bullet, so the item can be picked.
+            runs, text = [("□ ", False, False), *runs], f"□ {text}"
         if text and not style.startswith("toc "):
             stretches = (("".join(run[0] for run in own), is_code) for is_code, own in groupby(runs, lambda r: r[1]))
             markdown = _tidied("".join(as_code(each) if code else escaped(each) for each, code in stretches))
@@ -220,11 +223,28 @@ class _Reader:
             yield from self._backed(box)
 
 
+def _checklists(numbering: Element) -> set[tuple[str, str]]:
+    """The lists, with their levels, whose bullet is an empty box."""
+    kinds = {value(kind, "abstractNumId"): kind for kind in numbering.iterfind("abstractNum")}
+    return {
+        (value(each, "numId"), value(level, "ilvl"))
+        for each in numbering.iterfind("num")
+        for level in kinds.get(value(each.find("abstractNumId")), each).iter("lvl")
+        if (sign := value(level.find("lvlText"))) in (UNTICKED, "□")
+        or (sign in ("\uf0a8", "\uf06f") and value(level.find("rPr/rFonts"), "ascii") == "Wingdings")
+    }
+
+
+def _list_level(format: Format) -> tuple[str, str]:
+    numbering = format.get("numPr", Element(""))
+    return value(numbering.find("numId"), default="0"), value(numbering.find("ilvl"), default="0")
+
+
 def _styled_blocks(text: str, markdown: str, is_bold: bool, style: str, format: Format) -> Iterator[Block]:
-    numbering, listed = format.get("numPr", Element("")), _LIST_STYLE.fullmatch(style)
+    (list_id, depth), listed = _list_level(format), _LIST_STYLE.fullmatch(style)
     level = int(listed[1] or 1) if listed else 0
-    if value(numbering.find("numId"), default="0") != "0":
-        level = max(level, int(value(numbering.find("ilvl"), default="0")) + 1)
+    if list_id != "0":
+        level = max(level, int(depth) + 1)
     named = re.fullmatch(r"heading ?(\d)|title|subtitle", style)
     rank = int(named[1] or 1 + (style == "subtitle")) if named else int(value(format.get("outlineLvl")) or 9) + 1
     if _CODE_STYLE.match(style):

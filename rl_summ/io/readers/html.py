@@ -23,8 +23,7 @@ _SELF_CLOSED = re.compile(r"<(?!br)(\w++)([^<>]*)/>")
 _END_TAG = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _WHOLE_PAGE = re.compile(r"<(?:html|body|head|main|article|!doctype)\b", re.IGNORECASE)
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_FRAME = """nav, footer:not(:is(article, main, section, blockquote) *), body > aside,
-    [role=navigation], [role=banner], [role=contentinfo], [role=search]"""
+_FRAME = "footer:not(:is(article, main, section, blockquote) *), body > aside, [role=banner], [role=contentinfo]"
 _SET_APART = "aside, header, [class], [id], [role]"
 _LEAST_IF_MARKED, _LEAST_IF_GUESSED = 0.15, 0.7  # With less of the page's prose, the whole body is read instead.
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _NOT_CONTENT = """script, style, title, template, noscript, noembed, noframes, iframe, video, audio, svg, datalist,
     canvas, del, s, strike, rt, rp, annotation, annotation-xml, dialog:not([open]), [role=dialog], [role=doc-noteref],
     .headerlink, .sr-only, .visually-hidden, .screen-reader-text, .mw-editsection, .gmail_signature, .moz-signature,
-    .byline"""
+    .byline, nav, [role=navigation], [role=search]"""
 _TOGGLE = "button, label, [role=button], [aria-expanded], [onclick]"
 _TARGETS = ("aria-controls", "data-bs-target", "data-target", "popovertarget")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|$)|<!--|-->", re.DOTALL)

@@ -29,7 +29,7 @@ def decoded(content: bytes, name: str, encoding: str | None, label: str | None) 
             return content.decode(encoding or "utf-8").removeprefix("\ufeff")
         import turbohtml.detect  # Registers the codecs of the WHATWG Encoding Standard.
 
-        codec = label  # Mail has labels that browsers refuse, such as cp932 and ISO-2022-KR.
+        codec = label.replace("\0", "?")  # Mail has labels that browsers refuse, such as cp932 and ISO-2022-KR.
         with suppress(LookupError, ValueError):
             standard = turbohtml.parse(b"", encoding=label).encoding
             codec = {"UTF-8": "utf-8", "replacement": label}.get(str(standard), f"whatwg-{standard}")
