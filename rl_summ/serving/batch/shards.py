@@ -92,7 +92,7 @@ def _digest(items: Iterable[Item]) -> str:
         if isinstance(item, Cell):
             row = item.row
             about, content = [row.id, row.query, str(row.problem or ""), item.format], row.text.encode()
-            about += [list(map(len, row.passages))] if row.passages else []
+            about += [str(list(map(len, row.passages)))] if row.passages else []
         else:
             about, content = [item.name, item.format, item.encoding], item.content or b""
         digest.update(json.dumps([*about, len(content)]).encode() + content)
