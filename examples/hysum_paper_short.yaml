@@ -1,4 +1,4 @@
-# HySum's manager at the paper's size, in minutes on one CPU core. docs/paper-presets.md explains each change.
+# HySum's manager at the paper's size, in minutes on one CPU core. See docs/method.md.
 #   rl-summ train examples/hysum_paper_short.yaml --data SOURCE --out runs/hysum-short
 base: hysum-paper
 worker_reward_weight: 0

@@ -1,4 +1,4 @@
-# RNES's manager at the paper's size, in minutes on one CPU core. docs/paper-presets.md explains each change.
+# RNES's manager at the paper's size, in minutes on one CPU core. See docs/method.md.
 #   rl-summ train examples/rnes_paper_short.yaml --data SOURCE --out runs/rnes-short
 base: rnes-paper
 coherence_weight: 0

@@ -1,4 +1,4 @@
-"""Trains the parser of the cut rules to imitate spaCy's small English model. See docs/cuts.md.
+"""Trains the parser of the cut rules to imitate spaCy's small English model. See docs/method.md.
 
 python -m scripts.train_parser DATA OUT.safetensors
 """
