@@ -141,7 +141,11 @@ def test_the_slim_install_is_small(slim):
 
 
 @pytest.mark.parametrize("model", ["builtin", str(ROOT / "tests/fixtures/model-2")], ids=["builtin", "stored"])
-def test_the_slim_install_gives_the_full_ones_summaries(slim, model):
+def test_the_slim_install_gives_the_full_ones_summaries(slim, model, tmp_path):
+    if model != "builtin":  # An earlier release's planner of other sizes cannot borrow the packaged graphs.
+        assert "`rl-summ migrate`" in slim("rl-summ", "summarize", SAMPLE_FILE, "--model", model)[2]
+        subprocess.run([sys.executable, "-m", "rl_summ", "migrate", model, tmp_path / "new"], check=True)
+        model = str(tmp_path / "new")
     status, out, err = slim("rl-summ", "summarize", SAMPLE_FILE, "--json", "--model", model)
     assert status == 0, err
     expected = Summarizer.load(model).summarize_many(row["article"] for row in SAMPLE)
@@ -172,7 +176,7 @@ def test_other_formats_need_the_slim_installs_extra(slim, slim_wheel, save, tmp_
     rich = [save("a.pdf", made_files.pdf())]
     pq.write_table(pa.table({"text": ["It thawed."]}), tmp_path / "a.parquet")
     rich.append(tmp_path / "a.parquet")
-    command = ["rl-summ", "summarize", "--json", "--model", ROOT / "tests/fixtures/model-2", *rich, *plain]
+    command = ["rl-summ", "summarize", "--json", *rich, *plain]
     status, out, err = slim(*command)
     assert (status, out.count("\n"), err.count("rl-summ-slim[formats]")) == (2, len(plain), len(rich))
     status, out, err = Slim(slim_wheel, tmp_path / "venv", "formats")(*command)

@@ -12,8 +12,6 @@ manager_pretraining: {epochs: 2, min_updates: 40, learning_rate: 0.002, validati
 rl:
   epochs: 0.2
   min_updates: 20
-  batch_size: 16
-  learning_rate: 0.001
   validations: 1
   validation_rows: 300
   length_share: 0

@@ -84,8 +84,10 @@ def code_of(terms: Iterable[Term]) -> dict[str, str]:
 def check_payable(config: Config) -> None:
     """Not part of `Config`'s own checks, as an exported model leaves its rewards out."""
     weights = _weights(config)
-    if not any(weights.values()):
-        raise InputError("Every reward has the weight 0, so there is nothing to learn. See docs/rewards.md.")
+    # Dependence only charges, so alone it asks for nothing.
+    if not any(weight for name, weight in weights.items() if name != "coherence" or not config.pays_dependence):
+        aside = ", apart from coherence" * config.pays_dependence
+        raise InputError(f"Every reward has the weight 0{aside}, so there is nothing to learn. See docs/rewards.md.")
     if not config.data.summaries and (paid := [name for name in ("rouge", "worker") if weights.get(name)]):
         raise InputError(f"data.summaries=false leaves nothing to compare with: set rewards.{paid[0]}.weight=0.")
 

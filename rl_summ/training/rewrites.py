@@ -50,8 +50,9 @@ class Rewrites:
         places, samples = [], []
         for episode in env.episodes:
             for pick, (sentence, rewrite) in enumerate(episode.picks):
-                if rewrite:
-                    row = self._numbers[episode.article.example, sentence]
+                row = self._numbers.get((episode.article.example, sentence))
+                # A refused draft is offered only as the copy, and a sample may do better.
+                if row is not None and (rewrite or self._greedy[row] == self._sources[row]):
                     places.append((row, int(count[row]) % self._samples))
                     samples.append((episode, pick, self._sampled[row][places[-1][1]]))
                     count[row] += 1

@@ -60,7 +60,7 @@ def test_json_lines_stream_from_standard_input():
     for row, result in zip(rows, results):
         assert len(result["sentences"]) <= 2
         for sentence in result["sentences"]:
-            assert list(sentence) == ["text", "action", "start", "end", "score"]
+            assert list(sentence) == ["text", "action", "start", "end", "score", "passage"]
             assert (
                 sentence["action"] == "rewrite"
                 or sentence["text"] == row["article"][sentence["start"] : sentence["end"]]
@@ -116,8 +116,9 @@ def test_a_failed_evaluation_leaves_the_old_predictions(cli, save, tmp_path, mon
 
     row = json.dumps({"text": "It rained all day.", "summary": "It rained."}) + "\n"
     save("rows.jsonl", row * 3 + "oops" * (cause == "not valid JSON"))
-    save("out/old.jsonl", "old\n")
+    old = json.dumps({"id": "0", "system": "old"}) + "\n"
+    save("out/old.jsonl", old)
     monkeypatch.setattr(os, "fsync", full)
     status, _, err = cli("evaluate", "--data", "rows.jsonl", "--predictions", "out/old.jsonl")
     assert status == 2 and cause in err
-    assert {path.name: path.read_text() for path in (tmp_path / "out").iterdir()} == {"old.jsonl": "old\n"}
+    assert {path.name: path.read_text() for path in (tmp_path / "out").iterdir()} == {"old.jsonl": old}

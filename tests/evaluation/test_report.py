@@ -122,7 +122,7 @@ def write_search(folder, best):
         trial("early", 1e-5, "$\\x$<\x1b", "stopped", 31.0),
         trial("winner", 1e-3, None, "finished", 30.25),
     ]
-    search = {"format_version": 1, "metric": "mean", "settings": list(trials[0]["settings"]), "trials": trials}
+    search = {"format_version": 2, "metric": "mean", "settings": list(trials[0]["settings"]), "trials": trials}
     (folder / "search.json").write_text(json.dumps({**search, "best": best}))
 
 

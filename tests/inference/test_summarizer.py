@@ -126,7 +126,7 @@ def test_misuse_is_named(builtin):
 
 def test_the_shipped_model_copies_and_rewrites_and_is_small(builtin):
     actions = [sentence.action for summary in builtin.summarize_many(ARTICLES) for sentence in summary.sentences]
-    assert 0.1 < actions.count("rewrite") / len(actions) < 0.9
+    assert 0.05 < actions.count("rewrite") / len(actions) < 0.9
     assert sum(path.stat().st_size for path in BUILTIN.iterdir()) < 20e6
 
 

@@ -170,7 +170,7 @@ def test_a_faulty_class_is_named(save, body, message):
         ("hysum", {"rl.select_by": "coverage"}, "validation has mean, .*, total, not 'coverage'"),
         ("hysum", {"rl.select_by": "length", "rewards.length.weight": -1}, "its weight is negative"),
         ("hysum", {"data.summaries": False}, "set rewards.rouge.weight=0"),
-        ("adapt", {"rl.select_by": "rouge1"}, "validation has coverage, .*total, not 'rouge1'"),
+        ("adapt", {"rl.select_by": "rouge1"}, "validation has coherence, coverage, .*total, not 'rouge1'"),
     ],
 )
 def test_rewards_that_cannot_work_are_refused(preset, overrides, message):

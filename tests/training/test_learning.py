@@ -19,8 +19,7 @@ from rl_summ.training.pipeline import train
 pytestmark = pytest.mark.usefixtures("embedded_ray")
 
 CURIOUS = {"rl.epochs": 4, "rl.learning_rate": 0.02, "rl.entropy_weight": 0.02}
-PPO = {"rl.algorithm": "ppo", "rl.baseline": "critic", "rl.ppo_passes": 2}
-SLOWER = {"rl.epochs": 8, "rl.learning_rate": 0.01, "rl.entropy_weight": 0.01}
+PPO = {"rl.algorithm": "ppo", "rl.ppo_passes": 2}
 
 
 def summaries(model, rows):
@@ -33,7 +32,7 @@ def summaries(model, rows):
         ("hysum", {"resources.env_runners": 1}),
         ("hysum-pointer", {"manager.sees_draft": False}),
         ("hysum-pointer", {"manager.sees_draft": True}),
-        ("hysum-pointer", {"manager.sees_draft": False, **PPO, **SLOWER}),
+        ("hysum-pointer", {"manager.sees_draft": False, **PPO}),
     ],
     ids=["default on a remote runner", "blind", "reading the draft", "ppo"],
 )
