@@ -328,5 +328,5 @@ def test_a_job_on_ray_keeps_what_is_done_and_replaces_what_changed(embedded_ray,
     assert json.loads(printed) == {"out": str(folder), "documents": 1_103, "errors": 0, "found_done": 500}
     assert "the column 'text'" in said
     assert len(os.listdir("out")) == 6 and folder.has("_SUCCESS")
-    assert pq.read_table("out").column_names == ["id", "summary", "sentences", "error"]
+    assert pq.read_table("out").column_names == ["id", "summary", "sentences", "error", "relevance"]
     assert_same_as_summarize(pq.read_table("out").to_pylist(), capsys, "t.jsonl")
