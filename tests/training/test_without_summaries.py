@@ -67,6 +67,7 @@ def test_training_that_needs_summaries_says_what_to_do(embedded_ray, documents, 
         train(load_config("adapt", own), Folder.at(tmp_path / "b"))
     with pytest.raises(InputError, match="coherence alone cannot"):
         own = {f"rewards.{name}.weight": 0 for name in ("coverage", "redundancy", "length")}
+        own["coherence.kind"] = "arc2"
         train(load_config("adapt", own | {"data.source": documents, "coherence_weight": 1}), Folder.at(tmp_path / "c"))
 
 
