@@ -1,7 +1,5 @@
 """From a model folder to networks, and back."""
 
-from functools import partial
-
 from rl_summ.common.console import say
 from rl_summ.forecast.onnx_model import graph_names
 from rl_summ.io.storage import Folder
@@ -30,10 +28,10 @@ def networks_of(model: StoredModel) -> Networks:
 
 
 def save_model(blueprint: Blueprint, weights: Weights, folder: Folder) -> None:
-    write_model(blueprint, weights, folder, partial(_graphs, blueprint, weights))
+    write_model(blueprint, weights, folder, _graphs(blueprint, weights))
 
 
-def _graphs(blueprint: Blueprint, weights: Weights, content: bytes) -> dict[str, bytes]:
+def _graphs(blueprint: Blueprint, weights: Weights) -> dict[str, bytes]:
     if not graph_names(blueprint.config):
         return {}
     from rl_summ.policies.exporting import export_graphs

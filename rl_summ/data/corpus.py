@@ -58,7 +58,7 @@ def from_arrow(rows: pa.RecordBatch) -> list[Example]:
     for row in rows.to_pylist():
         sentences = row.pop("sentences")
         row["request"] = Request(query=row.pop("query", None))
-        row |= json.loads(row.pop("row", "{}"))
+        row |= json.loads(row.pop("row"))
         if "passages" in row:
             row["passages"] = np.array(row["passages"])
         for name in row.keys() & _ARRAYS.keys():

@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
@@ -69,12 +69,9 @@ class StoredModel:
             yield
 
 
-def write_model(
-    blueprint: Blueprint, weights: Weights, folder: Folder, export: Callable[[bytes], dict[str, bytes]]
-) -> None:
-    """`export` gets the weights file's content, and gives all the ONNX graphs that summarizing needs, or none."""
-    binaries = {WEIGHTS_FILE: save(weights)}
-    binaries |= export(binaries[WEIGHTS_FILE])
+def write_model(blueprint: Blueprint, weights: Weights, folder: Folder, graphs: dict[str, bytes]) -> None:
+    """`graphs` are all the ONNX graphs that summarizing needs, or none."""
+    binaries = {WEIGHTS_FILE: save(weights)} | graphs
     config = {
         "format_version": FORMAT_VERSION,
         "files": sorted(blueprint.files),

@@ -5,7 +5,6 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-PRONOUNS = _words("he she they it his her their its him them")
 AUXILIARIES = _words("is are was were has have had will would can could may might must should does did")
 FINITE_VERBS = AUXILIARIES | _words(
     """said says told took made gave got went came left lost won met fell saw sent spent found became began broke
