@@ -33,7 +33,6 @@ class Document:
     request: Request = Request()  # noqa: RUF009 (it is frozen)
     """What the models are asked for."""
     columns: Mapping[str, Any] = field(default_factory=dict)
-    _novelty: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, row: Row, request: Request | None = None) -> Document:
@@ -59,16 +58,13 @@ class Document:
 
     def novel_ngrams(self, sentence: SummarySentence) -> list[tuple[int, int]]:
         """For each of NGRAM_SIZES: how many of the sentence's word n-grams the document lacks, and how many it has."""
-        if sentence.text not in self._novelty:
-            words = _words(sentence.text)
-            counts = []
-            for size in NGRAM_SIZES:
-                starts = range(len(words) - size + 1)
-                ngrams = (f" {' '.join(words[start : start + size])} " for start in starts)
-                novel = 0 if sentence.action == "copy" else sum(ngram not in self._spaced_words for ngram in ngrams)
-                counts.append((novel, len(starts)))
-            self._novelty[sentence.text] = counts
-        return self._novelty[sentence.text]
+        words, counts = _words(sentence.text), []
+        for size in NGRAM_SIZES:
+            starts = range(len(words) - size + 1)
+            ngrams = (f" {' '.join(words[start : start + size])} " for start in starts)
+            novel = 0 if sentence.action == "copy" else sum(ngram not in self._spaced_words for ngram in ngrams)
+            counts.append((novel, len(starts)))
+        return counts
 
     def unmet_needs(self, summary: Summary) -> float:
         """The cost of the sentences that it takes without one that they need."""

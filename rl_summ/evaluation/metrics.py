@@ -1,8 +1,9 @@
 """Measures of summaries."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
+from typing import Any
 
 from rouge_score_rs import RougeScorer, __version__
 
@@ -10,6 +11,7 @@ from rl_summ.text.stems import TOKENIZERS, RougeTokenizer
 
 ROUGE_TYPES = ("rouge1", "rouge2", "rougeLsum")
 TITLES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-L", "meteor": "METEOR"}
+_PREFIX = "validation/"
 
 
 def title_of(measure: str) -> str:
@@ -25,6 +27,16 @@ def headline_measures(figures: Iterable[str]) -> list[str]:
     """ROUGE, or without references the rewards."""
     names = list(figures)
     return [name for name in ROUGE_TYPES if name in names] or [name for name in names if name.startswith("reward/")]
+
+
+def validations_of(log: Sequence[Mapping[str, Any]]) -> list[dict[str, float]]:
+    """The measures of each validation of RL, with its `update`."""
+    return [
+        {"update": record["update"]} | measures
+        for record in log
+        if record["stage"] == "rl"
+        and (measures := {key.removeprefix(_PREFIX): value for key, value in record.items() if key.startswith(_PREFIX)})
+    ]
 
 
 def rouge(predictions: Sequence[str], references: Sequence[str], tokenizer: RougeTokenizer) -> dict[str, list[float]]:

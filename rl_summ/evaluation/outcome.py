@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rl_summ.config.schema import Config
-from rl_summ.evaluation.metrics import ROUGE_TYPES, decimals_of, title_of
+from rl_summ.evaluation.metrics import ROUGE_TYPES, decimals_of, title_of, validations_of
 from rl_summ.evaluation.tables import Table
 
 Figures = Mapping[str, float]
@@ -16,17 +16,16 @@ _TOTAL = "reward/total"
 def outcome_tables(run: Mapping[str, Any], log: Sequence[Mapping[str, Any]]) -> list[Table]:
     """From a finished run's record and log. None without RL."""
     config = Config(**run["settings"])
-    validated = [(record["update"], own) for record in log if record["stage"] == "rl" and (own := _validation(record))]
-    if len(validated) < 2:
+    if len(validated := validations_of(log)) < 2:
         return []
-    before, (update, after) = validated[0][1], validated[-1]
+    before, after = validated[0], validated[-1]
     if config.rl.keep == "best" and config.rl.selected_measure in before:
-        update, after = max(validated, key=lambda each: each[1][config.rl.selected_measure])
+        after = max(validated, key=lambda each: each[config.rl.selected_measure])
     unpaid = () if config.worker_reward_weight else ("reward/worker",)
     rewards = sorted((name for name in before if name.startswith("reward/") and name not in unpaid), key=_TOTAL.__eq__)
     names = [name for name in (*rewards, *ROUGE_TYPES, *_LENGTHS) if name in before and name in after]
     rows = [[*_row(name, before, after), _change(name, before[name], after[name])] for name in names]
-    title = f"Validation before RL, and with the weights kept (update {update} of {validated[-1][0]})"
+    title = f"Validation before RL, and with the weights kept (update {after['update']} of {validated[-1]['update']})"
     tables = [Table(title, ["", "before", "after", "change"], rows)]
     return tables + ([_reachable(**run["reachable"])] if run.get("reachable") else [])
 
@@ -39,10 +38,6 @@ def _reachable(documents: int, before: Figures, after: Figures, search: Figures)
     title = f"On {documents} of those documents, beside a search that knows these rewards"
     rows = [[*_row(name, before, after, search), share(name)] for name in search]
     return Table(title, ["", "before", "after", "reachable", "gain reached"], rows)
-
-
-def _validation(record: Mapping[str, Any]) -> Figures:
-    return {key.removeprefix("validation/"): value for key, value in record.items() if key.startswith("validation/")}
 
 
 def _row(name: str, *columns: Figures) -> list[str]:

@@ -1,12 +1,12 @@
 """From each document's measures to a system's figures, intervals and differences."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from rl_summ.evaluation.measures import Output, Sums
+from rl_summ.evaluation.measures import Output
 from rl_summ.evaluation.metrics import ROUGE_TYPES
 from rl_summ.evaluation.significance import interval, resampled_means
 
@@ -17,26 +17,22 @@ class Tally:
     """One system's measures so far. It keeps no text, so memory grows by a few numbers a document."""
 
     def __init__(self) -> None:
-        self._totals: Counter[str] = Counter()
-        self._counts: Counter[str] = Counter()
-        self.by_document: dict[str, list[np.ndarray]] = defaultdict(list)
+        self._batches: dict[str, list[np.ndarray]] = defaultdict(list)
         self.meteor_statistics: list[str] = []
 
     def add(self, outputs: Sequence[Output]) -> None:
         for name in outputs[0].sums:
-            sums = np.array([output.sums[name] for output in outputs], np.float64)
-            self.add_sums({name: tuple(sums.sum(0).tolist())})
-            if name.startswith(_WITH_INTERVALS):
-                self.by_document[name].append(sums)
+            self._batches[name].append(np.array([output.sums[name] for output in outputs], np.float64))
         self.meteor_statistics += [output.meteor_statistics for output in outputs]
 
-    def add_sums(self, sums: Sums) -> None:
-        self._totals.update({name: total for name, (total, _) in sums.items()})
-        self._counts.update({name: count for name, (_, count) in sums.items()})
+    def by_document(self) -> dict[str, np.ndarray]:
+        """Each measure's totals and counts [documents, 2]."""
+        return {name: np.concatenate(batches) for name, batches in self._batches.items()}
 
     def means(self) -> dict[str, float | None]:
         """None where there was nothing to measure, such as the copy rate of empty summaries."""
-        return {name: self._totals[name] / count if count else None for name, count in self._counts.items()}
+        summed = {name: sums.sum(0).tolist() for name, sums in self.by_document().items()}
+        return {name: total / count if count else None for name, (total, count) in summed.items()}
 
 
 class Bootstrap:
@@ -44,9 +40,10 @@ class Bootstrap:
 
     def __init__(self, tallies: Mapping[str, Tally]) -> None:
         columns = {
-            (system, name): np.concatenate(parts)
+            (system, name): sums
             for system, tally in tallies.items()
-            for name, parts in tally.by_document.items()
+            for name, sums in tally.by_document().items()
+            if name.startswith(_WITH_INTERVALS)
         }
         totals, counts = (np.stack([sums[:, side] for sums in columns.values()], axis=1) for side in (0, 1))
         self._names = list(dict.fromkeys(name for _, name in columns))

@@ -12,10 +12,9 @@ from ray import tune
 from rl_summ.common.credentials import without_credentials
 from rl_summ.common.errors import InputError
 from rl_summ.config.loading import changed
+from rl_summ.evaluation.metrics import validations_of
 from rl_summ.io.storage import Folder
 from rl_summ.tuning.plan import Plan
-
-_PREFIX = "validation/"
 
 
 def run_trial(
@@ -55,15 +54,6 @@ def run_trial(
         tune.report({"score": math.nan, "error": _explained(error, folder)})
         raise
     return standing(log) | news(log) | {"finished": True}
-
-
-def validations_of(log: Sequence[Mapping[str, Any]]) -> list[dict[str, float]]:
-    return [
-        {"update": record["update"]} | measures
-        for record in log
-        if record["stage"] == "rl"
-        and (measures := {key.removeprefix(_PREFIX): value for key, value in record.items() if key.startswith(_PREFIX)})
-    ]
 
 
 def rungs_of(history: Sequence[Mapping[str, float]], metric: str) -> list[dict[str, float]]:

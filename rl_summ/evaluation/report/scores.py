@@ -66,6 +66,5 @@ def _open(settings: Mapping[str, Any], data: str | None) -> Source:
     except InputError:
         if not data:
             raise
-        return open_source(
-            data, summaries=None, limit=limit
-        )  # Other data may have the usual names, formats and encoding instead.
+        # Other data may have the usual names, formats and encoding instead.
+        return open_source(data, summaries=None, limit=limit)
