@@ -11,16 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rl_summ.cli.options import (
-    CopyOnlyOption,
-    EncodingOption,
-    FormatOption,
-    JsonOption,
-    RatioOption,
-    SentencesOption,
-    WordsOption,
-)
-from rl_summ.cli.score import MeteorOption
+from rl_summ.cli import options
 from rl_summ.common.console import printable, say
 from rl_summ.common.credentials import shareable, without_credentials
 from rl_summ.common.errors import InputError
@@ -45,8 +36,8 @@ def evaluate(
     summary_column: _ColumnOption = None,
     query_column: _ColumnOption = None,
     no_summaries: Annotated[bool, typer.Option("--no-summaries", help="Ignore the data's summaries.")] = False,
-    format: FormatOption = None,
-    encoding: EncodingOption = None,
+    format: options.FormatOption = None,
+    encoding: options.EncodingOption = None,
     coherence_model: Annotated[
         str | None, typer.Option(metavar="DIR", help="Default: the first model that has a coherence network.")
     ] = None,
@@ -59,16 +50,16 @@ def evaluate(
     reward_option: Annotated[
         list[str] | None, typer.Option(metavar="NAME.KEY=VALUE", help="An argument of your reward.")
     ] = None,
-    meteor: MeteorOption = False,
-    as_json: JsonOption = False,
+    meteor: options.MeteorOption = False,
+    as_json: options.JsonOption = False,
     group: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=DIR,DIR", help="Seeds of one model, for their mean and spread. Repeat to compare."),
     ] = None,
-    sentences: SentencesOption = None,
-    words: WordsOption = None,
-    ratio: RatioOption = None,
-    copy_only: CopyOnlyOption = False,
+    sentences: options.SentencesOption = None,
+    words: options.WordsOption = None,
+    ratio: options.RatioOption = None,
+    copy_only: options.CopyOnlyOption = False,
     teacher: Annotated[
         str | None, typer.Option(metavar="FILE.py:NAME", help="A function that writes the references.")
     ] = None,

@@ -50,6 +50,7 @@ RatioOption = Annotated[float | None, _asking("ratio", metavar="R")]
 QueryOption = Annotated[str | None, _asking("query", metavar="TEXT")]
 CopyOnlyOption = Annotated[bool, _asking("copy_only")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+MeteorOption = Annotated[bool, typer.Option("--meteor", help="Also METEOR. Needs the `meteor` extra and Java.")]
 
 
 def load_tokenizer(name: str | None) -> Any:

@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from rl_summ.cli.options import EncodingOption, FormatOption, JsonOption
-
-MeteorOption = Annotated[bool, typer.Option("--meteor", help="Also METEOR. Needs the `meteor` extra and Java.")]
+from rl_summ.cli.options import EncodingOption, FormatOption, JsonOption, MeteorOption
 
 
 def score(

@@ -6,25 +6,17 @@ from typing import Annotated
 
 import typer
 
-from rl_summ.cli.options import (
-    DataOption,
-    EncodingOption,
-    FormatOption,
-    OutOption,
-    SettingsArgument,
-    overrides_from,
-    with_absolute_paths,
-)
+from rl_summ.cli import options
 from rl_summ.common.console import say
 
 
 def train(
     preset: Annotated[str, typer.Argument(metavar="PRESET_OR_YAML", help="See `rl-summ presets`.")],
-    out: OutOption,
-    settings: SettingsArgument = None,
-    data: DataOption = None,
-    format: FormatOption = None,
-    encoding: EncodingOption = None,
+    out: options.OutOption,
+    settings: options.SettingsArgument = None,
+    data: options.DataOption = None,
+    format: options.FormatOption = None,
+    encoding: options.EncodingOption = None,
 ) -> None:
     """Run every stage that the settings need, and leave the model in DIR/model."""
     from rl_summ.config.loading import command_of, load_config
@@ -32,8 +24,8 @@ def train(
     from rl_summ.store.run_folder import begun_in
 
     folder = Folder.at(out)
-    overrides = overrides_from(data, settings, format, encoding)
-    config = with_absolute_paths(load_config(preset, overrides, say, begun_in(folder)))
+    overrides = options.overrides_from(data, settings, format, encoding)
+    config = options.with_absolute_paths(load_config(preset, overrides, say, begun_in(folder)))
 
     from rl_summ.evaluation.outcome import outcome_tables
     from rl_summ.evaluation.tables import print_tables

@@ -1,15 +1,12 @@
 """Streams, a batch at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from itertools import islice
 from typing import TypeVar
 
 from rl_summ.common.errors import InputError
 
 Item = TypeVar("Item")
-
-_BATCH_DOCUMENTS = 250
-_BATCH_CHARS = 4_000_000
 
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -19,7 +16,9 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield chunk
 
 
-def document_batches(documents: Iterable[Item], text_of: Callable[[Item], str]) -> Iterator[list[Item]]:
+def document_batches(
+    documents: Iterable[Item], text_of: Callable[[Item], Sized], most: int = 250, most_chars: int = 4_000_000
+) -> Iterator[list[Item]]:
     """Of bounded size, however long the texts are."""
     batch: list[Item] = []
     characters = 0
@@ -27,7 +26,7 @@ def document_batches(documents: Iterable[Item], text_of: Callable[[Item], str]) 
         for document in documents:
             batch.append(document)
             characters += len(text_of(document))
-            if len(batch) == _BATCH_DOCUMENTS or characters > _BATCH_CHARS:
+            if len(batch) == most or characters >= most_chars:
                 yield batch
                 batch, characters = [], 0
     except InputError:

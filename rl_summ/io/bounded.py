@@ -16,13 +16,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from typing import Any, TypeVar
 
 from rl_summ.common import limits
 from rl_summ.common.errors import InputError
-from rl_summ.io.files import File
-from rl_summ.io.watch import Watch, current, tell
+from rl_summ.io.files import File, read_whole
+from rl_summ.io.watch import Watch, tell
 
 T = TypeVar("T")
 
@@ -66,36 +65,26 @@ def _sendable(file: File) -> tuple[File, int]:
             if (size := stored.seek(0, os.SEEK_END)) > _SENT_BYTES:
                 return file, size
             stored.seek(0)
-        most = limits.MAX_WRAPPED_TABLE_BYTES
-        content = b"".join(islice(iter(lambda: stored.read(1_000_000), b""), most // 1_000_000 + 1))
-        if len(content) > most:
-            raise InputError(f"{file.name} is over the limit of {most:,} bytes for what comes through a pipe.")
+        content = read_whole(stored, limits.MAX_WRAPPED_TABLE_BYTES, file.name, " for what comes through a pipe")
     return replace(file, content=content, filesystem=None), len(content)
 
 
 def _in_child(read: Callable[..., Iterable[T]], file: File, arguments: object, megabytes: float) -> Iterator[T]:
     seconds = limits.READ_SECONDS + limits.READ_SECONDS_PER_MB * megabytes
     memory = round(limits.READ_MEMORY_MB + limits.READ_MEMORY_MB_PER_MB * megabytes)
-    watch, child, end = current.get() or Watch(), _take(), None
-    watch.on_cancel = child.kill
+    child, end = _take(), None
     try:
-        if watch.is_cancelled:
-            child.kill()
         pickle.dump((read, file, arguments, seconds, memory), child.stdin)
         child.stdin.flush()
         while end is None:
             items, messages, end, is_reusable = pickle.load(child.stdout)
             if is_reusable:  # Now, as the caller may not ask past the last item.
-                watch.on_cancel = lambda: None
-                if not watch.is_cancelled:
-                    _idle.append(child)
-                    child = None
+                _idle.append(child)
+                child = None
             for message in messages:
                 tell(message)
             yield from items
     except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-        if watch.is_cancelled:
-            raise InputError(f"Reading {file.name} was cancelled.") from None
         end = TimeoutError() if -child.wait() == getattr(signal, "SIGPROF", None) else MemoryError()
     finally:
         if child:

@@ -27,7 +27,7 @@ MAX_LINE_CHARS = 8 * MAX_DOCUMENT_CHARS
 
 _CODECS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4"}
 _LEFT_BESIDE_DATA = {"__MACOSX", "_SUCCESS", "Thumbs.db", "desktop.ini"}
-_UNREADABLE_FORMATS = {
+UNREADABLE_FORMATS = {
     **dict.fromkeys((".xls", ".xlsb", ".ods"), "Save the sheet as .xlsx or CSV UTF-8."),
     **dict.fromkeys((".doc", ".odt", ".rtf", ".ppt", ".pptx"), "Save it as .docx or PDF."),
     ".msg": "Save the message as .eml.",
@@ -71,7 +71,7 @@ class File:
         return self.relative_name[: len(self.relative_name) - len(self.own_suffix + self.compression)]
 
     def refuse_unreadable_format(self) -> None:
-        if advice := _UNREADABLE_FORMATS.get(self.suffix):
+        if advice := UNREADABLE_FORMATS.get(self.suffix):
             raise InputError(f"Cannot read {self.name}: {self.suffix} files are not supported. {advice}")
 
     @contextmanager
@@ -139,13 +139,8 @@ class File:
 
     def read_bytes(self, limit: int = MAX_FILE_BYTES) -> bytes:
         """The whole content, decompressed."""
-        whole = io.BytesIO()
         with self.open_bytes() as content:
-            while chunk := content.read(1 << 24):
-                whole.write(chunk)
-                if whole.tell() > limit:
-                    raise InputError(f"{self.name} is over the limit of {limit:,} bytes, when unpacked.")
-        return whole.getvalue()
+            return read_whole(content, limit, self.name, ", when unpacked")
 
     def digest(self) -> str:
         with self.open_stored() as stored:
@@ -231,6 +226,16 @@ def naming(place: str) -> Iterator[None]:
 
 def with_unix_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_whole(stream: BinaryIO, limit: int, name: str, when: str = "") -> bytes:
+    """A piece at a time, as asking for `limit` bytes would reserve them all."""
+    whole = io.BytesIO()
+    while piece := stream.read(1 << 20):
+        whole.write(piece)
+        if whole.tell() > limit:
+            raise InputError(f"{name} is over the limit of {limit:,} bytes{when}.")
+    return whole.getvalue()
 
 
 def read_lines(stream: TextIO, name: str) -> Iterator[str]:

@@ -1,22 +1,19 @@
 """The formats that are read, by name, and the reader of each that holds one document.
 
-Every reader imports its library only when it is called.
+A reader that needs a library is imported only when it is called, so other input never waits for that library.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File, check_length
-from rl_summ.io.readers.docx import read_docx
-from rl_summ.io.readers.email import parse_email, read_email
-from rl_summ.io.readers.html import parse_html, read_html
-from rl_summ.io.readers.pdf import read_pdf
 from rl_summ.io.readers.text import read_story, read_text
 
 
@@ -26,15 +23,20 @@ class DocumentFormat(NamedTuple):
     """For a format that a string, such as a table's cell, can hold."""
 
 
+def _reader(name: str) -> Callable[[Any], Extracted]:
+    return lambda source: resolve_name(f"rl_summ.io.readers.{name}")(source)
+
+
+_HTML = DocumentFormat(_reader("html:read_html"), _reader("html:parse_html"))
 _TEXT = DocumentFormat(lambda file: Extracted(read_text(file)), Extracted)
 _MARKDOWN = DocumentFormat(lambda file: Extracted(read_text(file), True), lambda text: Extracted(text, True))
 DOCUMENT_FORMATS = {
     **dict.fromkeys((".txt", ".text", ".rst"), _TEXT),
     **dict.fromkeys((".md", ".markdown"), _MARKDOWN),
-    **dict.fromkeys((".html", ".htm", ".xhtml"), DocumentFormat(read_html, parse_html)),
-    ".eml": DocumentFormat(read_email, parse_email),
-    ".pdf": DocumentFormat(read_pdf),
-    ".docx": DocumentFormat(read_docx),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), _HTML),
+    ".eml": DocumentFormat(_reader("email:read_email"), _reader("email:parse_email")),
+    ".pdf": DocumentFormat(_reader("pdf:read_pdf")),
+    ".docx": DocumentFormat(_reader("docx:read_docx")),
     ".story": DocumentFormat(lambda file: Extracted(read_story(file)[0])),
 }
 

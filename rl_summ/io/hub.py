@@ -6,13 +6,14 @@ import os
 import re
 
 from rl_summ.common.errors import InputError
-from rl_summ.io.files import File
+from rl_summ.io.files import UNREADABLE_FORMATS, File
+from rl_summ.io.formats import DOCUMENT_FORMATS
 from rl_summ.io.parts import Part
 from rl_summ.io.splits import standard_name
-from rl_summ.io.tables import is_table
+from rl_summ.io.tables import READERS
 
 _HUB_ID = re.compile(r"(?P<owner>\w[\w.-]*)/\w[\w.-]*(?P<configuration>:[\w.-]+)?", re.ASCII)
-_FILE_SUFFIXES = (".txt", ".story", ".zip", ".pdf", ".docx", ".eml")
+_FILE_SUFFIXES = {*READERS, *DOCUMENT_FORMATS, *UNREADABLE_FORMATS}
 
 
 def is_hub_id(source: str) -> bool:
@@ -20,10 +21,8 @@ def is_hub_id(source: str) -> bool:
     match = _HUB_ID.fullmatch(source)
     if not match or os.path.exists(source):
         return False
-    if match["configuration"]:
-        return True
-    as_file = File(source, source, source)
-    return not (os.path.isdir(match["owner"]) or is_table(as_file) or as_file.suffix in _FILE_SUFFIXES)
+    is_like_a_path = os.path.isdir(match["owner"]) or File(source, source, source).suffix in _FILE_SUFFIXES
+    return bool(match["configuration"]) or not is_like_a_path
 
 
 def download(source: str) -> dict[str, list[Part]]:

@@ -120,7 +120,9 @@ class Folder:
         advice = " What was saved before is intact: mend this and run the same command again."
         with self._explained("write", name, advice):
             if self.is_local:
-                _replace(Path(self.path, name), content)
+                (path := Path(self.path, name)).parent.mkdir(parents=True, exist_ok=True)
+                with replacing(path) as file:
+                    file.write(content)
             else:  # An object store publishes an upload only when it is complete.
                 with self.filesystem.open_output_stream(f"{self.path}/{name}", compression=None) as stream:
                     stream.write(content)
@@ -145,12 +147,6 @@ class Folder:
         except OSError as error:
             reason = str(error.strerror or error).rstrip(".")
             raise InputError(f"Cannot {action} {self / name}: {reason}.{advice}") from error
-
-
-def _replace(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as file:
-        file.write(content)
 
 
 @contextmanager

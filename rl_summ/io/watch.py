@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextvars import ContextVar
 
 from rl_summ.common.console import say
@@ -16,8 +15,6 @@ class Watch:
 
     def __init__(self) -> None:
         self.messages: list[str] = []
-        self.is_cancelled = False
-        self.on_cancel: Callable[[], None] = lambda: None
 
     def __enter__(self) -> Watch:
         self._token = current.set(self)
@@ -29,11 +26,6 @@ class Watch:
     @property
     def warnings(self) -> list[str]:
         return [message.removeprefix(_WARNING) for message in self.messages if message.startswith(_WARNING)]
-
-    def cancel(self) -> None:
-        """From any thread. A bounded reading ends at once, with an InputError."""
-        self.is_cancelled = True
-        self.on_cancel()
 
 
 def tell(message: str) -> None:

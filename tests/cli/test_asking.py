@@ -16,7 +16,7 @@ from rl_summ.io.reading import ReadOptions
 from rl_summ.serving.batch.job import _job
 from rl_summ.serving.batch.shards import read_shards
 from rl_summ.serving.batch.worker import ShardSummarizer
-from rl_summ.store.model_folder import model_files
+from rl_summ.store.model_folder import read_model
 
 QUERY = "How tall is the Statue of Liberty?"
 PASSAGES = [
@@ -62,7 +62,7 @@ def test_a_batch_reads_each_passage_in_the_format_given(save, tokenizer_file):
     files = list_files(save("rows.jsonl", json.dumps({"passages": pages, "query": QUERY})))
     [shard] = read_shards(0, ReadOptions("html").files_of(files), None)
     request = Request(max_sentences=1, copy_only=True, max_tokens=20, tokenizer=load_tokenizer(tokenizer_file))
-    part = ShardSummarizer(model_files(None), request, with_document=True).part_of(shard)
+    part = ShardSummarizer(read_model(None), request, with_document=True).part_of(shard)
     [row] = pq.read_table(io.BytesIO(part.content)).to_pylist()
     [sentence] = row["sentences"]
     assert row["documents"][sentence["passage"]][sentence["start"] : sentence["end"]] == "The statue is 93 metres tall."

@@ -4,9 +4,7 @@ import gzip
 import os
 import signal
 import sys
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import made_files as made
 import pyarrow as pa
@@ -21,7 +19,6 @@ from rl_summ.io.documents import read_past_bad_rows
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File
 from rl_summ.io.sources import open_source
-from rl_summ.io.watch import Watch
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces both limits.")
 FILE = File("a.pdf", "a.pdf", "a.pdf", content=b"")
@@ -37,10 +34,6 @@ def work(file, steps, characters):
 
 def crash(file):
     os.kill(os.getpid(), signal.SIGSEGV)
-
-
-def wait(file):
-    threading.Event().wait()
 
 
 def process(file):
@@ -73,22 +66,6 @@ def test_a_crash_spoils_only_its_file():
 
 def test_one_process_reads_file_after_file():
     assert next(bounded(process, FILE)) == next(bounded(process, FILE)) != next(process(FILE))
-
-
-def test_another_thread_cancels_one_reading_and_not_the_rest():
-    def watched():
-        with watch:
-            return list(bounded(wait, FILE))
-
-    watch = Watch()
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(watched)
-        try:
-            assert read_sentences("a.txt.gz", gzip.compress(CAUSE.encode())) == [CAUSE]
-        finally:
-            watch.cancel()
-        with pytest.raises(InputError, match="cancelled"):
-            waiting.result()
 
 
 def test_a_long_table_keeps_its_order_and_a_reader_may_leave_it():

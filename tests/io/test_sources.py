@@ -315,7 +315,9 @@ def test_an_unreachable_hub_id_is_explained(tmp_path):
     assert "owner/absent:1 is not a file or folder here, and loading it from the Hugging Face hub failed" in message
 
 
-@pytest.mark.parametrize("typo", ["tickets", "data/tikets", "dta/a.csv.gz", "./a/b", "a/b/c", "~/absent/x", ""])
+@pytest.mark.parametrize(
+    "typo", ["tickets", "data/tikets", "dta/a.csv.gz", "dta/a.html", "dta/a.xls", "./a/b", "a/b/c", "~/absent/x", ""]
+)
 def test_a_mistyped_path_does_not_go_to_the_hub(tmp_path, monkeypatch, typo):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "data").mkdir()

@@ -26,7 +26,7 @@ from rl_summ.serving.batch.job import _job
 from rl_summ.serving.batch.output import Output, Part
 from rl_summ.serving.batch.shards import read_shards
 from rl_summ.serving.batch.worker import ShardSummarizer
-from rl_summ.store.model_folder import model_files
+from rl_summ.store.model_folder import model_files, read_model
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAMPLE_ROWS = [{"id": row["id"], "text": row["article"]} for row in SAMPLE[:3]]
@@ -39,7 +39,7 @@ def _in_a_scratch_folder(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="module")
 def worker():
-    return ShardSummarizer(model_files(None), Request(), with_document=False)
+    return ShardSummarizer(read_model(None), Request(), with_document=False)
 
 
 def lines(rows):
@@ -96,7 +96,7 @@ def test_it_has_every_option_of_summarize_and_a_column_for_every_field():
 )
 def test_lengths_and_queries_give_what_summarize_gives(worker, save, capsys, options):
     save("t.jsonl", lines({**row, "query": query} for row, query in zip(SAMPLE_ROWS, ["Who paid?", "", "When?"])))
-    rows = rows_of(ShardSummarizer(model_files(None), Request(**options), with_document=False), "t.jsonl")
+    rows = rows_of(ShardSummarizer(read_model(None), Request(**options), with_document=False), "t.jsonl")
     assert_same_as_summarize(rows, capsys, "t.jsonl", **options)
     assert rows != rows_of(worker, "t.jsonl")
 

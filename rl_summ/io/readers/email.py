@@ -1,10 +1,11 @@
 """An e-mail's subject and all the text that a mail program shows, through the standard library."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from email import message_from_bytes, policy
+from email.errors import HeaderParseError
+from email.header import decode_header
+from email.message import Message
 
 from rl_summ.common.errors import InputError
 from rl_summ.io.extracted import Extracted
@@ -14,9 +15,6 @@ from rl_summ.io.readers.text import decoded
 from rl_summ.io.watch import warn
 from rl_summ.text.markup import escaped
 from rl_summ.text.sentences import one_line
-
-if TYPE_CHECKING:
-    from email.message import Message
 
 _ENCRYPTED = "the e-mail is encrypted. Save a decrypted copy."
 _FLOWED = re.compile(r"^(>*+).*(?:(?<= )(?<!-- )\n\1(?!>|-- $).+)+", re.MULTILINE)
@@ -38,7 +36,7 @@ def parse_email(text: str) -> Extracted:
 
 def _extract(content: bytes, encoding: str | None, is_decoded: bool = False) -> tuple[Extracted, list[str]]:
     try:
-        message = _parsed(content.removeprefix(b"\xef\xbb\xbf").lstrip())
+        message = message_from_bytes(content.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
         found = list(_shown(message, encoding, is_decoded))
         subject = _subject(message)
     except (RecursionError, IndexError) as error:
@@ -53,17 +51,8 @@ def _extract(content: bytes, encoding: str | None, is_decoded: bool = False) -> 
     return Extracted(title + body, is_markdown), [each for each in found if isinstance(each, str)]
 
 
-def _parsed(content: bytes) -> Message:
-    from email import message_from_bytes, policy
-
-    return message_from_bytes(content, policy=policy.default)
-
-
 def _subject(message: Message) -> str:
     """The standard library knows fewer charset labels than mail programs use."""
-    from email.errors import HeaderParseError
-    from email.header import decode_header
-
     raw = next((value for name, value in message.raw_items() if name.lower() == "subject"), "")
     try:
         words = decode_header(one_line(raw)) if raw.isascii() and "=?" in raw else []
@@ -107,7 +96,7 @@ def _signed_message(part: Message) -> Message | None:
 
     try:
         content = ContentInfo.load(part.get_payload(decode=True))["content"]["encap_content_info"]["content"].native
-        message = _parsed(content)
+        message = message_from_bytes(content, policy=policy.default)
     except (ValueError, TypeError, KeyError, AttributeError):
         return None
     is_attachment = part.get_filename("smime.p7m").lower() != "smime.p7m"  # A signed file, such as invoice.pdf.p7m.

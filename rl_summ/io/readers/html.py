@@ -1,9 +1,10 @@
 """A web page's main content, through turbohtml, which parses as browsers do."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, cast
+from typing import cast
+
+import turbohtml
+from turbohtml import Element
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_HTML_CHARS
@@ -13,9 +14,6 @@ from rl_summ.io.readers.html_extras import HEADINGS, drop_extras, prose
 from rl_summ.io.readers.html_markdown import as_markdown
 from rl_summ.io.readers.html_styles import keep_what_is_seen
 from rl_summ.io.readers.text import decoded
-
-if TYPE_CHECKING:
-    from turbohtml import Element
 
 _XML_ENCODING = re.compile(rb"""<\?xml[^<>]+encoding=["'](?!(?i:utf-16))([\w-]+)""")
 _XHTML = re.compile(r"""<html\b[^<>]*\bxmlns=""")
@@ -29,8 +27,6 @@ _LEAST_IF_MARKED, _LEAST_IF_GUESSED = 0.15, 0.7  # With less of the page's prose
 
 
 def read_html(file: File) -> Extracted:
-    import turbohtml
-
     content = file.read_bytes(4 * MAX_HTML_CHARS)
     head = turbohtml.parse(content[:100_000])
     label = head.encoding if head.encoding_confidence == "certain" else None
@@ -53,8 +49,6 @@ def parse_html(source: str, *, is_all_content: bool = False) -> Extracted:
 
 
 def _visible_body(source: str) -> Element:
-    import turbohtml
-
     if _XHTML.search(source, 0, 2000):  # In HTML, <title/> would take in the rest of the page.
         source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
     page = turbohtml.parse(_END_TAG.sub("<wbr page-end>", _CONTROLS.sub(" ", source)), positions=False)

@@ -1,14 +1,10 @@
 """What a site puts in and after a text: comments, teasers, advertisements. A name alone is too weak a sign."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+
+from turbohtml import Element, Node, Text
 
 from rl_summ.io.readers.html_styles import first_element
-
-if TYPE_CHECKING:
-    from turbohtml import Element, Node
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 _FIXTURE = re.compile(
@@ -24,9 +20,7 @@ _OPENING, _LONGEST_TEASER = 200, 400  # In letters.
 
 def drop_extras(body: Element) -> None:
     """Only once the page's own text has begun: a forum is all comments, and an index is all teasers."""
-    from turbohtml import Element, Text
-
-    read, waiting = 0, list["Node"](body)[::-1]
+    read, waiting = 0, list[Node](body)[::-1]
     while waiting:
         if isinstance(node := waiting.pop(), Text):
             read += len("".join(node.data.split()))

@@ -1,16 +1,12 @@
 """HTML as Markdown. turbohtml writes it, once each element has been made what it looks like."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING
+
+from turbohtml import Element, Markdown, Text
 
 from rl_summ.io.extracted import lowered, raised
 from rl_summ.text.markup import escaped
 from rl_summ.text.sentences import one_line
-
-if TYPE_CHECKING:
-    from turbohtml import Element
 
 _FORMULAS = {"mfrac": "({})/({})", "msub": "{}_{}", "msubsup": "{}_{}^{}", "mroot": "({})^(1/{})"}
 _ALIKE = {"summary": "h4", "dt": "h4", "legend": "h4", "dd": "div", "fieldset": "div", "textarea": "div"}
@@ -20,8 +16,6 @@ _LONGEST_TITLE, _LONGEST_CELL = 100, 200
 
 
 def as_markdown(body: Element) -> str:
-    from turbohtml import Markdown, Text
-
     for element in reversed(body.select("sup, sub, msup, msub, msubsup, mfrac, mroot, msqrt, input, select")):
         element.replace_with(Text(_spelt_out(element)))
     for table in reversed(body.select("table")):

@@ -1,14 +1,10 @@
 """Leaves in a page's tree only the text that its reader sees, by its elements and its own style sheets."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from turbohtml import Document, Element, Node
-    from turbohtml.cssom import ComputedStyle
+from turbohtml import Document, Element, Node, Text
+from turbohtml.cssom import ComputedStyle, computed_style
 
 _NOT_CONTENT = """script, style, title, template, noscript, noembed, noframes, iframe, video, audio, svg, datalist,
     canvas, del, s, strike, rt, rp, annotation, annotation-xml, dialog:not([open]), [role=dialog], [role=doc-noteref],
@@ -30,9 +26,6 @@ _OFF_SCREEN = re.compile(r"-\d{3,}e|-(?:999|\d{4,})")
 
 def keep_what_is_seen(page: Document, body: Element) -> None:
     """What a click unfolds counts as seen."""
-    from turbohtml import Text
-    from turbohtml.cssom import computed_style
-
     sheets = page.select("style")
     for sheet in sheets:
         applies = not sheet.closest("noscript") and _applies(f"@media {sheet.attr('media') or 'all'}")
@@ -56,8 +49,6 @@ def keep_what_is_seen(page: Document, body: Element) -> None:
 
 
 def first_element(nodes: Iterable[Node]) -> Element | None:
-    from turbohtml import Element
-
     return next((node for node in nodes if isinstance(node, Element)), None)
 
 

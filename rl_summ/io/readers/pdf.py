@@ -1,8 +1,6 @@
 """The text layer of a PDF, through PDFium."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+import pypdfium2 as pdfium
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_PDF_PAGES
@@ -10,17 +8,13 @@ from rl_summ.io.bounded import earn
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File, wrong_format
 from rl_summ.io.readers.pdf_layout import Line, as_markdown
+from rl_summ.io.readers.pdf_page import Page
 from rl_summ.io.watch import warn
-
-if TYPE_CHECKING:
-    from pypdfium2 import PdfDocument
 
 _PAGES_SHOWN = 10
 
 
 def read_pdf(file: File) -> Extracted:
-    import pypdfium2 as pdfium
-
     content = file.read_bytes()
     try:
         with pdfium.PdfDocument(content) as document:
@@ -41,10 +35,8 @@ def read_pdf(file: File) -> Extracted:
     return Extracted(text, is_markdown=True)
 
 
-def _read_pages(document: PdfDocument, name: str) -> tuple[list[list[Line]], list[int], list[int]]:
+def _read_pages(document: pdfium.PdfDocument, name: str) -> tuple[list[list[Line]], list[int], list[int]]:
     """Also the numbers of the pages with a picture and no more text than a stamp, and of those with unseen words."""
-    from rl_summ.io.readers.pdf_page import Page
-
     if len(document) > MAX_PDF_PAGES:
         raise InputError(f"{name} has {len(document):,} pages; the limit is {MAX_PDF_PAGES:,}.")
     document.init_forms()

@@ -4,14 +4,13 @@ Only this node touches the source, the model and the output, so the others need 
 """
 
 import hashlib
-import io
 import logging
 import pickle
 import sys
 import warnings
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, redirect_stderr, redirect_stdout, suppress
+from contextlib import closing, redirect_stdout, suppress
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -33,11 +32,12 @@ from rl_summ.io.readers.arrow import count_parquet_rows
 from rl_summ.io.reading import ReadOptions
 from rl_summ.io.storage import Folder, is_uri
 from rl_summ.io.tables import is_table
+from rl_summ.io.watch import Watch
 from rl_summ.serving.batch.output import RECORD, Output, Part
 from rl_summ.serving.batch.shards import FILES_IN_A_GROUP, read_shards
 from rl_summ.serving.batch.worker import ShardSummarizer
 from rl_summ.serving.cpus import claim_cpus
-from rl_summ.store.model_folder import model_files
+from rl_summ.store.model_folder import model_files, read_model
 
 _MOST_READERS = 8
 _WAITING_BYTES_A_WORKER = 32 << 20
@@ -65,8 +65,7 @@ def run_batch(
 ) -> Totals:
     files = _files_of(sources, reading, text_column)
     Summarizer.load(model).summarize("It works.", **asdict(request))  # What the model refuses is said once, and now.
-    stored_model = model_files(model)
-    job = _job(sources, stored_model, request, with_document)
+    job = _job(sources, model_files(model), request, with_document)
     with output_folder(out, RECORD, sources):
         output = Output(out, job, [text_column, reading.format, reading.encoding])
         total, totals = _count(files), Totals()
@@ -74,7 +73,7 @@ def run_batch(
             workers = claim_cpus(workers, "--workers")
             output.begin()
             say(f"Workers: {workers}.")
-            parts = _parts(files, text_column, out, workers, (ray.put(stored_model), request, with_document))
+            parts = _parts(files, text_column, out, workers, (ray.put(read_model(model)), request, with_document))
             with closing(parts), progress("Documents", total) as advance:
                 for part in parts:
                     output.add(part)
@@ -100,7 +99,7 @@ def _files_of(sources: Sequence[str], reading: ReadOptions, text_column: str | N
             raise InputError("batch cannot resume on standard input. Save it to a file, or use summarize.")
         files |= {file.path: file for file in reading.files_of(list_files(source))}
     if len(files) == 1 and is_table(table := next(iter(files.values()))):
-        with redirect_stderr(io.StringIO()):
+        with Watch():  # The job itself says what is read.
             first = next(read_past_bad_rows(table, text_column), None)
         if first and first.problem and first.id == table.name:  # Such as a missing column.
             raise first.problem
@@ -158,8 +157,8 @@ def _parts(
         with environment({"RAY_DATA_USAGE_DISABLED": "1"}):  # Or it asks a Prometheus for figures to report.
             for block in parts.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
                 for part, notes in _values(block):
-                    for line in notes.splitlines():
-                        say(line)
+                    for note in notes:
+                        say(note)
                     yield part
     except ray.exceptions.RayError as error:
         raise InputError(

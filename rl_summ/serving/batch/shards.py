@@ -5,27 +5,23 @@ needs no work, and no list of finished documents has to be kept.
 """
 
 import hashlib
-import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import redirect_stderr
 from dataclasses import replace
-from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 from rl_summ.common.errors import InputError
+from rl_summ.common.iterables import document_batches
 from rl_summ.common.limits import MAX_FILE_BYTES
 from rl_summ.io.documents import Input, read_past_bad_rows
-from rl_summ.io.files import File
+from rl_summ.io.files import File, read_whole
 from rl_summ.io.tables import is_table
+from rl_summ.io.watch import Watch
 
 # Changing these renames every part, so that an unfinished job starts again.
 FILES_IN_A_GROUP = 500
 _SHARD_DOCUMENTS = 500
 _SHARD_SIZE = 4_000_000
-
-_MEGABYTE = 1_000_000
 
 
 class Cell(NamedTuple):
@@ -42,18 +38,16 @@ Item = Cell | File
 class Shard(NamedTuple):
     name: str
     items: list[Item]
-    notes: str
+    notes: list[str]
     """What reading it had to say to the user."""
 
 
 def read_shards(group: int, files: Sequence[File], text_column: str | None) -> Iterator[Shard]:
-    notes = io.StringIO()
-    with redirect_stderr(notes):
+    with Watch() as watch:
         items = (item for file in files for item in _items(file, text_column))
-        for number, own in enumerate(_bounded(items)):
-            yield Shard(f"part-{group:05d}-{number:06d}-{_digest(own)}.parquet", own, notes.getvalue())
-            notes.seek(0)
-            notes.truncate()
+        for number, own in enumerate(document_batches(items, _content, _SHARD_DOCUMENTS, _SHARD_SIZE)):
+            notes, watch.messages = watch.messages, []
+            yield Shard(f"part-{group:05d}-{number:06d}-{_digest(own)}.parquet", own, notes)
 
 
 def _items(file: File, text_column: str | None) -> Iterator[Item]:
@@ -64,26 +58,15 @@ def _items(file: File, text_column: str | None) -> Iterator[Item]:
     try:
         file.refuse_unreadable_format()
         with file.open_stored() as stored:
-            content = b"".join(islice(iter(partial(stored.read, _MEGABYTE), b""), MAX_FILE_BYTES // _MEGABYTE + 1))
-        if len(content) > MAX_FILE_BYTES:
-            raise InputError(f"{file.name} is over the limit of {MAX_FILE_BYTES:,} bytes.")
+            content = read_whole(stored, MAX_FILE_BYTES, file.name)
     except InputError as error:
         yield Cell(Input(file.name, "", problem=error))
     else:
         yield replace(file, content=content, filesystem=None)
 
 
-def _bounded(items: Iterable[Item]) -> Iterator[list[Item]]:
-    shard: list[Item] = []
-    size = 0
-    for item in items:
-        shard.append(item)
-        size += len(item.row.text if isinstance(item, Cell) else item.content or b"")
-        if len(shard) == _SHARD_DOCUMENTS or size >= _SHARD_SIZE:
-            yield shard
-            shard, size = [], 0
-    if shard:
-        yield shard
+def _content(item: Item) -> str | bytes:
+    return item.row.text if isinstance(item, Cell) else item.content or b""
 
 
 def _digest(items: Iterable[Item]) -> str:

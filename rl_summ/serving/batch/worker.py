@@ -1,9 +1,5 @@
 """The process that turns a batch job's shards into parts."""
 
-import tempfile
-from collections.abc import Mapping
-from pathlib import Path
-
 from rl_summ import Summarizer
 from rl_summ.common.errors import InputError
 from rl_summ.data.request import Request
@@ -14,17 +10,13 @@ from rl_summ.io.formats import string_reader
 from rl_summ.serving.batch.output import Part
 from rl_summ.serving.batch.shards import Cell, Item, Shard
 from rl_summ.serving.outcomes import describe, outcomes
+from rl_summ.store.model_folder import StoredModel
 
 
 class ShardSummarizer:
-    def __init__(self, model_files: Mapping[str, bytes], request: Request, with_document: bool) -> None:
+    def __init__(self, model: StoredModel, request: Request, with_document: bool) -> None:
         """It is sent the model, as it may share no disk with the command."""
-        with tempfile.TemporaryDirectory(prefix="rl-summ-") as folder:
-            for name, content in model_files.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_bytes(content)
-            self._summarizer = Summarizer.load(folder)
-        self._request, self._with_document = request, with_document
+        self._summarizer, self._request, self._with_document = Summarizer(model), request, with_document
 
     def part_of(self, shard: Shard) -> Part:
         inputs = [_extracted(item) for item in shard.items]

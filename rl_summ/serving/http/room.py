@@ -17,8 +17,7 @@ _OVERLOADED = "The service is overloaded. Try again shortly."
 class Room:
     def __init__(self, replicas: int) -> None:
         self._replicas = replicas
-        self._bodies: dict[object, bytearray] = {}
-        self._bytes = 0
+        self._entered = self._bytes = 0
         self.requests = 0
         """Those that have arrived whole. One that is still arriving costs only its bytes."""
         self.is_closing = False
@@ -28,11 +27,13 @@ class Room:
         """Gives the request's body, to be filled by `add`."""
         if self.is_closing:
             raise HTTPException(503, "The service is stopping.")
-        body = self._bodies[key := object()] = bytearray()
+        body = bytearray()
+        self._entered += 1
         try:
             yield body
         finally:
-            self.drop(self._bodies.pop(key))
+            self._entered -= 1
+            self.drop(body)
 
     def add(self, body: bytearray, piece: bytes) -> None:
         """Large requests cannot take the room of small ones."""
@@ -58,5 +59,5 @@ class Room:
     async def close(self) -> None:
         """Admits no more, and returns when the last has its answer."""
         self.is_closing = True
-        while self._bodies:
+        while self._entered:
             await asyncio.sleep(0.05)
