@@ -299,7 +299,13 @@ def test_a_job_that_the_last_release_stopped_goes_on(worker, save):
     save("rows.jsonl", lines({"id": str(row), "text": "It rained."} for row in range(510)))
     shutil.copytree(FIXTURES / "batch-1-stopped", "out")
     job = _job(["rows.jsonl"], model_files(str(FIXTURES / "v1/search/model")), Request(), False)
+    before = pq.read_table("out").to_pylist()
     assert run(worker, "rows.jsonl", job=job) == 1
+    old, new = map(pq.read_table, sorted(Path("out").glob("part*")))
+    assert old.schema == new.schema
+    assert old.to_pylist() == [
+        row | {"relevance": None, "sentences": [each | {"passage": 0} for each in row["sentences"]]} for row in before
+    ]
     assert ids() == [str(row) for row in range(510)] and "_SUCCESS" in stored()
 
 

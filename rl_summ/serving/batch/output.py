@@ -16,7 +16,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.io.outputs import is_lease
 from rl_summ.io.storage import PARTIAL_FILE, Folder
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 RECORD, _SUCCESS = "_batch.json", "_SUCCESS"
 _PART = re.compile(r"part-\d{5,}-\d{6,}-[0-9a-f]{12}\.parquet")
@@ -64,13 +64,7 @@ class Part(NamedTuple):
     @classmethod
     def stored(cls, folder: Folder, name: str) -> "Part | None":
         """None if it is missing or damaged."""
-        if not folder.has(name):
-            return None
-        content = pa.BufferReader(folder.read(name))
-        try:
-            return cls._counted(name, pq.ParquetFile(content, page_checksum_verification=True).read(use_threads=False))
-        except (pa.ArrowException, OSError):
-            return None
+        return None if (table := _table(folder, name)) is None else cls._counted(name, table)
 
     @classmethod
     def done(cls, folder: Folder, name: str) -> "Part | None":
@@ -98,9 +92,13 @@ class Output:
         self._unmet = set(filter(_PART.fullmatch, names))
         self._waiting: list[Part] = []
         self._was_complete, self._has_summaries = _SUCCESS in names, False
-        self._earlier_reading = self._checked_record().get("reading") if RECORD in names else None
+        record = self._checked_record() if RECORD in names else {}
+        self._earlier_reading, self._is_first_format = record.get("reading"), record.get("format_version") == 1
 
     def begin(self) -> None:
+        if self._is_first_format:  # Before the record says that it is not.
+            for name in self._unmet:
+                _add_columns(self._folder, name)
         self._write_record(self._earlier_reading if self._unmet else self._reading)
         if self._was_complete:
             self._folder.delete(_SUCCESS)
@@ -172,6 +170,27 @@ class Output:
             differences = "; ".join(_difference(key, before.get(key), job.get(key)) for key in changed)
             raise InputError(f"{folder} holds another job: {differences}. Choose another --out.")
         return dict(record)
+
+
+def _table(folder: Folder, name: str) -> pa.Table | None:
+    """None if it is missing or damaged."""
+    if not folder.has(name):
+        return None
+    content = pa.BufferReader(folder.read(name))
+    try:
+        return pq.ParquetFile(content, page_checksum_verification=True).read(use_threads=False)
+    except (pa.ArrowException, OSError):
+        return None
+
+
+def _add_columns(folder: Folder, name: str) -> None:
+    """From the first format. Readers of a folder take its columns from one part, so all must have the same."""
+    if (table := _table(folder, name)) is not None:
+        rows = table.to_pylist()
+        for row in rows:
+            for sentence in row["sentences"] or ():
+                sentence.setdefault("passage", 0)
+        folder.write(name, Part.of(name, rows, "document" in table.column_names).content or b"")
 
 
 def _hidden(name: str) -> str:
