@@ -16,5 +16,7 @@ MAX_XML_BYTES = 400_000_000
 READ_SECONDS, READ_SECONDS_PER_MB, READ_SECONDS_PER_CHAR = 3, 2, 2e-5
 """The CPU time for reading a file: at first, for each megabyte that is stored, and for each character of text found."""
 READ_MEMORY_MB, READ_MEMORY_MB_PER_MB = 600, 50
+MAX_SCORED_ROWS, MAX_SCORED_CHARS = 1_000_000, 250_000_000
+"""Of all that `score` is given, which it holds in memory."""
 MAX_REQUEST_BYTES = 32_000_000
 MAX_UPLOADED_ROWS = 1_000

@@ -18,6 +18,7 @@ from rl_summ.io.bounded import bounded
 from rl_summ.io.documents import read_past_bad_rows
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File
+from rl_summ.io.predictions import read_predictions
 from rl_summ.io.sources import open_source
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces both limits.")
@@ -56,6 +57,19 @@ def test_rows_that_share_a_huge_value_are_refused(monkeypatch, tmp_path):
     (tmp_path / "a.parquet").write_bytes(content)
     with pytest.raises(InputError, match="limit on memory"):  # As train and evaluate read it.
         open_source(str(tmp_path), summaries=False)
+    parquet.write_table(pa.table({"prediction": shared, "reference": shared}), tmp_path / "a.parquet")
+    with pytest.raises(InputError, match="limit on memory"):
+        read_predictions(str(tmp_path))
+
+
+@pytest.mark.parametrize("limit, most", [("MAX_SCORED_ROWS", 2), ("MAX_SCORED_CHARS", 12)])
+def test_the_files_to_score_have_one_limit_together(monkeypatch, tmp_path, limit, most):
+    monkeypatch.setattr(f"rl_summ.io.predictions.{limit}", most)
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"prediction,reference\nab,cde\nfg,hij\n"))
+    assert read_predictions(str(tmp_path)) == (["ab", "fg"], [["cde"], ["hij"]])
+    (tmp_path / "b.csv").write_text("prediction,reference\n,k\n")
+    with pytest.raises(InputError, match="over the limit of"):
+        read_predictions(str(tmp_path))
 
 
 def test_a_crash_spoils_only_its_file():
