@@ -78,3 +78,19 @@ def test_a_charset_label_means_what_it_does_to_a_mail_program(read, label, conte
     subject = f"Subject: Re: =?{label}?B?{base64.b64encode(content).decode()}?="
     message = part(f"text/plain; charset={label}", content.decode("latin-1"), subject)
     assert read(message) == f"Re: {text} {'=' * (4 + len(text))} {text}"
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", " \n", " \t\r\n"])
+@pytest.mark.parametrize(
+    "name, body",
+    [
+        ("quoted-printable", "The caf=C3=A9 shut on Tues=\nday.\nIt froze.=\n"),
+        ("Quoted-Printable (by the gateway)", "The caf=C3=A9 shut on Tuesday. It froze.\n"),
+        ("base64", "VGhlIGNhZsOpIHNodXQgb24g\nVHVlc2RheS4gSXQgZnJvemUu\n"),
+    ],
+)
+def test_an_encoded_body_is_read_however_its_lines_end(read, name, body, end):
+    message = part("text/plain; charset=utf-8", body, f"Content-Transfer-Encoding: {name}")
+    assert read(message.replace("\n", end).replace(end * 2, end + end.lstrip(" \t"))) == (
+        "The café shut on Tuesday. It froze."
+    )

@@ -1,11 +1,13 @@
 """An e-mail's subject and all the text that a mail program shows, through the standard library."""
 
+import quopri
 import re
 from collections.abc import Iterator
 from email import message_from_bytes, policy
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
+from typing import cast
 
 from rl_summ.common.errors import InputError
 from rl_summ.io.extracted import Extracted
@@ -17,6 +19,8 @@ from rl_summ.text.markup import escaped
 from rl_summ.text.sentences import one_line
 
 _ENCRYPTED = "the e-mail is encrypted. Save a decrypted copy."
+_TRANSFER = "content-transfer-encoding"
+_SOFT_BREAK = re.compile(rb"=[ \t]*(?:\r\n?|\n|\Z)")
 _FLOWED = re.compile(r"^(>*+).*(?:(?<= )(?<!-- )\n\1(?!>|-- $).+)+", re.MULTILINE)
 
 
@@ -80,7 +84,7 @@ def _shown(part: Message, encoding: str | None, is_decoded: bool) -> Iterator[Ex
         yield from _shown(signed, encoding, False)
     elif kind in ("text/plain", "text/html", "text/markdown") and not is_attached:
         # In a string, only base64 and quoted-printable still hide bytes of the declared character set.
-        is_hidden = str(part["content-transfer-encoding"]).lower() in ("base64", "quoted-printable")
+        is_hidden = _transfer_encoding(part) in ("base64", "quoted-printable")
         yield _text(part, "utf-8" if is_decoded and not is_hidden else encoding)
     elif is_attached or not part["content-id"]:  # Not the pictures that the HTML places itself.
         yield one_line(part.get_filename() or kind)
@@ -95,7 +99,7 @@ def _signed_message(part: Message) -> Message | None:
     from asn1crypto.cms import ContentInfo
 
     try:
-        content = ContentInfo.load(part.get_payload(decode=True))["content"]["encap_content_info"]["content"].native
+        content = ContentInfo.load(_payload(part))["content"]["encap_content_info"]["content"].native
         message = message_from_bytes(content, policy=policy.default)
     except (ValueError, TypeError, KeyError, AttributeError):
         return None
@@ -103,10 +107,22 @@ def _signed_message(part: Message) -> Message | None:
     return None if is_attachment and not message["content-type"] else message
 
 
+def _transfer_encoding(part: Message) -> str:
+    return getattr(part[_TRANSFER], "cte", "7bit")
+
+
+def _payload(part: Message) -> bytes:
+    """RFC 2045 allows spaces after the encoding's name and after a soft line break. `get_payload` misreads both."""
+    name = _transfer_encoding(part)
+    del part[_TRANSFER]
+    if name == "quoted-printable":
+        return quopri.decodestring(_SOFT_BREAK.sub(b"=\n", cast(bytes, part.get_payload(decode=True))))
+    part[_TRANSFER] = name
+    return cast(bytes, part.get_payload(decode=True))
+
+
 def _text(part: Message, encoding: str | None) -> Extracted:
-    payload = part.get_payload(decode=True)
-    text = decoded(payload if isinstance(payload, bytes) else b"", "the e-mail", encoding, part.get_content_charset())
-    text = text.replace("\r\n", "\n")
+    text = decoded(_payload(part), "the e-mail", encoding, part.get_content_charset()).replace("\r\n", "\n")
     if text.lstrip().startswith("-----BEGIN PGP MESSAGE"):
         raise InputError(_ENCRYPTED)
     if part.get_content_subtype() == "html":
