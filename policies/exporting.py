@@ -36,7 +36,8 @@ _FIXED_LAST_AXIS = {
     "token_features",
     "sentence_features",
     "encodings",
-    "cues",
+    "keys",
+    "appraisals",
     "features",
     "facts",
     "chances",
@@ -92,7 +93,9 @@ def _calls(networks: Networks, documents: list[list[str]]) -> dict[str, tuple[Ro
     summaries = PartialSummaries(options.limits, len(examples) + 2)
     for _ in documents:
         summaries.add((summaries.allowed() * np.random.default_rng(0).random(summaries.allowed().shape)).argmax(2))
-    model.run("judge", options.rows | options.outputs | {"picks": summaries.picks, "allowed": summaries.allowed()})
+    history = np.ones((*summaries.count.shape, 2), np.float32)
+    state = {"picks": summaries.picks, "allowed": summaries.allowed(), "history": history}
+    model.run("judge", options.rows | options.outputs | state)
     if model.worker:
         rows = tagger_rows([each.sentence(0) for each in examples])
         outputs = _function(model, CUTTER)(model.worker.tensors(rows))

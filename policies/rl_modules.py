@@ -67,7 +67,8 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
         """Masked log-probabilities: over the public actions for observations, and otherwise over `envs.rules`'."""
         if Columns.OBS in batch:
             return {Columns.ACTION_DIST_INPUTS: self._observe(batch[Columns.OBS])[Columns.ACTION_DIST_INPUTS]}
-        return {Columns.ACTION_DIST_INPUTS: self.network.judge(batch)["log_probs"]}
+        judged = self.network.judge(batch)
+        return {Columns.ACTION_DIST_INPUTS: judged["log_probs"], Columns.STATE_OUT: judged["next_history"]}
 
     @torch.no_grad()
     def _forward_inference(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Tensor]:

@@ -17,12 +17,12 @@ class Critic(nn.Module):
         for weight in self.values[-1].parameters():
             nn.init.normal_(weight, std=1e-4)
 
-    def forward(self, encodings: Tensor, is_sentence: Tensor, picked: Tensor, chances: Tensor, state: Tensor) -> Tensor:
+    def forward(self, sentences: Tensor, is_sentence: Tensor, picked: Tensor, chances: Tensor, state: Tensor) -> Tensor:
         """[documents, plans, 2]: from the rewards that are paid pick by pick, and from those of a finished summary.
 
-        `picked` and `chances`, of being the next pick, are [documents, plans, sentences].
+        `sentences` come from `sentence`. `picked` and `chances`, of being next, are [documents, plans, sentences].
         """
-        sentences, chances = self.sentence(encodings.detach()), chances.detach()
+        chances = chances.detach()
         count, everything = picked.sum(2, keepdim=True), is_sentence[:, None].float().expand_as(picked)
         weights = picked / 3, picked / count.clamp(min=1), chances, everything / everything.sum(2, keepdim=True)
         totals = count / 3, (count == 0).float(), chances.sum(2, keepdim=True)

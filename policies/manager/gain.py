@@ -99,10 +99,11 @@ class Gain(nn.Module):
     def foresee(self, forecast: Forecast, batch: Batch) -> Batch:
         """What does not depend on the picks, from a mixed forecast."""
         chances = _at_least(forecast)
-        use_hits = self._first_hits(chances, batch)
+        first = _chances_of_uses(chances, batch["use_kind"], batch["use_nth"].float()[:, None])[:, 0]
         stems, (documents, sentences) = batch["sentence_stems"], batch["sentence_stems"].shape
-        hits = _sums(use_hits.flatten()[:, None], batch["use_slot"], 4 * sentences)
-        hits = hits.reshape(documents, sentences, 4)[..., :2].sum(-1)
+        copies = _sums(first.flatten()[:, None], batch["use_slot"], 4 * sentences).reshape(documents, -1, 2)
+        hits = self.hits(copies[:, ::2])
+        worth = 1 + (self["bigram_worth"] - 1) * batch["kind_is_bigram"].float()
         density, asked = hits / (stems + _SHORT_SENTENCE), batch["asked_length"]
         length = torch.where(asked > 0, asked, forecast.length)
         order = density.detach().sort(1, descending=True).indices
@@ -111,14 +112,14 @@ class Gain(nn.Module):
         price = self["price"] * (is_best * hits.gather(1, order)).sum(1) / (is_best * best_stems).sum(1).clamp(min=1)
         # A long summary has room for more than the answer.
         answer_worth = self["answer_worth"] * (USUAL_LENGTH / length.clamp(min=USUAL_LENGTH)) ** 2
-        worth = 1 + (self["bigram_worth"] - 1) * batch["kind_is_bigram"].float()[..., None]
         # Left to choose its length, it would go on for every faint chance, and for a query that matches nothing.
         likely = (batch["answer"] - _FAINT_ANSWER).clamp(min=0) * (batch["focus"][:, None] / _FAINT_FOCUS).clamp(max=1)
         answer = torch.where(batch["chooses_length"][:, None] > 0, likely, batch["answer"])
         return {
             "chances": chances,
-            "hits_so_far": F.pad((chances * worth).detach().cumsum(2), (1, 0)),
-            "use_hits": use_hits,
+            "hits_so_far": F.pad((chances * worth[..., None]).detach().cumsum(2), (1, 0)),
+            "use_hits": first * worth.gather(1, batch["use_kind"].long()),
+            "copy_matches": copies,
             "density": density,
             "answer_hits": answer * answer_worth[:, None],
             "price": price,
@@ -130,30 +131,30 @@ class Gain(nn.Module):
         return matches[..., 0] + self["bigram_worth"] * matches[..., 1]
 
     def matches(self, batch: Batch, taken: Tensor) -> Matches:
-        """`taken` is [D, P, O]. P comes last in look-ups, which then move whole rows, and U in arithmetic."""
-        kind, slot, (documents, plans, options) = batch["use_kind"], batch["use_slot"], taken.shape
-        kinds = batch["chances"].shape[1]
+        """`taken` is [D, P, O]. P comes last in look-ups, which then move whole rows, and U in arithmetic.
+
+        Only the `shared_` uses are looked at. A copy's others match as they would alone, whatever else is picked.
+        """
+        kind, slot, (documents, plans, options) = batch["shared_kind"], batch["shared_slot"], taken.shape
+        kinds, nth = batch["chances"].shape[1], batch["shared_nth"].float()[:, None]
         earlier = _sums(_rows_of(taken).index_select(0, _flat(slot // 2, options)), kind, kinds)
         before = earlier.index_select(0, _flat(kind, kinds)).reshape(documents, -1, plans).transpose(1, 2)
         said = torch.where(kind > 0, batch["kind_said"].float().gather(1, kind.long()), -torch.inf)[:, None]
-        uses = torch.cat([_chances_of_uses(batch["chances"], batch, before), (before + said).clamp(0, 1)], 1)
-        sums = _sums(_rows_of(uses), slot, 2 * options).reshape(documents, options, 2, 2, plans)
-        expected, repeated = sums.permute(3, 0, 4, 1, 2).unbind(0)
-        alone = _sums(self._first_hits(batch["chances"], batch).flatten()[:, None], slot // 2, options)
+        chances = _chances_of_uses(batch["chances"], kind, torch.cat([nth, before + nth], 1))
+        sums = _sums(_rows_of(torch.cat([chances, (before + said).clamp(0, 1)], 1)), slot, 2 * options)
+        sums = sums.reshape(documents, options, 2, -1).permute(0, 3, 1, 2)
+        first, expected, repeated = sums[:, :1], sums[:, 1 : 1 + plans], sums[:, 1 + plans :]
+        is_copy = torch.stack([torch.ones_like(batch["density"]), torch.zeros_like(batch["density"])], 2).flatten(1)
+        others = batch["copy_matches"][:, None] - first * is_copy[:, None, :, None]
         total = batch["hits_so_far"].flatten(0, 1).gather(1, earlier.clamp(max=_DEPTH).long())
         total = (total.new_ones(1, kinds) @ total.reshape(documents, kinds, plans))[:, 0]
-        return Matches(expected, repeated, alone.reshape(documents, 1, options), total)
-
-    def _first_hits(self, chances: Tensor, batch: Batch) -> Tensor:
-        """[D, U] of each use, had nothing been picked."""
-        is_bigram = batch["use_slot"].float() - 2 * (batch["use_slot"].float() / 2).floor()
-        return _chances_of_uses(chances, batch, 0)[:, 0] * (1 + (self["bigram_worth"] - 1) * is_bigram)
+        total = total + (taken * self.hits(others).detach()).sum(2)
+        return Matches(expected + others, repeated, self.hits(first + others), total)
 
 
-def _chances_of_uses(chances: Tensor, batch: Batch, earlier: Tensor | int) -> Tensor:
-    """[D, P, U] that each use matches, after so many uses of its gram in earlier picks."""
-    nth = (earlier + batch["use_nth"].float()[:, None]).clamp(max=_DEPTH - 1)
-    places = (_DEPTH * batch["use_kind"].float()[:, None] + nth).long()
+def _chances_of_uses(chances: Tensor, kind: Tensor, earlier: Tensor) -> Tensor:
+    """[D, P, U] that each use matches, after so many uses of its gram."""
+    places = (_DEPTH * kind.float()[:, None] + earlier.clamp(max=_DEPTH - 1)).long()
     return chances.flatten(1).gather(1, places.flatten(1)).reshape(places.shape)
 
 

@@ -85,7 +85,7 @@ class Manager(Network):
         return rows
 
     def encode(self, batch: Batch) -> Batch:
-        """Each sentence's vector, its logit of being a good pick, and what RL has added to that."""
+        """Each sentence's vector, its logit of being a good pick, and what the scorer and the critic make of it."""
         encodings, matches = self.encoder(batch)
         encodings = encodings.float()
         if self.head:
@@ -93,10 +93,15 @@ class Manager(Network):
         else:
             salience = self.ranker(self.encoder.dropout(encodings))[..., 0]
         outputs = {"encodings": encodings, "salience": salience.float(), "prior": torch.zeros_like(salience).float()}
-        if self.scorer and not self.training:  # Pretraining has no use for these.
-            outputs["cues"] = self.scorer.cues(self.encoder.embedding(batch["tokens"][batch["tokens"] > 0]), batch)
-            outputs["prior"] = self.scorer.prior(torch.cat([encodings, outputs["cues"]], 2))[..., 0].float()
-        return outputs | ({} if matches is None else {"matches": matches.float()})
+        outputs |= {} if matches is None else {"matches": matches.float()}
+        if self.training:  # Pretraining has no use for the rest.
+            return outputs
+        if self.scorer:
+            cues = self.scorer.cues(self.encoder.embedding(batch["tokens"][batch["tokens"] > 0]), batch)
+            outputs["keys"] = self.scorer.keys(encodings, cues).float()
+            encodings = torch.cat([encodings, cues], 2)
+            outputs["prior"] = self.scorer.prior(encodings)[..., 0].float()
+        return outputs | {"appraisals": self.critic.sentence(encodings.detach()).float()}
 
     def relate(self, batch: Batch) -> Batch:
         """Of documents that have a query: the chance that each sentence holds its answer, and that any does."""
@@ -132,10 +137,10 @@ class Manager(Network):
             view = view_of(self.gain, batch, taken) if "chances" in batch else None  # Numbers alone show no words.
             log_probs = masked_log_softmax(self._logits(batch, view, picked), batch["allowed"])
             state = view.state if view else picked.new_zeros(*picked.shape[:2], STATE_FEATURES)
-            chances = by_sentence(log_probs[..., 1:].exp())
-            outputs = {"log_probs": log_probs}
-            sentences = torch.cat([encodings, batch["cues"]], 2) if self.scorer else encodings
-            outputs["values"] = self.critic(sentences, batch["lengths"] > 0, picked, chances, state)
+            chances = log_probs[..., 1:].exp()
+            values = self.critic(batch["appraisals"], batch["lengths"] > 0, picked, by_sentence(chances), state)
+            versions = torch.stack([chances[..., ::2].sum(2), chances[..., 1::2].sum(2)], 2)
+        outputs = {"log_probs": log_probs, "values": values, "next_history": batch["history"] + versions}  # Eqs. 8, 9.
         return outputs | ({"outcome": view.outcome, "prospects": view.prospects} if view else {})
 
     def read(self, batch: Batch) -> Batch:
@@ -166,7 +171,7 @@ class Manager(Network):
             state = {"picks": picks[:, plans, : step + 1], "allowed": allowed[:, plans], "history": history[:, plans]}
             judged = self.judge(batch | state)
             yield {name: each.expand(*actions.shape[:2], *each.shape[2:]) for name, each in judged.items()}
-            history = history + judged["log_probs"][..., 1:].exp().unflatten(2, (-1, 2)).sum(2)  # Eqs. 8 and 9.
+            history = judged["next_history"].expand_as(history)
 
     def replay(self, batch: Batch) -> Replay:
         """From tokens and actions."""
@@ -224,6 +229,8 @@ class Manager(Network):
             assert self.head
             return self.head(batch)
         gains = self._gain_weight() * (self._rouge_share(batch)[:, None, None] * view.rouge_gain + view.other_gain)
+        # RL may learn to heed the gain less, but no reward can buy a pick that misleads.
+        gains = gains + F.relu(_GAIN_WEIGHT - self._gain_weight()) * view.misleading_gain
         if not self.scorer:
             return self.head(batch) + F.pad(gains, (1, 0))  # type: ignore[misc]
         stop, scores = self.scorer(view, batch, picked)

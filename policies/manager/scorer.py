@@ -50,13 +50,25 @@ class Scorer(nn.Module):
             for weight in layer.parameters():
                 nn.init.normal_(weight, std=_FIRST_WEIGHTS)
 
+    def keys(self, encodings: Tensor, cues: Tensor) -> Tensor:
+        """[documents, options, hidden]: what is known of each option whatever has been picked."""
+        return ((self.sentence(encodings / 8) + self.cued(cues))[:, :, None] + self.markers).flatten(1, 2)
+
     def forward(self, view: View, batch: Batch, picked: Tensor) -> tuple[Tensor, Tensor]:
-        """Scores of stopping [documents, plans, 1] and of the options [documents, plans, options]."""
-        encodings, hidden = batch["encodings"] / 8, self.markers.shape[1]
-        state = self.state(view.state) + self.picks(picked @ encodings / picked.sum(2, keepdim=True).clamp(min=1))
-        marked = ((self.sentence(encodings) + self.cued(batch["cues"]))[:, :, None] + self.markers).flatten(1, 2)
-        mixed = torch.tanh(self.option(view.options) + marked[:, None] + state[:, :, None, :hidden])
+        """Scores of stopping [documents, plans, 1] and of the options [documents, plans, options].
+
+        Only the allowed options are scored: most sentences have no draft, and most episodes end before the last step.
+        """
+        hidden, allowed = self.markers.shape[1], batch["allowed"][..., 1:]
+        gist = picked @ batch["encodings"] / (8 * picked.sum(2, keepdim=True).clamp(min=1))
+        state = self.state(view.state) + self.picks(gist)
+        document, plan, option = allowed.nonzero().unbind(1)
+        summary, options = document * allowed.shape[1] + plan, allowed.shape[2]
+        places = summary * options + option
+        features = view.options.flatten(0, 2).index_select(0, places)
+        keys = batch["keys"].flatten(0, 1).index_select(0, document * options + option)
+        mixed = torch.tanh(self.option(features) + keys + state[..., :hidden].flatten(0, 1).index_select(0, summary))
         weight = self.pick_score.weight
-        scores = F.linear(mixed.flatten(0, 2), weight[:, :hidden], self.pick_score.bias)
-        scores = (scores + F.linear(view.options.flatten(0, 2), weight[:, hidden:])).reshape(mixed.shape[:3])
-        return self.stop_score(torch.tanh(state[..., hidden:])), scores
+        scores = F.linear(mixed, weight[:, :hidden], self.pick_score.bias) + F.linear(features, weight[:, hidden:])
+        spread = torch.zeros_like(view.rouge_gain).flatten().scatter(0, places, scores[:, 0])
+        return self.stop_score(torch.tanh(state[..., hidden:])), spread.reshape(allowed.shape)

@@ -14,6 +14,8 @@ OPTION_FEATURES = 24
 STATE_FEATURES = 15
 _HOPE = 0.5
 """The share of a partial summary's unmet needs that its later picks may yet meet."""
+_DANGLES = 2
+"""The most that a sentence's needs cost when it only leaves the reader puzzled."""
 
 
 class View(NamedTuple):
@@ -21,6 +23,8 @@ class View(NamedTuple):
     """[D, P, O] expected hits, less the price of the words."""
     other_gain: Tensor
     """[D, P, O] in hits, from answers and needs."""
+    misleading_gain: Tensor
+    """[D, P, O] the part of that which is due to needs that would do worse than dangle."""
     options: Tensor
     """[D, P, O, OPTION_FEATURES]"""
     state: Tensor
@@ -49,6 +53,8 @@ def view_of(gain: Gain, batch: Batch, taken: Tensor) -> View:
     answers = both_versions(batch["answer_hits"])[:, None] * (1 - is_draft * (1 - gain["drafted_answer"].clamp(max=1)))
     need_gain = need_price[..., None] * both_versions(needs.relief - needs.own)
     other_gain = answers + need_gain
+    brought, met = (F.relu(each - _DANGLES) for each in (needs.own, needs.relief))
+    misleading_gain = need_price[..., None] * both_versions(met - brought)
 
     own_hits, own_answers = matches.total + favour * rewrites, (taken * answers).sum(2)
     surplus, score = own_hits - price * own_stems, own_hits / (own_stems + reference)
@@ -98,7 +104,8 @@ def view_of(gain: Gain, batch: Batch, taken: Tensor) -> View:
         ((own_words - USUAL_LENGTH) / 15).clamp(max=8),
         needs.total.clamp(max=3),
     ]
-    return View(rouge_gain, other_gain, _stacked(options, hits), _stacked(state, count), outcome, prospects)
+    features = _stacked(options, hits), _stacked(state, count)
+    return View(rouge_gain, other_gain, misleading_gain, *features, outcome, prospects)
 
 
 def by_sentence(options: Tensor) -> Tensor:

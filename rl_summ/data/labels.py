@@ -1,10 +1,10 @@
 """Targets for pretraining, found by comparing a document with its reference."""
 
-from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, count, islice, repeat
 
 import numpy as np
 
+from rl_summ.common.memo import remembered
 from rl_summ.data.example import Example
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
 from rl_summ.text.features import TOKEN_LABELS
@@ -12,6 +12,10 @@ from rl_summ.text.stems import TOKENIZERS, RougeTokenizer
 from rl_summ.text.tokens import tokenize
 
 _MAX_PATH = 40
+_STEMS = {
+    name: remembered(lambda word, own=tokenizer: next(iter(own.tokenize(word)), ""))  # type: ignore[misc]
+    for name, tokenizer in TOKENIZERS.items()
+}
 
 
 def add_labels(example: Example, summary: str, tokenizer: RougeTokenizer) -> None:
@@ -30,9 +34,9 @@ def greedy_oracle(reference: Reference, sentences: list[str], at_least: int = 1)
     """Picks the best sentence while one raises the score. Also gives all gains [picks + 1, sentences] on the way."""
     state, score = reference.empty_state(), 0.0
     path: list[int] = []
-    gains = []
+    gains, scores_after = [], reference.trying(sentences)
     while True:
-        gains.append(np.array([reference.add(state.copy(), sentence) for sentence in sentences]) - score)
+        gains.append(scores_after(state) - score)
         gains[-1][path] = -1
         best = int(gains[-1].argmax())
         if len(path) == _MAX_PATH or (gains[-1][best] <= 0 and len(path) >= at_least):
@@ -53,24 +57,16 @@ def align(reference: Reference, sentences: list[str]) -> np.ndarray:
     return aligned
 
 
-@lru_cache(maxsize=200_000)
-def _stem(word: str, tokenizer: RougeTokenizer) -> str:
-    return next(iter(TOKENIZERS[tokenizer].tokenize(word)), "")
-
-
 def _token_labels(example: Example, tokenizer: RougeTokenizer) -> np.ndarray:
     """Per token: ROUGE counts it; the reference holds it; and its bigram with the word before; and the word after."""
-    stems = [
-        _stem(word, tokenizer)
-        for text, length in zip(example.sentence_texts, example.lengths.tolist())
-        for word in tokenize(text)[:length]
-    ]
-    counted = [index for index, stem in enumerate(stems) if stem]
-    stems = [stems[index] for index in counted]
-    wanted = [stem for word in tokenize(example.summary) if (stem := _stem(word, tokenizer))]
-    words, bigrams = set(wanted), set(pairwise(wanted))
-    labels = np.zeros((len(example.tokens), TOKEN_LABELS), np.uint8)
-    labels[counted, 0] = 1
-    labels[counted, 1] = [stem in words for stem in stems]
-    labels[counted[1:], 2] = labels[counted[:-1], 3] = [bigram in bigrams for bigram in pairwise(stems)]
+    wanted = list(filter(None, map(_STEMS[tokenizer], tokenize(example.summary))))
+    numbers = dict(zip(dict.fromkeys(["", *wanted]), count()))
+    words = chain.from_iterable(map(islice, example.sentence_words, example.lengths.tolist()))
+    stems = np.fromiter(map(numbers.get, map(_STEMS[tokenizer], words), repeat(-1)), int)
+    counted, own = np.flatnonzero(stems), [numbers[stem] for stem in wanted]
+    is_bigram = np.zeros((len(numbers) + 1, len(numbers) + 1), bool)  # The last is for any other word.
+    is_bigram[own[:-1], own[1:]] = True
+    labels = np.zeros((len(stems), TOKEN_LABELS), np.uint8)
+    labels[:, 0], labels[:, 1] = stems != 0, stems > 0
+    labels[counted[1:], 2] = labels[counted[:-1], 3] = is_bigram[stems[counted[:-1]], stems[counted[1:]]]
     return labels

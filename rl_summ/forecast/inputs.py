@@ -65,6 +65,15 @@ class ManagerInput:
         """The keys of its distinct grams. Kind k is at k - 1, so that 0 can pad, and stand for any other gram."""
         return self.counts.kinds if self.text is self.counts.text else np.unique(self.text.grams.keys)
 
+    @cached_property
+    def is_said(self) -> np.ndarray:
+        """For each kind."""
+        return np.isin(self.kinds, list(self.said))
+
+    @cached_property
+    def copy_uses(self) -> Rows:
+        return self.uses(self.text.grams, 2 * self.text.grams.sentence)
+
     def line(self, index: int, text: str) -> str:
         """A version of a sentence, with all that may be printed before it."""
         example, lead_in = self.example, self.lead_ins[index]
@@ -75,23 +84,23 @@ class ManagerInput:
     def uses(self, grams: Grams, options: np.ndarray) -> Rows:
         """An entry for each use of a gram, given each use's option. An option has a slot for words and for bigrams."""
         return {
-            "use_kind": ((find(self.kinds, grams.keys) + 1) % (len(self.kinds) + 1)).astype(np.int32),
-            "use_slot": (2 * options + (grams.keys >= FIRST_BIGRAM)).astype(np.int32),
-            "use_nth": grams.nth.clip(max=255).astype(np.uint8),
+            "kind": ((find(self.kinds, grams.keys) + 1) % (len(self.kinds) + 1)).astype(np.int32),
+            "slot": (2 * options + (grams.keys >= FIRST_BIGRAM)).astype(np.int32),
+            "nth": grams.nth.clip(max=255).astype(np.uint8),
         }
 
     def rows(self, config: Config) -> Rows:
         """Of this document alone, with the uses of its copies. Option 2i is sentence i's copy, and 2i + 1 its draft."""
         counts, grams, request = self.counts, self.text.grams, self.example.request
-        rows, counted = self.uses(grams, 2 * grams.sentence), find(counts.kinds, self.kinds)
+        uses, counted = self.copy_uses, find(counts.kinds, self.kinds)
         token_kinds = np.zeros((len(self.text.stems), 2), np.int32)
-        token_kinds[grams.last_token, rows["use_slot"] % 2] = rows["use_kind"]
+        token_kinds[grams.last_token, uses["slot"] % 2] = uses["kind"]
         focus = counts.relevance.max()
         length = max(self.asked_length, USUAL_LENGTH * (1 - focus / 2))
         of_kinds = {
             "kind_rate": counts.uses(length)[counted] / length,
             "kind_asked": counts.asked[counted],
-            "kind_said": np.isin(self.kinds, list(self.said)),
+            "kind_said": self.is_said,
             "kind_is_bigram": self.kinds >= FIRST_BIGRAM,
         }
         facts = np.log1p(self.places) / 2 - 1, self.places / len(counts.text), counts.centrality()[self.places]
@@ -104,7 +113,7 @@ class ManagerInput:
             "chooses_length": not request.has_length and not request.fills,
         }
         return {
-            **rows,
+            **{f"use_{name}": values for name, values in uses.items()},
             **{name: np.append(0, values).astype(np.float16) for name, values in of_kinds.items()},
             **{name: np.array(value, np.float32) for name, value in scalars.items()},
             "token_kinds": token_kinds[self.text.within(config.data.max_tokens)],

@@ -13,7 +13,7 @@ from rl_summ.data.request import NO_LIMIT
 from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.forecast.model import Model
 from rl_summ.forecast.reading import Reading, read
-from rl_summ.forecast.stemmed import FIRST_BIGRAM, Stemmed
+from rl_summ.forecast.stemmed import FIRST_BIGRAM, Grams, Stemmed
 from rl_summ.rewriting.wording import wording
 from rl_summ.text.readability import is_page_furniture, points_outside
 from rl_summ.text.sentences import count_words, one_line
@@ -52,8 +52,6 @@ def with_drafts(reading: Reading, drafts: Mapping[tuple[int, int], str]) -> Opti
         if draft and draft != one_line(inputs[number].example.sentence_texts[index]):
             own[number][index] = draft
     rows, limits = map(stack, zip(*(_rows(config, *each) for each in zip(inputs, own))))
-    # Padding adds nothing wherever it stands, so the drafts' uses can simply follow the copies'.
-    rows |= {name: np.hstack([reading.rows[name], rows[name]]) for name in ("use_kind", "use_slot", "use_nth")}
     limits["is_relevant"] = reading.is_relevant
     return Options(inputs, reading.rows | rows, reading.outputs, limits, own)
 
@@ -74,7 +72,7 @@ def _rows(config: Config, source: ManagerInput, drafts: dict[int, str]) -> tuple
     needs, lines = source.needs.needs, [source.line(option // 2, text) for option, text in enumerate(texts)]
     words = _of_options(count_words, lines)
     rows = {
-        **source.uses(stemmed.grams, drafted[stemmed.grams.sentence]),
+        **_shared_uses(source, stemmed.grams, drafted),
         **{f"need_{name}": each for name, each in zip(needs._fields, _never_empty(needs))},
         "option_stems": stems,
         "option_words": words.astype(np.float32),
@@ -115,6 +113,16 @@ def _rows(config: Config, source: ManagerInput, drafts: dict[int, str]) -> tuple
         "holds": example.overlap[..., _BIGRAM_OVERLAP] * np.uint8(avoids_repeats),
         "said": _said_shares(source),
     }
+
+
+def _shared_uses(source: ManagerInput, grams: Grams, drafted: np.ndarray) -> Rows:
+    """The drafts' uses of grams, and those of the copies' uses that another pick can make a repeat."""
+    copies, drafts = source.copy_uses, source.uses(grams, drafted[grams.sentence])
+    uses = {name: np.concatenate([copies[name], drafts[name]]) for name in copies}
+    is_shared = np.bincount(uses["kind"][uses["nth"] == 0], minlength=1 + len(source.kinds)) > 1
+    is_shared[1:] |= source.is_said
+    kept = is_shared[uses["kind"]] | (np.arange(len(uses["kind"])) >= len(copies["kind"]))
+    return dict(zip((f"shared_{name}" for name in uses), _never_empty([each[kept] for each in uses.values()])))
 
 
 def _never_empty(arrays: Sequence[np.ndarray]) -> list[np.ndarray]:

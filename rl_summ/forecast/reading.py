@@ -13,8 +13,9 @@ from rl_summ.forecast.model import Model
 from rl_summ.forecast.shortlist import shortlist, shortlist_places
 from rl_summ.forecast.stemmed import FIRST_BIGRAM
 
-_SPARE = 3.5
+_SPARE = 2.5
 """The drafted sentences hold this many times the words that the summary needs."""
+_MOST_DRAFTS = 64
 _WORD_WORTH_IN_A_CUT = 0.7
 _LEAST_ANSWER = 0.003
 """The chance of holding the answer, below which a sentence is not relevant."""
@@ -44,7 +45,10 @@ class Reading(NamedTuple):
         priority = self.outputs.get("priority", self.rows["facts"][..., -2:].sum(-1))
         lengths = self.outputs.get("summary_length", np.maximum(self.rows["asked_length"], USUAL_LENGTH))
         # A forecast of ROUGE tells well which sentences are about to be picked, and drafts are the dearest part.
-        fewest = 0 if self.config.plans and self.config.forecast_weight else self.config.manager.shortlist
+        fewest = self.config.manager.shortlist
+        if self.config.plans:
+            # Any other reward may want a cut that only the parser can find.
+            fewest = 0 if self.config.forecast_weight else _MOST_DRAFTS if self.config.worker_is_advised else fewest
         wanted = []
         for number, each in enumerate(self.inputs):
             request, best = each.example.request, np.argsort(-priority[number, : len(each.example)], kind="stable")

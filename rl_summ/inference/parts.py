@@ -22,7 +22,7 @@ from rl_summ.inference.windows import encode, most_salient
 from rl_summ.text.sentences import count_words
 from rl_summ.text.tokens import tokenize
 
-_BATCH = 8
+_BATCH = 16
 _MOST_WORDS_A_PART = 300
 _FEWEST_WORDS_A_PART = 60
 _WORDS_READ_A_PART = 4000

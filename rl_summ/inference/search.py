@@ -24,7 +24,7 @@ _CONSIDERED = 6.0
 """How far below the best action's log-probability another's may be."""
 _POLICY_WEIGHT = 0.0005
 _WRONG_LENGTH = 1e3
-_ONLY_ENCODED = ("token", "query_", "matches", "use_hits")
+_ONLY_ENCODED = ("token", "query_", "matches", "use_", "sentence_features")
 """The large arrays that judging does not read."""
 
 
@@ -102,8 +102,7 @@ def _best_actions(model: Model, options: Options) -> np.ndarray:
         kept, is_real = _best_distinct(going.reshape(count, -1), (sums[..., None] + marks).reshape(count, -1), width)
         parents, chosen = np.divmod(kept, size)
         paths = np.where(is_real, extended[documents, parents, 1 + chosen], -np.inf)
-        history = history + np.exp(judged["log_probs"][..., 1:]).reshape(*history.shape[:2], -1, 2).sum(2)
-        sums, history = sums[documents, parents] + marks[chosen], history[documents, parents]
+        sums, history = sums[documents, parents] + marks[chosen], judged["next_history"][documents, parents]
         greedy.reorder(parents)
         summaries.reorder(parents)
         summaries.add(np.where(is_real, 1 + chosen, 0))

@@ -4,7 +4,7 @@ A small convolution over frozen word vectors gives each sentence's role. For the
 says which other sentences it bears on. scripts/dependence/qualifiers.py trains both.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -12,9 +12,9 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from rl_summ.common.iterables import chunks
-from rl_summ.common.memo import remembered
+from rl_summ.common.memo import remembered_together
 from rl_summ.rewards.references import Need
-from rl_summ.text.public_vocabulary import WIDTH, public_vocabulary
+from rl_summ.text.public_vocabulary import public_vocabulary
 
 FILE = Path(__file__).with_suffix(".safetensors")
 BACKWARD = ("takes back the sentence before", "takes back something earlier", "corrects a figure")
@@ -49,9 +49,9 @@ def targets_of(qualifier: int, sentences: int) -> np.ndarray:
 
 def topic_of(words: list[str]) -> np.ndarray:
     """A unit vector, and then whether the sentence has a number."""
-    topic = np.frombuffer(b"".join(map(_topic_row, words)), np.float32).reshape(-1, WIDTH + 1).sum(0)
+    vocabulary, read = public_vocabulary(), list(map(plain, words))
+    topic = np.append(vocabulary.idf[vocabulary.encode(read)] @ vocabulary.embed(read), _NUMBER in read)
     topic[:-1] /= max(float(topic[:-1] @ topic[:-1]) ** 0.5, 1e-6)
-    topic[-1] = topic[-1] > 0
     return topic
 
 
@@ -75,16 +75,9 @@ def _layer(name: str, inputs: np.ndarray) -> np.ndarray:
 
 
 # A word's rows are kept as bytes, since joining those is the fastest way to an array.
-@remembered
-def _word_row(word: str) -> bytes:
-    return _layer("words", public_vocabulary().embed([plain(word)])).clip(0).tobytes()
-
-
-@remembered
-def _topic_row(word: str) -> bytes:
-    vocabulary, read = public_vocabulary(), [plain(word)]
-    vector = vocabulary.embed(read)[0] * vocabulary.idf[vocabulary.encode(read)]
-    return np.append(vector, read == [_NUMBER]).astype(np.float32).tobytes()
+@remembered_together
+def _word_rows(words: list[str]) -> Iterable[bytes]:
+    return map(bytes, _layer("words", public_vocabulary().embed(map(plain, words))).clip(0))
 
 
 def roles_of(sentences: Sequence[list[str]]) -> tuple[np.ndarray, np.ndarray]:
@@ -92,7 +85,7 @@ def roles_of(sentences: Sequence[list[str]]) -> tuple[np.ndarray, np.ndarray]:
     tokens = [EDGE]
     for each in sentences:
         tokens += [*each, EDGE]
-    rows = b"".join(map(_word_row, [*tokens, EDGE]))
+    rows = b"".join(_word_rows([*tokens, EDGE]))
     words = np.frombuffer(rows, np.float32).reshape(len(tokens) + 1, -1)
     lengths = np.array(list(map(len, sentences)))
     edges = (lengths + 1).cumsum() - 1

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -65,6 +66,13 @@ class Reference:
         """Appends a sentence to the summary in `state`, and returns the whole summary's score."""
         words, positions = self.candidate(sentence)
         return kernels.add_sentence(self._words, self._pairs, self._counts, self._weights, state, words, positions)
+
+    def trying(self, sentences: Sequence[str]) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from a summary's state to its score with each one of these appended."""
+        joined: list[np.ndarray] = []
+        for arrays in zip(*map(self.candidate, sentences)):
+            joined += [np.concatenate(arrays), np.cumsum([0, *map(len, arrays)])]
+        return partial(kernels.try_sentences, self._words, self._pairs, self._counts, self._weights, *joined)
 
     def score(self, sentences: Iterable[str]) -> float:
         state, score = self.empty_state(), 0.0

@@ -102,6 +102,26 @@ def add_sentence(
 
 
 @_compiled
+def try_sentences(
+    words: np.ndarray,
+    pairs: np.ndarray,
+    counts: np.ndarray,
+    weights: np.ndarray,
+    candidates: np.ndarray,
+    starts: np.ndarray,
+    positions: np.ndarray,
+    firsts: np.ndarray,
+    state: np.ndarray,
+) -> np.ndarray:
+    """What `add_sentence` would return for each. Their words lie end to end from `starts`, and positions likewise."""
+    scores = np.empty(len(starts) - 1)
+    for at in range(len(scores)):
+        own = candidates[starts[at] : starts[at + 1]], positions[firsts[at] : firsts[at + 1]]
+        scores[at] = add_sentence(words, pairs, counts, weights, state.copy(), own[0], own[1])
+    return scores
+
+
+@_compiled
 def sentence_scores(
     words: np.ndarray,
     ends: np.ndarray,

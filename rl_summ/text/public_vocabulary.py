@@ -5,13 +5,14 @@ The vectors are distilled from sentence-transformers/all-MiniLM-L6-v2 (Apache-2.
 
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
 
-from rl_summ.common.memo import remembered
-from rl_summ.text.vocabulary import Vocabulary
+from rl_summ.common.memo import remembered_together
+from rl_summ.text.vocabulary import PAD, Vocabulary
 
 FILE = Path(__file__).with_suffix(".safetensors")
 WIDTH = 128
@@ -30,7 +31,7 @@ class PublicVocabulary(Vocabulary):
         super().__init__(arrays["words"].tobytes().decode().split("\n"), arrays["idf"])
         self.vectors = arrays["vectors"]
         """[words, WIDTH] signed bytes, with a standard deviation of 20."""
-        self._vector_of = remembered(self._summed)
+        self._vectors_of = remembered_together(self._summed)
 
     def __reduce__(self) -> tuple[object, tuple[()]]:
         return public_vocabulary, ()
@@ -44,12 +45,15 @@ class PublicVocabulary(Vocabulary):
 
     def embed(self, words: Iterable[str]) -> np.ndarray:
         """[words, WIDTH] unit vectors, also of unknown words."""
-        return np.array(list(map(self._vector_of, words)), np.float32).reshape(-1, WIDTH)
+        joined = b"".join(self._vectors_of(list(words)))  # The fastest way to an array.
+        return np.frombuffer(joined, np.float16).reshape(-1, WIDTH).astype(np.float32)
 
-    def _summed(self, word: str) -> np.ndarray:
-        pieces = self._pieces(word)
-        vector = (self.idf[pieces] + np.float32(0.01)) @ self.vectors[pieces]
-        return (vector / max(np.linalg.norm(vector), 1e-6)).astype(np.float16)
+    def _summed(self, words: list[str]) -> Iterable[bytes]:
+        pieces = [self._pieces(word) or [PAD] for word in words]
+        flat, starts = list(chain.from_iterable(pieces)), np.cumsum([0, *map(len, pieces[:-1])])
+        weights = (self.idf[flat] + np.float32(0.01)) * np.not_equal(flat, PAD)
+        vectors = np.add.reduceat(weights[:, None] * self.vectors[flat], starts)
+        return map(bytes, (vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6)).astype(np.float16))
 
     def _pieces(self, word: str) -> list[int]:
         """The longest known beginning, then the longest known piece of the rest, and so on."""

@@ -6,7 +6,7 @@ The closed classes are in `_CLOSED`. Any other mark is ".", and a number is "#".
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from rl_summ.common.memo import remembered
+from rl_summ.common.memo import remembered_together
 from rl_summ.text.english import AUXILIARIES, SUBORDINATORS
 from rl_summ.text.lexicon import FUNCTION_WORDS
 from rl_summ.text.public_vocabulary import public_vocabulary
@@ -55,7 +55,8 @@ _AS_COMMON = str.maketrans("MWSLN", "ppttt")
 def tag_words(sentences: Sequence[str], words: Sequence[list[str]]) -> list[str]:
     """A string for each of a document's sentences, given their tokens. Capitals count where the document has them."""
     text = "\n".join(sentences)
-    tags = {word: _tag_of(word) for word in set(chain.from_iterable(words))}
+    distinct = list(set(chain.from_iterable(words)))
+    tags = dict(zip(distinct, _tags_of(distinct)))
     if capitalized := {word.lower() for word in _INNER_CAPITAL.findall(text)}:
         plain = set(text.replace(",", " ").replace(".", " ").split())
         for word, tag in tags.items():
@@ -75,20 +76,27 @@ def _looks_plural(word: str) -> bool:
     return word in _IRREGULAR_PLURALS or (word.endswith("s") and not word.endswith(("ss", "us", "is")))
 
 
-@remembered
-def _tag_of(word: str) -> str:
+@remembered_together
+def _tags_of(words: list[str]) -> Iterable[str]:
+    vocabulary, weights = public_vocabulary(), _arrays()["weights"]
+    logits, numbers = vocabulary.embed(words) @ weights[:-1] + weights[-1], vocabulary.encode(words)
+    capitals = _arrays()["capitals"][numbers].tolist()
+    return map(_tag_of, words, logits.tolist(), (numbers >= FIRST_WORD).tolist(), capitals)
+
+
+def _tag_of(word: str, logits: list[float], is_known: bool, capitals: int) -> str:
     if word in _TAGS:
         return _TAGS[word]
     if not word[0].isalpha():
         return "#" if word[0].isdigit() else "."
-    vocabulary, weights = public_vocabulary(), _arrays()["weights"]
-    logits, number = vocabulary.embed([word])[0] @ weights[:-1] + weights[-1], vocabulary.encode([word])[0]
-    if number < FIRST_WORD and not (word.endswith(("ed", "ing", "ly")) or _looks_plural(word)):
+    if not is_known and not (word.endswith(("ed", "ing", "ly")) or _looks_plural(word)):
         return "S"
-    capitals, likeliest = _arrays()["capitals"][number], LEARNED_TAGS[logits.argmax()]
-    if capitals > _MOSTLY or (capitals == _UNSEEN and number >= FIRST_WORD and likeliest in "MWS"):
-        return LEARNED_TAGS[logits[:_NAMES].argmax()]
-    tag = "o" if word.endswith("ed") else LEARNED_TAGS[_NAMES + logits[_NAMES:].argmax()]
+    name, common, likeliest = (
+        LEARNED_TAGS[logits.index(max(some))] for some in (logits[:_NAMES], logits[_NAMES:], logits)
+    )
+    if capitals > _MOSTLY or (capitals == _UNSEEN and is_known and likeliest in "MWS"):
+        return name
+    tag = "o" if word.endswith("ed") else common
     if tag != "o" and _looks_plural(word):
         return "s"
     return "?" if tag == "t" and likeliest in "MWS" else tag

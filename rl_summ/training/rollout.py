@@ -80,11 +80,11 @@ def _pick(module: ManagerModule, env: BatchedEnv, generator: torch.Generator) ->
     while env.picking.any():
         plans = slice(None if steps else 1)  # A document's episodes all start alike.
         state = {"picks": env.summaries.picks[:, plans], "allowed": env.mask[:, plans], "history": history[:, plans]}
-        log_probs = module.forward_exploration(batch | manager.tensors(state))[Columns.ACTION_DIST_INPUTS]
-        log_probs = log_probs.expand(-1, episodes, -1)
+        judged = module.forward_exploration(batch | manager.tensors(state))
+        log_probs = judged[Columns.ACTION_DIST_INPUTS].expand(-1, episodes, -1)
         actions = sample(log_probs, generator)
         steps.append((env.mask, env.picking, actions.numpy(), log_probs.gather(2, actions[..., None])[..., 0].numpy()))
-        history = history + log_probs[..., 1:].exp().unflatten(2, (-1, 2)).sum(2).numpy()
+        history = judged[Columns.STATE_OUT].expand(-1, episodes, -1).numpy()
         env.step(actions.numpy())
     names = ("action_masks", "active", "actions", "log_probs")
     played = {name: np.stack(arrays, 2) for name, arrays in zip(names, zip(*steps))}
