@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rl_summ.rewards.fragments import fragment_needs
 from rl_summ.rewards.qualifiers import qualifier_needs
 from rl_summ.rewards.references import reference_needs
 from rl_summ.text.tokens import tokenize
@@ -37,7 +38,8 @@ def find_needs(sentences: Sequence[str]) -> Needs:
     found = list(reference_needs(words, tag_words(sentences, words)))
     points_back = np.zeros(len(words), bool)
     points_back[[need.sentence for need in found]] = True
-    found = [need for need in (*found, *qualifier_needs(words, points_back)) if need.cost > _NEGLIGIBLE]
+    found += [*qualifier_needs(words, points_back), *fragment_needs(words)]
+    found = [need for need in found if need.cost > _NEGLIGIBLE]
     helpers, chances = [0] * (HELPERS * len(found)), [0.0] * (HELPERS * len(found))
     for start, (_, _, own) in zip(count(0, HELPERS), found):
         for place, helper in enumerate(sorted(own, key=own.__getitem__, reverse=True)[:HELPERS], start):

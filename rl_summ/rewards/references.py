@@ -6,9 +6,10 @@ The patterns read the tags of `rl_summ.text.word_kinds`. The chances are set by 
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
 
-from rl_summ.text.english import PERIODS
+from rl_summ.text.english import HESITATIONS, PERIODS
 
 _LEADS_TO_SUBJECT = re.compile(r"[.&]*(?:[rof][^,v]{0,14},|[of]{0,2})[.&]*")
 _NAME = re.compile(r"[MWSLN]+")
@@ -18,13 +19,17 @@ _DEMONSTRATIVE = re.compile(r"d|(?:^[.&]*|(?<=[rF]))x(?![wrDahey])|x'|x(?=[.,r]|
 _DESCRIPTION = re.compile(r"Do?[pgts]{0,2}?([pgts])(?![pgtsFwxMWSLN])")
 _NEW_NOUN = re.compile(r"(?:a[otLN]{0,3}|['hey]o?(?=[pg]))([pgt])(?![pgt])")
 _LINK = re.compile(
-    r"""(?:\W\ )*(?:but|yet|or|nor|however|then|thus|hence|therefore|also|instead|still|nevertheless|nonetheless
+    r"""(?:and|so|but|yet|or|nor|however|then|thus|hence|therefore|also|instead|still|nevertheless|nonetheless
     |moreover|furthermore|additionally|besides|similarly|likewise|conversely|alternatively|consequently|otherwise
     |indeed|finally|further\ ,|next\ ,|later|afterwards?|again|another|others?|such|neither|both\ (?:are|were|have|had)
     |(?:most|some|many|all|none|each)\ (?:are|were|is|was|have|has|had)
     |the\ (?:latter|former\ (?:is|was|has)|same|other)
     |for\ (?:example|instance)|in\ (?:addition\ ,|fact|contrast|turn|other\ words|short|the\ meantime)
-    |by\ contrast|as\ a\ result\ (?!of)\S+|on\ the\ other\ hand)(?!\w)""",
+    |in\ particular|by\ contrast|as\ a\ result\ (?!of)\S+|on\ the\ other\ hand)(?!\w)""",
+    re.VERBOSE,
+)
+_INNER_LINK = re.compile(
+    r"""\ ,\ (?:however|though|instead|in\ turn|on\ the\ other\ hand)\ [,.] | ^(?:\S+\ ){1,3}(?:thus|therefore)[ ]""",
     re.VERBOSE,
 )
 _EMPTY_IT = re.compile(
@@ -36,6 +41,7 @@ _HERE_AND_NOW = PERIODS | {"time", "summer", "winter", "spring", "autumn", "seas
 _THE_DOCUMENT = ("paper", "article", "document", "proposal", "report", "study", "work", "guide", "note", "letter")
 _POINT_NOWHERE = {"such as", "such that", *(f"this {noun}" for noun in _THE_DOCUMENT)}
 _FEWEST_TOKENS = 7
+_LINK_REACH = 12
 _WRONG_REFERENT = 3.0
 """How much worse than a dangling word one is that a reader would attach to something else."""
 _UNEXPLAINED = 0.7
@@ -184,10 +190,14 @@ class _Reader:
                 return
 
     def _links(self) -> Iterator[_Cue]:
-        if _LINK.match(" ".join(self._words[:6])):
+        said = list(dropwhile(lambda word: word in HESITATIONS or not word[0].isalnum(), self._words))
+        is_linked = _LINK.match(" ".join(said[:6])) or _INNER_LINK.search(" ".join(said[:_LINK_REACH]))
+        lacks_main_clause = said[:1] in (["because"], ["unless"]) and "," not in said[3:]
+        lacks_speaker = self._words[:1] == self._words[-1:] == ['"'] and self._words.count('"') == 2
+        if is_linked or lacks_main_clause or lacks_speaker:
             yield 0.8, {self._index - 1: _SURE}
-        elif len(self._words) < _FEWEST_TOKENS:  # Or a summary would flee to lines that say nothing.
-            yield 0.5, {self._index - 1: 0.5}
+        elif len(said) < _FEWEST_TOKENS:  # Or a summary would flee to lines that say nothing.
+            yield 0.5 + 0.1 * (_FEWEST_TOKENS - 1 - len(said)), {self._index - 1: 0.5}
 
     def _remember(self) -> None:
         index, words, tags = self._index, self._words, self._tags

@@ -209,8 +209,8 @@ def save(network: Network) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+")
-    random.seed(0)
-    torch.manual_seed(0)
+    random.seed(1)
+    torch.manual_seed(1)
     ordinary = [words for source in parser.parse_args().sources for words in ordinary_sentences(source)]
     passages = {name: read_passages(name) for name in PASSAGE_ROLES}
     save(train(passages, ordinary))

@@ -34,6 +34,10 @@ def test_unmet_by_hand():
         ("David Murphy runs a ferry on weekdays.", "Fares will stay low for now, Murphy said on Monday."),
         ("A new tower was finished in early spring.", "The tower has a lift and twelve floors."),
         ("Wheat did well in a dry summer.", "However, barley yields fell by a fifth on light soil."),
+        ("Wheat did well in a dry summer.", "Barley yields, however, fell by a fifth on light soil."),
+        ("Wheat did well in a dry summer.", "Um, and so barley gets less land from next spring."),
+        ("Wheat did well in a dry summer.", "Because deep roots can reach water in heavy clay."),
+        ("A farmer spoke about a dry summer.", '"Barley yields fell by a fifth on light soil."'),
     ],
 )
 def test_a_word_that_points_back_needs_its_sentence(form, helper, pick):
@@ -49,10 +53,31 @@ def test_a_word_that_points_back_needs_its_sentence(form, helper, pick):
         "Sales of bicycles rose by a tenth this year.",
         "Farmers said that rain had delayed sowing by two weeks.",
         "Root crops such as beet and swede keep well in sand.",
+        "Because rain came late in spring, sowing was put off.",
+        "Section 21 of a housing act lets landlords end a lease.",
+        "Yields rose on heavy soil in all three years (Table 2).",
     ],
 )
 def test_a_sentence_that_stands_alone_is_free(sentence):
     assert cost([*FILLER, sentence], 2) == 0
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Farmers could speed up sowing by cutting back on the amount of",
+        "Table 2 shows yields on heavy soil over three years.",
+        "Growers can prepare a seedbed for barley as follows.",
+        "We uh we could uh sow um barley on on light soil uh later.",
+    ],
+)
+def test_nothing_mends_a_sentence_that_breaks_off_stumbles_or_points_at_an_exhibit(sentence):
+    sentences = [*FILLER, sentence, FILLER[0]]
+    assert cost(sentences, 0, 1, 2, 3) - cost(sentences, 0, 1, 3) > 0.7
+
+
+def test_lines_without_stops_are_whole_where_none_has_one():
+    assert cost([each.removesuffix(".") for each in FILLER], 1) == 0
 
 
 def test_a_pronoun_skips_a_name_of_the_other_gender():
@@ -74,6 +99,7 @@ def test_a_wrong_referent_costs_more_than_a_missing_one():
         (["A zoo will open an aquarium in 2030.", *FILLER, "The project has since been abandoned."], 0, 3),
         (["A choir sold 900 tickets in a week.", *FILLER, "Sorry, the correct number is 90."], 0, 3),
         ([*FILLER, "Imagine a fictional dairy.", "Hilltop Milk loses 300 cows to a fever in one winter."], 3, 2),
+        ([*FILLER, "Leverage is best grasped through an invented firm.", "Ashby Tools borrows 2 million."], 3, 2),
         ([*FILLER, "The buyer's lawyer set out his allegations.", "Orchard Cars wound back forty odometers."], 3, 2),
     ],
 )

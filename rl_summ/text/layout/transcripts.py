@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from rl_summ.text.english import HESITATIONS
 from rl_summ.text.layout.wrapping import ends_sentence
 from rl_summ.text.lexicon import FUNCTION_WORDS
 from rl_summ.text.sentences import is_spaced, one_line
@@ -24,12 +25,8 @@ _FIELDS = frozenset(("from", "to", "cc", "date", "sent", "subject", "title", "no
 _LONGEST_TURN = 1000
 """On average, in characters."""
 
-_HESITATIONS = frozenset(
-    """uh um er erm ah eh oh mm hmm mhm huh yeah yea yep yes okay ok kay alright right well anyway
-    laughter laughs inaudible crosstalk vocalsound disfmarker gap pause""".split()  # noqa: SIM905
-)
 _EMPTY = FUNCTION_WORDS.union(
-    _HESITATIONS,
+    HESITATIONS,
     """me us no not don didn doesn isn ll re ve let mean know think guess see like really actually maybe kind sort thing
     things stuff something bit lot very much good great fine nice cool sure exactly true thank thanks sorry please
     hello hi bye everyone all one get got go going gonna wanna say basically""".split(),  # noqa: SIM905
@@ -94,5 +91,5 @@ def is_filler(sentence: str) -> bool:
     content = {word for word in words if word not in _EMPTY and not word.isdigit()}
     breaks_off = sentence[-1] in ",-" or (sentence[-1].isalpha() and bool(words) and words[-1] in _EMPTY)
     is_terse = len(words) <= _TERSE and ends_sentence(sentence) and not sentence[0].islower()  # "That is wrong."
-    needed = 3 if breaks_off or not _HESITATIONS.isdisjoint(words) else 1 if is_terse else 2
+    needed = 3 if breaks_off or not HESITATIONS.isdisjoint(words) else 1 if is_terse else 2
     return len(content) + 2 * any(map(str.isdigit, words)) < needed
