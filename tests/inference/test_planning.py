@@ -8,6 +8,7 @@ from clairvoyant import Clairvoyant
 from documents import SAMPLE, asking, prepared
 
 from rl_summ.inference.search import search
+from rl_summ.policies.manager.view import OPTION_FEATURES
 from rl_summ.text.stems import TOKENIZERS
 
 
@@ -43,7 +44,7 @@ def test_a_draft_is_taken_only_where_it_gains():
 
 
 def test_a_pronoun_brings_the_sentence_that_it_needs_as_far_as_coherence_is_paid():
-    nurse, prize = "A nurse from Leeds spoke about her ward.", "She won the first prize for courage."
+    nurse, prize = "Susan Clarke runs a hospital ward in Leeds.", "She won the first prize for courage."
     text = f"The council met on Monday. {nurse} {prize}"
     assert planned(text, prize, {"coherence_weight": 0}) == [prize]
     assert planned(text, prize, {"coherence_weight": 0.2})[-2:] == [nurse, prize]
@@ -64,3 +65,17 @@ def test_a_repeat_is_taken_only_to_reach_a_number_of_sentences():
     text = "The pump failed on Monday night. " * 2
     assert len(planned(text, text, words=12)) == 1
     assert len(planned(text, text, sentences=2)) == 2
+
+
+def test_a_policy_that_has_learnt_to_ignore_its_gain_still_states_nothing_that_is_taken_back():
+    plan, retraction = "A zoo will open an aquarium in 2030.", "The project has since been abandoned."
+    text = f"{plan} Tickets cost nine pounds in winter. About forty keepers work on most days. {retraction}"
+    [example] = asking([prepared(text, plan)], sentences=1)
+
+    def picks(coherence_weight):
+        model = Clairvoyant(example, {"decoding.beam_size": 1, "coherence_weight": coherence_weight})
+        model.manager.log_gain_weight.data.fill_(-5)
+        model.manager.scorer.pick_score.weight.data[0, -OPTION_FEATURES] = 1  # It wants the reference's words.
+        return [each.sentence for each in search(model, [model.source])[0].choices]
+
+    assert picks(0) == [0] != picks(0.1)

@@ -72,8 +72,8 @@ def test_a_sentence_that_stands_alone_is_free(sentence):
     ],
 )
 def test_nothing_mends_a_sentence_that_breaks_off_stumbles_or_points_at_an_exhibit(sentence):
-    sentences = [*FILLER, sentence, FILLER[0]]
-    assert cost(sentences, 0, 1, 2, 3) - cost(sentences, 0, 1, 3) > 0.7
+    sentences = [*FILLER, sentence]
+    assert cost(sentences, 0, 1, 2) - cost(sentences, 0, 1) > 0.7
 
 
 def test_lines_without_stops_are_whole_where_none_has_one():
