@@ -40,7 +40,7 @@ lint: install
 
 bench: .venv/installed-bench
 	@test -n "$(DATA)" || { echo "Name the news corpus: make bench DATA=abisee/cnn_dailymail:3.0.0" >&2; exit 2; }
-	$(BIN)/python -m benchmarks --data "$(DATA)"
+	$(BIN)/python -m benchmarks --data "$(DATA)" $(if $(EARLIER),--earlier "$(EARLIER)")
 
 screenshot: install
 	PYTHONPATH=tests $(BIN)/python tests/serving/screenshot.py

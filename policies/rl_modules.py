@@ -16,6 +16,7 @@ from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Sentence
@@ -30,6 +31,8 @@ from rl_summ.policies.networks import Networks, build_network, network_names
 from rl_summ.policies.observations import Reader, Situation
 from rl_summ.policies.workers.base import Worker
 from rl_summ.store.blueprint import Blueprint
+
+_READ_TOGETHER = 26
 
 
 class NetworkModule(TorchRLModule):
@@ -130,6 +133,17 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
         return {name: torch.stack([each[name] for each in steps])[last, rows] for name in steps[0]}, chosen
 
     def _follow_numbers(self, situations: list[Situation], mask: np.ndarray, size: int) -> tuple[Batch, np.ndarray]:
+        """In groups of like length: a minibatch's longest document is about three times its usual one."""
+        order = np.argsort([-len(each.document) for each in situations], kind="stable")
+        groups = np.array_split(order, -(-len(order) // _READ_TOGETHER))
+        parts, chosen = zip(*(self._judge_numbers([situations[row] for row in own], mask[own], size) for own in groups))
+        actions, back = parts[0]["log_probs"].shape[2], order.argsort()
+        for each in parts:
+            each["log_probs"] = F.pad(each["log_probs"], (0, actions - each["log_probs"].shape[2]), value=MASKED)
+        judged = {name: torch.cat([each[name] for each in parts])[back] for name in ("log_probs", "values")}
+        return judged, np.concatenate(chosen)[back]
+
+    def _judge_numbers(self, situations: list[Situation], mask: np.ndarray, size: int) -> tuple[Batch, np.ndarray]:
         rows: Rows = self.network.encoder_rows([each.document for each in situations])
         public = merged_actions(rows["lengths"].shape[1], size)
         if self.blueprint.config.task == "copy_or_rewrite":
@@ -140,7 +154,7 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
         picks = pad([np.array([0, *each.picks]) for each in situations])
         history = np.zeros((len(mask), 1, 2), np.float32)
         batch = self.network.tensors(rows | {"picks": picks[:, None], "allowed": allowed[:, None], "history": history})
-        judged = self.network.judge(self.network.read(batch))
+        judged = self.network.judge(self.network.read_numbers(batch))
         greedy = Greedy(self.blueprint.config.decoding, np.zeros(len(mask), bool))  # It sees this step alone.
         log_probs = judged["log_probs"].detach().cpu().numpy()
         return judged, greedy.prefer(log_probs, allowed[:, None], picks[:, None]).action[:, 0]

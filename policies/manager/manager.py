@@ -146,8 +146,6 @@ class Manager(Network):
     def read(self, batch: Batch) -> Batch:
         """What `forecast.reading.read` works out, from its rows and with gradients."""
         batch = batch | self.encode(batch)
-        if "use_kind" not in batch:
-            return batch
         answer = torch.zeros_like(batch["salience"])
         if "query_lengths" in batch and (is_asked := batch["query_lengths"][:, 0] > 0).any():
             own = self.relate({name: each[is_asked] for name, each in batch.items() if name.startswith("query_")})
@@ -162,6 +160,11 @@ class Manager(Network):
             )
             batch["supervised_loss"] = torch.stack(list(terms.values())).sum(0)
         return batch
+
+    def read_numbers(self, batch: Batch) -> Batch:
+        """All that a head and the critic need, where the words themselves are not shown."""
+        encodings = self.encoder(batch)[0].float()
+        return batch | {"encodings": encodings, "appraisals": self.critic.sentence(encodings.detach())}
 
     def follow(self, batch: Batch, actions: Tensor, masks: Tensor) -> Iterator[Batch]:
         """The judgement before each of `actions` [documents, episodes, steps], under `masks`. `batch` is `read`'s."""

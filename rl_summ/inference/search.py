@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rl_summ.config.schema import Config
 from rl_summ.data.batch import Rows
 from rl_summ.envs.rules import PartialSummaries
 from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.forecast.model import Model
 from rl_summ.forecast.options import Options, set_out
 from rl_summ.inference.rerank import rerank
-from rl_summ.policies.greedy import Greedy
+from rl_summ.policies.greedy import Greedy, Preferences
 from rl_summ.rewriting.wording import wording
 from rl_summ.text.sentences import count_words
 from rl_summ.text.tokens import tokenize
@@ -54,55 +55,69 @@ def search(model: Model, inputs: Sequence[ManagerInput]) -> list[Found]:
     return found
 
 
+class _Ranking:
+    """How a beam compares its plans. Arrays are [documents, plans, ...]."""
+
+    def __init__(self, config: Config, in_order: np.ndarray) -> None:
+        # A pointer's beam is its worker's.
+        self.width = config.decoding.beam_size if config.plans or config.task == "take_or_skip" else 1
+        self._is_guided = config.plans and self.width > 1
+        self.stops_freely = self._is_guided and config.forecast_weight > 0
+        # RNES's own beam seeks the likeliest sequence of takes and skips, of any length.
+        self._any_length = in_order[:, None] & (self.width > 1 and config.decoding.stop_rule == "best_pick")
+        self._policy_weight = config.decoding.policy_weight or _POLICY_WEIGHT
+
+    def is_open(self, preferences: Preferences, allowed: np.ndarray) -> np.ndarray:
+        """[actions] that a plan may go on with."""
+        steps, stops = preferences
+        if self.stops_freely:
+            return steps >= steps.max(2, keepdims=True) - _CONSIDERED
+        return allowed & ((stops[..., None] == (np.arange(allowed.shape[2]) == 0)) | self._any_length[..., None])
+
+    def ranks(self, paths: np.ndarray, judged: Rows, steps: int) -> tuple[np.ndarray, np.ndarray]:
+        """Of stopping, and of going on with each option, from the log-probabilities of the `paths` [actions]."""
+        # Summaries of different lengths are compared by their mean step, or the shortest would always be likeliest.
+        stopped, going = paths[..., 0] / np.where(self._any_length | self.stops_freely, 1, steps), paths[..., 1:]
+        if not self._is_guided:
+            return stopped, going
+        ahead = judged["values"][..., 1]  # Of the rewards that only the policy and the critic know.
+        return (
+            self._policy_weight * (stopped + ahead) + judged["outcome"],
+            self._policy_weight * (going + ahead[..., None]) + judged["prospects"],
+        )
+
+
 def _best_actions(model: Model, options: Options) -> np.ndarray:
     """[documents, steps], padded with 0."""
-    config, rows, count = model.config, options.rows | options.outputs, len(options.inputs)
-    # A pointer's beam is its worker's.
-    width = config.decoding.beam_size if config.plans or config.task == "take_or_skip" else 1
-    is_guided = config.plans and width > 1
-    stops_freely = is_guided and config.forecast_weight > 0
-    policy_weight = config.decoding.policy_weight or _POLICY_WEIGHT
-    rows = {name: each for name, each in rows.items() if not name.startswith(_ONLY_ENCODED)}
-    summaries, documents, size = PartialSummaries(options.limits, 1), np.arange(count)[:, None], rows["exists"].shape[1]
+    rows = {name: each for name, each in (options.rows | options.outputs).items() if not name.startswith(_ONLY_ENCODED)}
+    (count, size), in_order = rows["exists"].shape, options.limits["in_order"]
+    ranking, greedy = _Ranking(model.config, in_order), Greedy(model.config.decoding, in_order)
+    summaries, documents = PartialSummaries(options.limits, 1), np.arange(count)[:, None]
     # A sum of these tells a set of options, whatever their order.
     marks, sums = np.random.default_rng(0).integers(2**48, size=(size,)), np.zeros((count, 1), np.int64)
     paths, history = np.zeros((count, 1)), np.zeros((count, 1, 2), np.float32)
-    greedy = Greedy(config.decoding, options.limits["in_order"])
-    # RNES's own beam seeks the likeliest sequence of takes and skips, of any length.
-    any_length = options.limits["in_order"][:, None] & (width > 1 and config.decoding.stop_rule == "best_pick")
     best, best_picks = np.full(count, -np.inf), np.zeros((count, size // 2 + 1), np.int64)
 
     while np.isfinite(paths).any():
-        allowed = summaries.allowed()
-        state = {"picks": summaries.picks, "allowed": allowed, "history": history}
+        picks, allowed = summaries.picks, summaries.allowed()
+        state = {"picks": picks, "allowed": allowed, "history": history}
         judged = _judged(model, rows | state, np.any(np.isfinite(paths), axis=1))
-        steps, stops = greedy.prefer(judged["log_probs"], allowed, summaries.picks, paths)
-        if stops_freely:
-            is_open = steps >= steps.max(2, keepdims=True) - _CONSIDERED
-        else:
-            is_open = allowed & ((stops[..., None] == (np.arange(1 + size) == 0)) | any_length[..., None])
-        extended = np.where(is_open, paths[..., None] + steps, -np.inf)
-        # Summaries of different lengths are compared by their mean step, or the shortest would always be likeliest.
-        stopped = extended[..., 0] / np.where(any_length | stops_freely, 1, summaries.picks.shape[2])
-        going = extended[..., 1:]
-        if is_guided:
-            ahead = judged["values"][..., 1]  # Of the rewards that only the policy and the critic know.
-            stopped = policy_weight * (stopped + ahead) + judged["outcome"]
-            going = policy_weight * (going + ahead[..., None]) + judged["prospects"]
+        preferences = greedy.prefer(judged["log_probs"], allowed, picks, paths)
+        extended = np.where(ranking.is_open(preferences, allowed), paths[..., None] + preferences.steps, -np.inf)
+        stopped, going = ranking.ranks(extended, judged, picks.shape[2])
 
         stopped = stopped - _WRONG_LENGTH * (summaries.is_short | summaries.is_long)
         improves = stopped.max(1) > best
-        best_picks[improves, : summaries.picks.shape[2]] = summaries.picks[documents[:, 0], stopped.argmax(1)][improves]
-        if stops_freely:  # The expected score rises with the length and then falls.
-            going = np.where(
-                (np.isfinite(stopped.max(1)) & ~improves & (best > -_WRONG_LENGTH / 2))[:, None, None], -np.inf, going
-            )
+        best_picks[improves, : picks.shape[2]] = picks[documents[:, 0], stopped.argmax(1)][improves]
+        if ranking.stops_freely:  # The expected score rises with the length and then falls.
+            going[np.isfinite(stopped.max(1)) & ~improves & (best > -_WRONG_LENGTH / 2)] = -np.inf
         best = np.maximum(best, stopped.max(1))
 
-        kept, is_real = _best_distinct(going.reshape(count, -1), (sums[..., None] + marks).reshape(count, -1), width)
+        sets = (sums[..., None] + marks).reshape(count, -1)
+        kept, is_real = _best_distinct(going.reshape(count, -1), sets, ranking.width)
         parents, chosen = np.divmod(kept, size)
         paths = np.where(is_real, extended[documents, parents, 1 + chosen], -np.inf)
-        sums, history = sums[documents, parents] + marks[chosen], judged["next_history"][documents, parents]
+        sums, history = sets[documents, kept], judged["next_history"][documents, parents]
         greedy.reorder(parents)
         summaries.reorder(parents)
         summaries.add(np.where(is_real, 1 + chosen, 0))

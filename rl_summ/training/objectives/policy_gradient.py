@@ -90,6 +90,10 @@ class PolicyGradient(Objective):
             errors = errors - self.config.rl.kl_weight * discounted_returns(_left_start(batch), self.config.discount)
         if self.config.rl.baseline == "group":
             errors = errors - group_baseline(errors, batch["active"])
+        elif self.config.rl.baseline == "critic":
+            # A new critic is wrong by much the same everywhere, and the policy would saturate before it had learnt.
+            together = (each.flatten(0, 1)[None] for each in (errors, batch["active"]))
+            errors = errors - group_baseline(*together).view_as(errors)
         return errors + batch["bonus"]
 
     def _worker_terms(self, outputs: dict[str, Any], batch: Batch) -> Terms:

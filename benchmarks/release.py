@@ -1,0 +1,86 @@
+"""This tree beside a checkout of an earlier release, through the public names that both have."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from operator import call
+from pathlib import Path
+
+from benchmarks.timing import Row, in_turns
+
+_HERE = Path(__file__).parents[1]
+_BESIDE = "the earlier release"
+_PREPARED = 1_500
+_PREPARING = """
+import sys, time, gymnasium, rl_summ.envs
+settings = {"data.limit": int(sys.argv[2])} | ({"word_vectors.source": "public"} if sys.argv[3] == "True" else {})
+gymnasium.make("rl_summ.envs:CopyOrRewrite-v0")  # Imports, and loads the compiled loops.
+started = time.process_time()
+gymnasium.make("rl_summ.envs:CopyOrRewrite-v0", data=sys.argv[1], settings=settings)
+print(time.process_time() - started)
+"""
+_STOCK_PPO = """
+import sys, time
+from ray.rllib.algorithms.ppo import PPOConfig
+from rl_summ.rllib import connected, module_spec
+env = {"data": sys.argv[1], "settings": {"data.limit": 500}}
+config = PPOConfig().environment("rl_summ.envs:CopyOrRewrite-v0", env_config=env).env_runners(num_env_runners=0)
+with connected():
+    config.training(train_batch_size=512, num_epochs=4)
+    algorithm = config.rl_module(rl_module_spec=module_spec()).build_algo()
+    algorithm.train()
+    started = time.process_time()
+    algorithm.train()
+    print(512 / (time.process_time() - started))
+"""
+_SCORING = """
+import sys, numpy
+from rouge_score.rouge_scorer import RougeScorer
+from rl_summ import Summarizer
+from rl_summ.io.sources import open_source
+rows = list(open_source(sys.argv[1]).rows("validation"))[:1000]
+summaries = Summarizer.load(sys.argv[2]).summarize_many([row.text for row in rows])
+scorer = RougeScorer(["rouge1"], use_stemmer=True)
+print(100 * numpy.mean([scorer.score(row.summary, each.text)["rouge1"].fmeasure for row, each in zip(rows, summaries)]))
+"""
+
+
+def _python(tree: Path, *arguments: object) -> str:
+    """With an empty cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        variables = os.environ | {"PYTHONPATH": str(tree), "RL_SUMM_CACHE": cache}
+        return subprocess.check_output([sys.executable, *map(str, arguments)], cwd=tree, env=variables, text=True)
+
+
+def _figure(tree: Path, program: str, *arguments: object) -> float:
+    return float(_python(tree, "-c", program, *arguments).split()[-1])
+
+
+def preparing(data: str, earlier: Path) -> Iterator[Row]:
+    """As each one's default preset does it: the earlier one first counts its words."""
+    turns = [partial(_figure, tree, _PREPARING, data, _PREPARED, tree == _HERE) for tree in (_HERE, earlier)]
+    rates = ([_PREPARED / each for each in own] for own in in_turns(call, *turns, repeats=2))
+    yield Row("Preparing a corpus", _BESIDE, "rows a CPU second", *rates)
+
+
+def stock_ppo(data: str, earlier: Path) -> Iterator[Row]:
+    turns = [partial(_figure, tree, _STOCK_PPO, data) for tree in (_HERE, earlier)]
+    yield Row("Stock PPO at default sizes", _BESIDE, "steps a CPU second", *in_turns(call, *turns, repeats=1))
+
+
+def training(data: str, earlier: Path, rows: int = 4_000) -> Iterator[Row]:
+    def train(tree: Path, *settings: str) -> tuple[list[float], list[float]]:
+        with tempfile.TemporaryDirectory() as folder:
+            started, out = time.perf_counter(), Path(folder, "run")
+            command = "-m", "rl_summ", "train", "hysum", "--data", data, "--out", out, f"data.limit={rows}"
+            _python(tree, *command, *settings)
+            return [time.perf_counter() - started], [_figure(tree, _SCORING, data, out)]
+
+    # The earlier release pays nothing for coherence, which costs ROUGE.
+    times, scores = zip(train(_HERE, "coherence_weight=0"), train(earlier))
+    yield Row(f"Training on {rows:,} rows from an empty cache", _BESIDE, "s", *times)
+    yield Row("Its ROUGE-1 on 1,000 validation articles", _BESIDE, "", *scores)
