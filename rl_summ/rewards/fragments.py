@@ -12,10 +12,12 @@ _USUALLY_STOPPED = 0.5
 """In a document where fewer sentences have a stop, its lack says nothing."""
 _SOUNDS = frozenset(["uh", "um", "er", "erm", "mm", "hmm"])
 _NO_STOP, _STUMBLE = 0.3, 0.15
-_PARTS = frozenset(["table", "figure", "fig", "section", "appendix", "equation", "§", "following", "follows", "below"])
+_PARTS = frozenset("table figure fig section appendix equation § following follows above below".split())  # noqa: SIM905
+"""The pattern is tried only where a sentence has one of these."""
 _EXHIBIT = re.compile(
-    r"""(?<!\(\ )\b(?:table|figure|fig\ \.|section|appendix|equation)\ \d{1,2}(?:\.\d)*\ (?!of\ )
-    | (?<!\(\ )§\ \d\ | \b(?:as\ follows|the\ following(?:\ \w+s)?)\ \.$ | \b(?:\w+ed|shown|given|see)\ below\ \W""",
+    r"""(?<!\(\ )(?:\b(?:table|figure|fig\ \.|section|appendix|equation)|§)\ \d{1,2}(?:\.\d)*\ (?!of\ )
+    | \b(?:as\ follows|the\ following)\b(?!\ (?:day|morning|week|month|year|season))[^:]*$
+    | \bthe\ above\b | \b(?:\w+ed|shown|given|see)\ (?:above|below)\ \W""",
     re.VERBOSE,
 )
 

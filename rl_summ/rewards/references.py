@@ -21,15 +21,17 @@ _NEW_NOUN = re.compile(r"(?:a[otLN]{0,3}|['hey]o?(?=[pg]))([pgt])(?![pgt])")
 _LINK = re.compile(
     r"""(?:and|so|but|yet|or|nor|however|then|thus|hence|therefore|also|instead|still|nevertheless|nonetheless
     |moreover|furthermore|additionally|besides|similarly|likewise|conversely|alternatively|consequently|otherwise
-    |indeed|finally|further\ ,|next\ ,|later|afterwards?|again|another|others?|such|neither|both\ (?:are|were|have|had)
-    |(?:most|some|many|all|none|each)\ (?:are|were|is|was|have|has|had)
+    |indeed|finally|(?:further|next|second(?:ly)?|third(?:ly)?)\ ,|only\ then
+    |later|afterwards?|again|another|others?|such|neither|both\ (?:are|were|have|had)
+    |(?:most|some|many|all|none|each|one)\ (?:are|were|is|was|have|has|had)
     |the\ (?:latter|former\ (?:is|was|has)|same|other)
     |for\ (?:example|instance)|in\ (?:addition\ ,|fact|contrast|turn|other\ words|short|the\ meantime)
     |in\ particular|by\ contrast|as\ a\ result\ (?!of)\S+|on\ the\ other\ hand)(?!\w)""",
     re.VERBOSE,
 )
 _INNER_LINK = re.compile(
-    r"""\ ,\ (?:however|though|instead|in\ turn|on\ the\ other\ hand)\ [,.] | ^(?:\S+\ ){1,3}(?:thus|therefore)[ ]""",
+    r"""\ ,\ (?:however|though|in\ turn|on\ the\ other\ hand)\ [,.] | \ instead\ (?!of\b)
+    | ^(?:\S+\ ){1,3}(?:thus|therefore)[ ]""",
     re.VERBOSE,
 )
 _EMPTY_IT = re.compile(
