@@ -77,10 +77,12 @@ class Judge:
     def _vectors(self, lines: list[str]) -> np.ndarray:
         import torch
 
+        from rl_summ.policies.layers import mixed_precision
+
         batch = self._tokenizer(lines, padding=True, truncation=True, max_length=48, return_tensors="pt")
-        with torch.inference_mode():
+        with torch.inference_mode(), mixed_precision(torch.device("cpu"), on_cpu=True):
             sums = (self._model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)
-        return torch.nn.functional.normalize(sums).numpy()
+        return torch.nn.functional.normalize(sums.float()).numpy()
 
 
 def _place(line: str, document: str) -> float:
