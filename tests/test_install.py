@@ -181,3 +181,21 @@ def test_other_formats_need_the_slim_installs_extra(slim, slim_wheel, save, tmp_
     assert (status, out.count("\n"), err.count("rl-summ-slim[formats]")) == (2, len(plain), len(rich))
     status, out, err = Slim(slim_wheel, tmp_path / "venv", "formats")(*command)
     assert (status, out.count("\n")) == (0, len(plain + rich)), err
+
+
+def test_the_integrations_work_on_the_slim_install(slim_wheel, tmp_path):
+    program = """
+from langchain_core.documents import Document
+from llama_index.core.schema import NodeWithScore, TextNode
+from rl_summ.integrations.langchain import SummaryCompressor
+from rl_summ.integrations.llama_index import SummaryPostprocessor
+
+text, query = "The ferry runs every hour. The county council paid for the repairs.", "Who paid for the repairs?"
+print(SummaryCompressor(max_sentences=1).compress_documents([Document(text)], query)[0].page_content)
+nodes = [NodeWithScore(node=TextNode(text=text))]
+print(SummaryPostprocessor(max_sentences=1).postprocess_nodes(nodes, query_str=query)[0].text)
+"""
+    slim = Slim(slim_wheel, tmp_path / "venv", "langchain", "llama-index")
+    status, out, err = slim("python", "-c", program)
+    assert (status, out) == (0, "The county council paid for the repairs.\n" * 2), err
+    assert "No module named 'torch'" in slim("python", "-c", "import torch")[2]
