@@ -15,6 +15,8 @@ from rl_summ.forecast.stemmed import FIRST_BIGRAM
 
 _SPARE = 2.5
 """The drafted sentences hold this many times the words that the summary needs."""
+_SPARE_IF_GENERATED = 3.5
+"""Half of a generating worker's drafts are refused."""
 _MOST_DRAFTS = 64
 _WORD_WORTH_IN_A_CUT = 0.7
 _LEAST_ANSWER = 0.003
@@ -49,10 +51,10 @@ class Reading(NamedTuple):
         if self.config.plans:
             # Any other reward may want a cut that only the parser can find.
             fewest = 0 if self.config.forecast_weight else _MOST_DRAFTS if self.config.worker_is_advised else fewest
-        wanted = []
+        wanted, spare = [], _SPARE_IF_GENERATED if self.config.worker.generates else _SPARE
         for number, each in enumerate(self.inputs):
             request, best = each.example.request, np.argsort(-priority[number, : len(each.example)], kind="stable")
-            enough = 1 + each.text.lengths[best].cumsum().searchsorted(_SPARE * lengths[number])
+            enough = 1 + each.text.lengths[best].cumsum().searchsorted(spare * lengths[number])
             count = max(enough, fewest, 2 * (request.sentences or 0)) * (not request.copy_only)
             indices = best[:count].tolist()
             wanted += [(number, each.example.sentence(index)) for index in indices if not each.stays_whole[index]]
