@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import islice
 
 import numpy as np
 import torch
@@ -15,7 +14,7 @@ from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import Example, Sentence
 from rl_summ.policies.workers.base import Exploration, Worker
 from rl_summ.policies.workers.generation import Draft, Writer, beam_search, draft_rows, greedy_and_sampled
-from rl_summ.policies.workers.stylist import Rewrite, Stylist
+from rl_summ.policies.workers.stylist import Rewrite, Stylist, Written
 from rl_summ.store.blueprint import Blueprint
 
 
@@ -32,7 +31,6 @@ class GeneratingWorker(Worker):
         self.stylist = Stylist(blueprint)
         self._verifier_weight = blueprint.config.worker.verifier_weight
         self._min_confidence = blueprint.config.worker.min_confidence
-        self._reranks = blueprint.config.decoding.rerank
         self._omits = blueprint.config.worker.omit_refused
 
     def source_rows(self, sentences: Sequence[Sentence]) -> Rows:
@@ -54,7 +52,7 @@ class GeneratingWorker(Worker):
         """[sentences, samples] of `targets` [sentences, samples, steps], by teacher forcing."""
         raise NotImplementedError
 
-    def spell(self, tokens: Sequence[int], sentence: Sentence) -> str | list[str]:
+    def spell(self, tokens: Sequence[int], sentence: Sentence) -> Written:
         """A finished draft, given without its end token, as a text or as lower-case words. Empty if it has none."""
         raise NotImplementedError
 
@@ -84,9 +82,11 @@ class GeneratingWorker(Worker):
             writer = self.writer(self.tensors(self.source_rows([sentences[index] for index in group])))
             for index, drafts in zip(group, beam_search(writer, len(group), beam_size)):
                 sentence = sentences[index]
-                texts: Iterable[str] = (self._publish(each, sentence, self._min_confidence).text for each in drafts)
-                if self.stylist.has_style:  # No copy is in the style, so any draft that passes is better.
-                    texts = islice(filter(sentence.text.__ne__, texts), None if self._reranks else 1)
+                written = [self._written(each, sentence, self._min_confidence) for each in drafts]
+                if self.stylist.has_style:  # No copy is in the style, so whatever passes is better.
+                    texts = [self.stylist.publish_together(written, sentence).text]
+                else:
+                    texts = [self.stylist.publish(each, sentence).text for each in written]
                 rewrites[index] = list(dict.fromkeys(texts)) or [sentence.text]
         return _omitting(rewrites, sentences) if self._omits else rewrites
 
@@ -108,9 +108,13 @@ class GeneratingWorker(Worker):
         return Exploration(greedy, sampled, rows)
 
     def _publish(self, draft: Draft, sentence: Sentence, min_confidence: float = 0) -> Rewrite:
+        return self.stylist.publish(self._written(draft, sentence, min_confidence), sentence)
+
+    def _written(self, draft: Draft, sentence: Sentence, min_confidence: float) -> Written:
+        """Empty if it is unfinished or unsure."""
         if draft.tokens[-1] != self.end or np.exp(draft.log_prob / len(draft.tokens)) < min_confidence:
-            return Rewrite(sentence.text)
-        return self.stylist.publish(self.spell(draft.tokens[:-1], sentence), sentence)
+            return []
+        return self.spell(draft.tokens[:-1], sentence)
 
     def _in_groups(self, batch: Batch, score: Callable[[Batch], Tensor]) -> Tensor:
         order = batch["source_lengths"].argsort(stable=True)

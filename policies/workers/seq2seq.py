@@ -25,7 +25,6 @@ class Seq2Seq(TransformerWorker):
         start = getattr(self.model.config, "decoder_start_token_id", None)
         self.opening = [self.end if start is None else start, *self.pieces.frame("text_target")[0]]
         """What the decoder reads before it writes."""
-        self.blank = sorted(self.pieces.special - {self.end})[:1]
 
     def published_logits(self, published: Any, source: list[int], text: list[int]) -> Tensor:
         ids, previous = torch.tensor([source]), torch.tensor([[*self.opening, *text]])

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,6 +22,7 @@ from rl_summ.rewriting.house_style import HouseStyle
 from rl_summ.rewriting.restore import restore
 from rl_summ.rewriting.support import Reading, Support
 from rl_summ.rewriting.verifier import Verifier
+from rl_summ.rewriting.wording import wording
 from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.tokens import tokenize
 
@@ -28,10 +31,13 @@ if TYPE_CHECKING:
 
 STYLE_FILE = "house_style.json"
 VERIFIER_FILE = "verifier.json"
-_METHOD = 2
+_METHOD = 3
 """Part of the cache key: raise it when the same corpus would teach something else."""
 _COUNTED_DOCUMENTS = 3000
 _REMEMBERED_DOCUMENTS = 2500
+
+Written = str | list[str]
+"""A draft: a text, whose capitals may show its names, or lower-case tokens."""
 
 
 class Rewrite(NamedTuple):
@@ -61,9 +67,13 @@ def house_style_files(config: Config, corpus: Corpus) -> dict[str, bytes]:
     return {name: (folder / name).read_bytes() for name in (STYLE_FILE, VERIFIER_FILE) if (folder / name).exists()}
 
 
+def _words(draft: Written) -> list[str]:
+    return tokenize(draft) if isinstance(draft, str) else draft
+
+
 def _read(example: Example, style: HouseStyle, config: Config) -> Reading:
     """Far past what the worker reads, an endless sentence would only cost time."""
-    return Reading([words[: 2 * config.data.max_tokens] for words in example.sentence_words], style)
+    return Reading(example.sentence_texts, style, 2 * config.data.max_tokens)
 
 
 @dataclass
@@ -77,7 +87,10 @@ class Stylist:
         self._config, self._vocabulary, files = blueprint.config, blueprint.vocabulary, blueprint.files
         self.has_style = self._config.worker.house_style
         self._style = HouseStyle.from_json(files[STYLE_FILE]) if self.has_style else HouseStyle({})
-        self._verifier = Verifier.from_json(files[VERIFIER_FILE]) if VERIFIER_FILE in files else Verifier()
+        if VERIFIER_FILE in files:
+            self._verifier = Verifier.from_json(files[VERIFIER_FILE])
+        else:  # Format 2 had only a list of the words that may go.
+            self._verifier = Verifier.dropping(json.loads(files.get(STYLE_FILE, "{}")).get("optional", ()))
         self._documents: dict[int, _Remembered] = {}
         self._free = np.array([is_free(word) for word in self._vocabulary.words])
         self._forms = defaultdict(list)
@@ -94,7 +107,7 @@ class Stylist:
             return example.rewrite_pairs()
         document, texts = self._document(example), example.sentence_texts
         if document.pairs is None:
-            found = faithful_pairs(example, self._vocabulary, document.reading)
+            found = faithful_pairs(example, self._vocabulary, document.reading, self._verifier)
             document.pairs = [(index, restore(words, texts[index], texts[index])) for index, words in found]
         return document.pairs
 
@@ -105,17 +118,10 @@ class Stylist:
         mask[[id for key in support.keys for id in self._forms.get(key, ())]] = True
         return mask
 
-    def publish(self, draft: str | list[str], sentence: Sentence) -> Rewrite:
-        """`draft` is a text, whose capitals may show its names, or lower-case tokens."""
-        support, least = self._support(sentence), self._config.worker.min_verified
-        words = tokenize(draft) if isinstance(draft, str) else draft
-        if self.has_style:  # Its sentences stand alone, so the right ones need not go with the wrong.
-            parts = statements(words)
-            scores = [self._verifier.score(part, support) if support.bears_out(part) else 0 for part in parts]
-            kept = [word for part, score in zip(parts, scores) if score >= least for word in (*part, ".")]
-            is_safe = support.bears_out(kept)
-            text = restore(kept, sentence.text, sentence.document.text) if is_safe else sentence.text
-            return Rewrite(text, min(scores, default=0))
+    def publish(self, draft: Written, sentence: Sentence) -> Rewrite:
+        if self.has_style:
+            return self.publish_together([draft], sentence)
+        support, least, words = self._support(sentence), self._config.worker.min_verified, _words(draft)
         texts = sentence.text, sentence.document.text
         text = publish_text(draft, *texts) if isinstance(draft, str) else publish_words(draft, *texts)
         if text == sentence.text:
@@ -124,6 +130,24 @@ class Stylist:
             (self._verifier.score(part, support) for part in statements(words) if find_amounts(part)), default=1
         )
         return Rewrite(text if score >= least else sentence.text, score)
+
+    def publish_together(self, drafts: Iterable[Written], sentence: Sentence) -> Rewrite:
+        """In a house style sentences stand alone: the right ones of the first draft with any, then other figures."""
+        support, kept, scores = self._support(sentence), list[str](), []
+        for draft in drafts:
+            is_first = not kept
+            for part in statements(_words(draft)):
+                numbers = {each.number for each in find_amounts(part)}
+                is_new = (
+                    (is_first or numbers)
+                    and numbers.isdisjoint(kept)
+                    and wording(part) not in map(wording, statements(kept))
+                )
+                is_safe = is_new and support.bears_out(part) and support.bears_out([*kept, *part])
+                scores.append(self._verifier.score(part, support) if is_safe else 0)
+                kept += [*part, "."] * (scores[-1] >= self._config.worker.min_verified)
+        text = restore(kept, sentence.text, sentence.document.text) if kept else sentence.text
+        return Rewrite(text, min(scores, default=0))
 
     def _support(self, sentence: Sentence) -> Support:
         return self._document(sentence.document).reading.support(sentence.index)

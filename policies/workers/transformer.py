@@ -13,7 +13,6 @@ from torch.nn import functional
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example, Sentence
-from rl_summ.data.pairs import BLANK
 from rl_summ.policies import pretrained
 from rl_summ.policies.layers import MASKED, length_mask
 from rl_summ.policies.workers.generating import GeneratingWorker
@@ -29,8 +28,6 @@ class TransformerWorker(GeneratingWorker):
     role: pretrained.Role
     forbidden: Tensor
     """[pieces] true for those never written: special tokens but the end, and ids that the tokenizer lacks."""
-    blank: Sequence[int] = ()
-    """What it reads in place of a target's unsupported word."""
 
     def __init__(self, blueprint: Blueprint) -> None:
         super().__init__(blueprint)
@@ -86,8 +83,7 @@ class TransformerWorker(GeneratingWorker):
         return _source_rows([[*self.before, *ids[: self.room], *self.after] for ids in encoded])
 
     def target_tokens(self, sentence: Sentence, target: str) -> list[int]:
-        first, *rest = self.pieces.encode([part.rstrip() for part in target.split(BLANK)])
-        return [*first, *(id for part in rest for id in (*self.blank, *part)), self.end][: self.max_steps]
+        return [*self.pieces.encode([target])[0], self.end][: self.max_steps]
 
     def can_write(self, tokens: np.ndarray) -> np.ndarray:
         return ~np.isin(tokens, self.unwritable)

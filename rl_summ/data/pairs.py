@@ -4,7 +4,7 @@ Eq. 19 gives every reference sentence a source, even one that states a figure wh
 is trained on those learns to invent.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import dropwhile
@@ -12,21 +12,21 @@ from itertools import dropwhile
 import regex
 
 from rl_summ.data.example import Example
-from rl_summ.rewriting.amounts import UNITS, is_amount
+from rl_summ.rewriting.amounts import UNITS, find_amounts, is_amount, is_year
+from rl_summ.rewriting.figures import find_figures
 from rl_summ.rewriting.guards import statements
 from rl_summ.rewriting.house_style import HouseStyle, Pair, learn_house_style
-from rl_summ.rewriting.support import Reading
-from rl_summ.rewriting.verifier import Judged, Verifier, judged_statements, learn_verifier
+from rl_summ.rewriting.periods import PERIOD_WORDS, Words
+from rl_summ.rewriting.support import Reading, Support
+from rl_summ.rewriting.verifier import Verifier, judged_statements, learn_verifier
 from rl_summ.text.tokens import tokenize
-from rl_summ.text.vocabulary import Vocabulary
-
-BLANK = "\N{OBJECT REPLACEMENT CHARACTER}"
-"""Stands in a target for a word that the source does not support. A worker reads it, and is not taught to write it."""
+from rl_summ.text.vocabulary import FEWEST_DOCUMENTS, Vocabulary
 
 _MIN_COVERAGE = 0.45
 """Of a reference sentence's words, weighted by rarity, that its source must hold."""
 _COMMON_WORD_WEIGHT = 0.1
-_MAX_BLANKS = 0.35
+_LEAST_KEPT = 0.65
+_VERIFIED = 0.5
 _DECIMAL = regex.compile(r"[0-9]{1,12}\.([0-9]{1,6})")
 
 
@@ -35,32 +35,53 @@ def house_style_of(examples: Iterable[Example], vocabulary: Vocabulary) -> House
 
 
 def verifier_of(examples: Iterable[Example], vocabulary: Vocabulary, read: Callable[[Example], Reading]) -> Verifier:
-    return learn_verifier([_lessons(example, vocabulary, read(example)) for example in examples])
+    lessons, counts = [], Counter[str]()
+    for example in examples:
+        reading = read(example)
+        true = _true_statements(example, vocabulary, reading)
+        lessons.append(judged_statements(reading, true))
+        counts.update(set(tokenize(example.summary)).union(*reading.sentences))
+    return learn_verifier(lessons, {word for word, count in counts.items() if count >= FEWEST_DOCUMENTS})
 
 
-def _lessons(example: Example, vocabulary: Vocabulary, reading: Reading) -> list[Judged]:
-    """A true sentence keeps a period that the context gets wrong, so that the context's becomes a corruption."""
-    true = []
-    for _, index, target in _sourced_pairs(example, vocabulary):
-        support = reading.support(index)
-        for statement in statements(target):
-            words = [word if support.allows(word) or word in reading.style.meanings else BLANK for word in statement]
-            kept = list(dropwhile(lambda word: not word[0].isalnum(), words))  # Such as a name in front.
-            if kept and BLANK not in kept:
-                true.append((index, kept))
-    return judged_statements(reading, true)
-
-
-def faithful_pairs(example: Example, vocabulary: Vocabulary, reading: Reading) -> list[tuple[int, list[str]]]:
-    """A source sentence's index, and all that the reference says of it."""
+def faithful_pairs(
+    example: Example, vocabulary: Vocabulary, reading: Reading, verifier: Verifier
+) -> list[tuple[int, list[str]]]:
+    """A source sentence's index, and all that the reference says of it which a rewrite may say."""
     found = defaultdict(list)
-    for _, index, target in _sourced_pairs(example, vocabulary):
+    for index, statement in _true_statements(example, vocabulary, reading):
         support = reading.support(index)
-        words = [word if support.allows(word) else BLANK for word in target]
-        kept = [word for word in words if word != BLANK]
-        if words.count(BLANK) <= _MAX_BLANKS * len(words) and support.bears_out(kept):
+        words = list(filter(support.allows, statement))
+        # Where words had to go, what is left is no longer the summary's own, and must satisfy the verifier.
+        least = 0 if words == statement else _VERIFIED
+        is_whole = len(words) >= _LEAST_KEPT * len(statement)
+        if is_whole and support.bears_out(words) and verifier.score(words, support) > least:
             found[index].append(words)
     return [(index, _joined(targets)) for index, targets in found.items()]
+
+
+def _true_statements(example: Example, vocabulary: Vocabulary, reading: Reading) -> Iterator[tuple[int, Words]]:
+    """The reference's sentences, each with its source and with every other sentence that repeats its figure."""
+    for _, source, target in _sourced_pairs(example, vocabulary):
+        for statement in statements(target):
+            measures = {each.number for each in find_amounts(statement) if each.unit or each.currency}
+            for index, words in enumerate(reading.sentences):
+                is_a_source = index == source or (measures and measures.issubset(words))
+                if is_a_source and (kept := _trimmed(statement, reading.support(index))):
+                    yield index, kept
+
+
+def _trimmed(statement: Words, support: Support) -> Words:
+    """Without the words at its ends that the source lacks, such as a name in front, and without such dates."""
+
+    def is_foreign(word: str) -> bool:
+        return not (support.allows(word) or word in support.style.meanings)
+
+    words = [word for word in statement if not (is_foreign(word) and (is_year(word) or word in PERIOD_WORDS))]
+    if figures := find_figures(words):
+        ends = (len(words), figures[-1].tail.stop, figures[-1].amount.end)
+        words = words[: next(end for end in ends if not any(map(is_foreign, words[ends[-1] : end])))]
+    return list(dropwhile(lambda word: is_foreign(word) or not word[0].isalnum(), words))
 
 
 def _sourced_pairs(example: Example, vocabulary: Vocabulary) -> Iterator[Pair]:
@@ -99,12 +120,11 @@ def _up_to_a_foreign_amount(target: list[str], source: set[str]) -> list[str]:
 
 
 def _joined(targets: list[list[str]]) -> list[str]:
-    """In the reference's order. Of sentences that give the same amount, the one with the fewest blanks stays."""
+    """In the reference's order. Of sentences that give the same amount, the last stays, as the first may be a title."""
     said: set[str] = set()
-    chosen: list[int] = []
-    for place in sorted(range(len(targets)), key=lambda place: (targets[place].count(BLANK), -place)):
-        amounts = set(filter(is_amount, targets[place]))
-        if not chosen or (amounts and said.isdisjoint(amounts)):
-            chosen.append(place)
-            said |= amounts
-    return [word for place in sorted(chosen) for word in targets[place]]
+    joined: list[str] = []
+    for words in reversed(targets):
+        amounts = set(filter(is_amount, words))
+        if not joined or (amounts and said.isdisjoint(amounts)):
+            joined, said = [*words, ".", *joined], said | amounts
+    return joined

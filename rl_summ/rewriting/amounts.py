@@ -1,6 +1,6 @@
-"""The amounts in a sentence, and the stretch of it that says what each one measures."""
+"""The amounts in a sentence."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import regex
@@ -8,8 +8,7 @@ import regex
 _SIZES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 UNITS = {"%": "%", "percent": "%", **{word: word for word in _SIZES}}
 _RANGE_WORDS = frozenset(["to", "and", "-", "--"])
-_CLAUSE_OPENERS = frozenset([".", ";", "and", "but", "while", "whereas", "with", "including", "included", "includes"])
-CLAUSE_BREAKS = _CLAUSE_OPENERS | {","}
+MONTHS = frozenset("january february march april may june july august september october november december".split())  # noqa: SIM905
 _NUMBER = regex.compile(r"\d[\d.,]*")
 _CURRENCY = regex.compile(r"\p{Sc}")
 
@@ -49,7 +48,7 @@ def find_amounts(words: Sequence[str]) -> list[Amount]:
     """In "$5 to 7 million", both numbers get the currency and the unit."""
     amounts: list[Amount] = []
     for place, word in enumerate(words):
-        if not is_amount(word):
+        if not is_amount(word) or _is_in_a_name(words[max(place - 2, 0) : place], words[place + 1 : place + 2]):
             continue
         currency = words[place - 1] if place and _CURRENCY.fullmatch(words[place - 1]) else ""
         unit = UNITS.get(words[place + 1], "") if place + 1 < len(words) else ""
@@ -61,28 +60,15 @@ def find_amounts(words: Sequence[str]) -> list[Amount]:
     return amounts
 
 
+def _is_in_a_name(before: Sequence[str], after: Sequence[str]) -> bool:
+    """As in "May 31", "fiscal '22" and "Boeing-747"."""
+    *_, second, last = "", "", *before
+    is_joined = last == "-" and second.isalpha() and second not in UNITS
+    return (is_joined or last == "'" or last in MONTHS) and UNITS.keys().isdisjoint(after)
+
+
 def _form_a_range(low: Amount, high: Amount, words: Sequence[str]) -> bool:
     is_joined = high.start == low.end + 1 and words[low.end] in _RANGE_WORDS
     # Not "rose 5% to $7 million", nor "fell $2 to 40%".
     is_alike = low.unit in ("", "%") and not low.currency if high.unit == "%" else low.unit != "%"
     return is_joined and is_alike and high.currency in ("", low.currency)
-
-
-def scope(amount: Amount, amounts: Sequence[Amount], words: Sequence[str], repeated: Collection[str]) -> slice:
-    """The tokens that may describe one of a sentence's `amounts`.
-
-    They go back to the start of its clause, or to an amount of the same kind, which has the first claim on what stands
-    before it. That is waived where the rewrite has both numbers (`repeated`), or one changes "to" the other. They go on
-    to the next comma or amount.
-    """
-    start = 0
-    earlier = [other for other in amounts if other.end <= amount.start]
-    for other, following in zip(earlier, [*earlier[1:], amount]):
-        is_rival = (other.unit, other.currency) == (amount.unit, amount.currency) and other.number not in repeated
-        if is_rival and words[amount.start - 1] != "to":
-            start = other.end
-        between = range(other.end, following.start)
-        start = next((place for place in between if words[place] in _CLAUSE_OPENERS), start)
-    limit = min((other.start for other in amounts if other.start >= amount.end), default=len(words))
-    after = range(amount.end, limit)
-    return slice(start, next((place for place in after if words[place] in CLAUSE_BREAKS), limit))

@@ -1,297 +1,277 @@
-"""What the verifier sees of a claim: one amount of a rewrite, and the words that say what it is.
+"""What the verifier sees of a rewrite: each way in which it departs from the words that describe its amounts.
 
-A feature names a way in which the claim and its source agree or differ. None knows any subject: what "adjusted" or
-"segment" does to a claim is learnt. A feature that begins with `DOUBT` counts against the claim until pairs teach
-otherwise. One that begins with `FAULT` is not open to that: summaries are too noisy to be trusted with it.
+A departure is a word that is dropped or newly joined to another, or a period or standing that is taken from the
+context. Each is judged alone, so that nothing usual in a rewrite can make up for one lost word. Its features know no
+subject: what "adjusted" or "segment" does to a figure is learnt.
 """
 
 from collections.abc import Iterator
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise
 
-from rl_summ.rewriting.amounts import UNITS, Amount, find_amounts, scope
-from rl_summ.rewriting.guards import directions, is_free, is_number, support_key
+from rl_summ.rewriting.amounts import MONTHS, UNITS, find_amounts, is_year
+from rl_summ.rewriting.figures import CHANGE, COMPARISON, LEVEL, Figure, find_figures, no_figure
+from rl_summ.rewriting.guards import is_free, support_key
 from rl_summ.rewriting.house_style import FORECAST
-from rl_summ.rewriting.periods import Words, contrasts, find_periods, looks_ahead
-from rl_summ.rewriting.support import Support
-from rl_summ.text.lexicon import COMPARING_WORDS, DIFFERENCE_WORDS, DIRECTIONS, FORECAST_WORDS
+from rl_summ.rewriting.periods import CLAUSE_BREAKS, PERIOD_WORDS, Period, Words, find_periods, looks_ahead
+from rl_summ.rewriting.support import VERB_ENDINGS, Support
+from rl_summ.text.lexicon import COMPARING_WORDS, DIRECTIONS, FORECAST_WORDS
 
-DOUBT, FAULT = "?", "!"
-JOIN = "joins "
-"""Begins the feature of two words that are neighbours in the claim, and not in its source."""
+Departure = tuple[str, ...]
+"""Its features, which give any words of the texts after a colon. A `FAULT` or `DOUBT` may come first."""
 
-_PAUSES = frozenset([",", ":", "to"])
-_TAIL_WORDS = 3
-"""After an amount. There is room for a "per share" before the word that makes it a difference."""
-_EARLIER_SENTENCES = 3
-_SHORT_LABEL = 4
-_OWNERS = frozenset(["our", "its", "their", "the"])
-"""After a direction they make it a deed, as in "raised our forecast", and the amount no change."""
+FAULT = "fault"
+"""Nothing that is learnt can excuse it."""
+DOUBT = "doubt"
+"""It is refused unless the training summaries show the same one."""
+JOIN = "a join"
 
-
-def claims(statement: Words, support: Support) -> list[list[str]]:
-    """The features of each claim in one sentence of a rewrite that has passed the guards.
-
-    A sentence without amounts is one claim. A number that the source has twice is taken where it fits best.
-    """
-    amounts = list({amount.start: amount for amount in reversed(find_amounts(statement))}.values())[::-1]
-    if not amounts:
-        said = {word for word in statement if not is_free(word)}
-        end = max((support.source.index(word) + 1 for word in said.intersection(support.source)), default=0)
-        ours = Amount("", "", "", len(statement), len(statement))
-        return [_Claim(statement, support, [ours], 0, Amount("", "", "", end, end)).features()]
-    found = []
-    for place, ours in enumerate(amounts):
-        numbers = _numbers_at(ours, find_amounts(statement))
-        given = (
-            each for each in support.amounts if ours.repeats(each) and numbers <= _numbers_at(each, support.amounts)
-        )
-        readings = [_Claim(statement, support, amounts, place, each).features() for each in given]
-        found.append(min(readings, key=_objections, default=[f"{FAULT}an amount from beyond what is read"]))
-    return found
+_BREAKS = CLAUSE_BREAKS | {"we"}
+_PAUSE = ","
+_CLOSE = ("near", "edge")
+_LINKS = frozenset(["-", "'s", "of", "in", "on", "had", "has"])
+"""The small words inside the name of a quantity, or between it and its owner."""
+_SCOPES = frozenset(["in", "within", "for", "at", "on", "across"])
+_EXCEPTING = frozenset(["excluding", "excludes", "exclude", "adjusting", "except", "without", "absent"])
+_INTRODUCERS = frozenset(["the", "our", "its", "their", "which"])
+_EARLIER_SENTENCES = 2
+_LARGER = 1.1
+"""Times another amount, so that rounding cannot account for it."""
 
 
-def _numbers_at(amount: Amount, amounts: list[Amount]) -> set[str]:
-    """Both of a range's."""
-    return {each.number for each in amounts if each.start == amount.start}
+def departures(statement: Words, support: Support) -> list[Departure]:
+    """Of one sentence that has passed the guards."""
+    if not (claims := _claims(statement, support)):
+        return [(FAULT, "another quantity's amount")]
+    joins = _joins(statement, support) if support.style.habits else ()  # Only a house style has set phrases.
+    return list(dict.fromkeys([*joins, *(each for claim in claims for each in claim.departures)]))
 
 
-def _objections(features: list[str]) -> list[int]:
-    return [sum(each.startswith(mark) for each in features) for mark in (FAULT, DOUBT)]
+def avoided_losses(statement: Words, support: Support) -> list[Departure]:
+    """The departure that it would be, to leave out each word that the sentence keeps."""
+    return list(dict.fromkeys(each for claim in _claims(statement, support) for each in claim.losses(is_said=True)))
+
+
+def has_a_fault(found: list[Departure]) -> bool:
+    return any(each[0] == FAULT for each in found)
+
+
+def _claims(words: Words, support: Support) -> list["_Claim"]:
+    """Amounts that it gives to one quantity must have one in the source, where each is taken as it fits best."""
+    if not (figures := find_figures(words)):
+        said = {word for word in words if not is_free(word)}.intersection(support.source)
+        end = max((support.source.index(word) + 1 for word in said), default=0)
+        return [_Claim(words, no_figure(words, len(words)), support, no_figure(support.source, end))]
+    claims: list[_Claim] = []
+    for ours in figures:
+        roots = {each.theirs.root for each in claims if each.ours.root == ours.root}
+        given = (each for each in support.figures if ours.repeats(each) and roots <= {each.root})
+        if not (readings := [_Claim(words, ours, support, each) for each in given]):
+            return []
+        claims.append(min(readings, key=lambda claim: (has_a_fault(claim.departures), len(claim.departures))))
+    return claims
+
+
+def _joins(statement: Words, support: Support) -> Iterator[Departure]:
+    """Words that are neighbours in the rewrite, and not in the source. It starts and ends as a clause there does."""
+    ours, theirs = (_skeleton(words, support) for words in (statement, support.source))
+    known = {*pairwise(theirs), *pairwise(mark for mark in theirs if mark != _PAUSE)}
+    for left, right in pairwise(ours):
+        if (left, right) not in known and not (left[0] == "#" and right == _PAUSE):
+            kind = DOUBT if any(mark[0] == "#" for mark in ours) else FAULT
+            yield kind, JOIN, *[f"joins: {left} {right}"] * 2  # Twice, to be learnt as fast as a loss.
+
+
+def _skeleton(words: Words, support: Support) -> list[str]:
+    """Without small words and periods, and with one mark for a whole amount."""
+    amounts = {at: each for each in find_amounts(words) for at in range(each.start, each.end)}
+    marks = [_PAUSE]
+    for at, (word, plain) in enumerate(zip(words, support.style.spelt_out(words))):
+        if at in amounts:
+            marks.append("#%" if amounts[at].unit == "%" else "##" if amounts[at].unit else "#")
+        elif word in (",", ";", ":"):
+            marks.append(_PAUSE)
+        elif word[0].isalpha() and not (is_free(word) or _is_of_a_period(plain) or word in support.style.meanings):
+            marks.append(word)
+    return [mark for mark, _ in groupby([*marks, _PAUSE])]
+
+
+def _is_of_a_period(plain: str) -> bool:
+    return is_year(plain) or plain in PERIOD_WORDS or " " in plain
 
 
 class _Claim:
-    def __init__(self, words: Words, support: Support, amounts: list[Amount], place: int, theirs: Amount) -> None:
-        self.words, self.support, self.style, self.source = words, support, support.style, support.source
-        self.ours, self.theirs, self.is_first = amounts[place], theirs, place == 0
-        self.label = words[amounts[place - 1].end if place else 0 : self.ours.start]
-        self.after = words[self.ours.end :] if place == len(amounts) - 1 else []
-        self.keys = set(map(support_key, words))
-        self.scope = scope(theirs, support.amounts, self.source, words) if theirs.number else slice(0, len(self.source))
-        self.lead, self.tail = self.source[self.scope.start : theirs.start], self.source[theirs.end : self.scope.stop]
-        first = support.amounts[0].start if theirs.number else 0
-        self.opening = self.source[: max((at for at in range(first) if self.source[at] == ","), default=0)]
-        """What introduces all the sentence's amounts, as "On an adjusted basis," does."""
-        before = (each for each in support.amounts if place and amounts[place - 1].repeats(each))
-        self.shared = [
-            word for each in before for word in self.source[scope(each, support.amounts, self.source, words)]
-        ]
-        """Words between two amounts may belong to either."""
-        is_range = sum(each.start == theirs.start for each in support.amounts) > 1
-        self.kind = f"{theirs.currency}{'0-0' if is_range else '0' * bool(theirs.number)}{theirs.unit}"
-        self.names = [word for word in words[: self.ours.start] if self._is_content(word)]
+    """One figure of a rewrite, and the source's that it repeats."""
 
-    def features(self) -> list[str]:
-        turn = "first" if self.is_first else "later"
-        parts = [self._said, self._wording, self._dropped, self._cuts, self._role, self._period]
-        parts += [self._standing] * (self.is_first and bool(self.theirs.number))
-        return list(dict.fromkeys([f"{turn} {self.kind}", *(feature for part in parts for feature in part())]))
+    def __init__(self, words: Words, ours: Figure, support: Support, theirs: Figure) -> None:
+        self.words, self.ours, self.support, self.theirs = words, ours, support, theirs
+        self.style, self.source = support.style, support.source
+        self.label = [words[place] for place in (*ours.lead, *ours.tail)]
+        self.names = list(filter(self._names, self.label))
+        self.is_forecast = not FORECAST_WORDS.isdisjoint(self.style.spelt_out(words[: ours.limit]))
+        self._said = set(map(support_key, (*words[: ours.limit], *self.label)))
+        self.departures = [*self._mix_ups(), *self.losses(is_said=False)]
+        if theirs.role == LEVEL or all(each.role != LEVEL for each in find_figures(words)):
+            self.departures += self._frame()
+            if theirs.amount.number and not has_a_fault(self.departures):
+                self.departures.append(self._standing())
 
-    def _is_content(self, word: str) -> bool:
-        return word[0].isalpha() and not (
-            is_free(word) or is_number(word) or word in UNITS or word in self.style.meanings
-        )
-
-    def _said(self) -> Iterator[str]:
-        """Where the source has each word of the claim."""
-        tail = list(takewhile(lambda word: word not in COMPARING_WORDS or word in self.words, self.tail))
-        zones = {"before": self.lead, "after": tail, "opening": self.opening, "shared": self.shared}
-        held = {zone: {*map(support_key, own), *map(support_key, self.style.cued(own))} for zone, own in zones.items()}
-        for word in filter(self._is_content, [*self.label, *self.after]):
-            key = support_key(word)
-            zone = next((zone for zone in held if key in held[zone]), "elsewhere")
-            how = "says" if key in self.support.keys else "adds"
-            yield from (f"{how} from {zone}", f"{how} {key} from {zone}", f"says {key} of {self.kind}")
-            if zone == "elsewhere":
-                yield f"{FAULT}words of another amount"
-            if how == "adds":
-                yield from (f"adds {key} to {support_key(other)}" for other in self.names if other != word)
-
-    def _wording(self) -> Iterator[str]:
-        """Signs that the worker lost its place."""
-        joins = set(pairwise(self.source))
-        for pair in pairwise(["<", *self.label, "0", *self.after, ">"][not self.is_first :]):
-            if pair not in joins:
-                yield JOIN + " ".join(map(self._shape, pair))
-                if all(map(self._is_content, pair)):
-                    yield "two words that were apart"
-        own = [word for word in (*self.label, *self.after) if self._is_content(word) or word == self.ours.currency]
-        if len(set(own)) < len(own) or self.ours.currency in self.label:
-            yield f"{DOUBT}a repeated word"
-        places = [self.source.index(word) for word in self.label if self._is_content(word) and word in self.source]
-        if any(later < place for place, later in pairwise(places)):
-            yield f"{DOUBT}a long label out of order" if len(places) > _SHORT_LABEL else "a label out of order"
-
-    def _dropped(self) -> Iterator[str]:
-        """Each word of the source that the claim leaves out, by where it stands."""
-        start, end = self.scope.start, self.theirs.start
-        is_said = [self._is_content(word) and self._is_said(word) for word in self.lead]
-        named = start + is_said.index(True) if any(is_said) else start
-        phrase = named
-        while phrase > start and (self._is_content(self.source[phrase - 1]) or self.source[phrase - 1] == "-"):
-            phrase -= 1
-        pause = next((at for at in range(named, end) if self.source[at] in _PAUSES), end)
-        last = max((at for at in range(pause, end) if self.source[at] in _PAUSES), default=pause)
-        zones = {
-            "quantity": self.source[phrase:pause],
-            "aside": self.source[pause:last],
-            "lead": self.source[last:end],
-            "clause": self.source[start:phrase],
-            "opening": self.opening,
-            "earlier": self.source[len(self.opening) : start],
-            "tail": self.tail[:_TAIL_WORDS],
-            "far": self.tail[_TAIL_WORDS:],
-        }
-        for zone, words in zones.items():
-            lost = 0
-            for place, word in enumerate(words):
-                if self._is_content(word) and not self._is_said(word):
-                    yield f"drops {support_key(word)} from {zone}"
-                    if zone in ("quantity", "lead", "clause", "opening", "tail"):
-                        yield f"drops {support_key(word)}"
-                    is_verb = word.endswith("ed") and word in self.lead[-1:]
-                    if self._may_go(word) or (is_verb and ("-", word) not in pairwise(self.lead)):
-                        continue
-                    lost += 1
-                    if zone in ("quantity", "lead") or (zone in ("opening", "tail") and not place):
-                        yield f"{DOUBT}loses a word of the {zone}"
-                    else:
-                        yield f"loses {min(lost, 3)} from {zone}"
-        if not any(is_said):
-            yield f"nothing from the lead of a {'first' if self.is_first else 'later'} claim"
-
-    def _cuts(self) -> Iterator[str]:
-        """Such as "GAAP" for "non-GAAP", or "net of share" for "net of share issues"."""
-        near = self.source[self.scope]
-        for left, middle, right in zip(near, near[1:], near[2:]):
-            is_cut = middle == "-" and left.isalpha() and right in self.words and not self._is_said(left)
-            is_a_period = not self.style.meanings.keys().isdisjoint(self.style.cued([left, right])) if is_cut else False
-            if is_cut and not is_a_period and left not in self.style.optional:
-                yield f"{FAULT}half of a compound"
-        deed = self.lead[-1:] if not any(map(self._is_said, filter(self._is_content, self.lead))) else []
-        measured = self.tail[1:_TAIL_WORDS] if self.tail[:1] in (["of"], ["in"]) else []
-        if any(
-            self._is_content(word) and not (self._is_said(word) or self._may_go(word)) for word in (*deed, *measured)
-        ):
-            yield f"{FAULT}loses what the amount is"
-        if self.after and self.after[-1] in self.tail:
-            following = [*self.source, "."][self.source.index(self.after[-1], self.theirs.end) + 1]
-            if self._is_content(following) and not self._may_go(following):
-                yield f"{DOUBT}ends inside a phrase"
+    def _names(self, word: str) -> bool:
+        """Whether it says what is measured, rather than when, how surely or which way."""
+        is_a_frame = word in self.style.meanings or word in FORECAST_WORDS or word in PERIOD_WORDS
+        return word[0].isalpha() and not (is_a_frame or is_free(word) or word in UNITS or word in DIRECTIONS)
 
     def _is_said(self, word: str) -> bool:
         replacing = self.style.cued([word]).difference(self.style.meanings)
-        return support_key(word) in self.keys or (bool(replacing) and replacing.issubset(self.words))
+        return support_key(word) in self._said or (bool(replacing) and replacing.issubset(self.words))
 
-    def _may_go(self, word: str) -> bool:
-        return word in self.style.optional or word in DIRECTIONS or not self.style.cued([word]).isdisjoint(self.words)
+    def _mix_ups(self) -> Iterator[Departure]:
+        """A quantity is named from the amount's own words, or from what opens the sentence, as "In Europe," does."""
+        support, ours, theirs, keys_of = self.support, self.ours, self.theirs, self.support.reading.keys_of
+        first = support.figures[0].amount.start if support.figures else 0
+        opening = self.source[: max((at for at in range(first) if self.source[at] == ","), default=0)]
+        own, is_last = [*opening, *support.describing(theirs)], ours.limit == len(self.words)
+        rest = filter(self._names, self.words[ours.tail.stop :] if is_last else ())
+        further = keys_of([*own, *self.source[theirs.tail.stop : theirs.limit]])
+        earlier_years = list(filter(is_year, self.source[: theirs.amount.start]))
+        years = set(filter(is_year, self.label)).difference(earlier_years[-1:], (self.source[at] for at in theirs.tail))
+        if years or set(map(support_key, self.names)) - keys_of(own) or set(map(support_key, rest)) - further:
+            yield FAULT, "words of another amount"
+        is_a_bare_rate = all("per" in pair for pair in pairwise(["", *self.names])) and "loss" not in theirs.sign
+        if not self.names or is_a_bare_rate or ("respectively" in self.source and len(support.figures) > 1):
+            yield FAULT, "no one quantity"
+        later = (each.root for each in support.figures if each.amount.start > theirs.amount.start)
+        goes_on = theirs.role != CHANGE and self.source[theirs.tail.stop :][:1] == ["to"] and theirs.root in later
+        if goes_on and is_last:
+            yield FAULT, "only where it started"
+        since = find_periods([support.plain[at] for at in theirs.tail[1:]]).values()
+        if theirs.role == CHANGE and not ours.tail and any(e.name and e != support.context.main for e in since):
+            yield FAULT, "a change since another period"
 
-    def _role(self) -> Iterator[str]:
-        """A change, a part or a figure for comparison is no level."""
-        *_, before, last = "", "", *self.source[: self.theirs.start]
-        next_word, second, *_ = *self.source[self.theirs.end :], "", ""
-        ours = self._shape(self.label[-1]) if self.label[-1:] == ["to"] or directions(self.label[-1:]) else "level"
-        yield from (f"{ours} for {near}" for near in (self._shape(last), f"{self._shape(before)} {self._shape(last)}"))
-        yield from (f"{ours} before {self._shape(next_word)}", f"{self.kind} before {self._shape(second)}")
-        for name in self.names:
-            yield f"says {support_key(name)} before {self._shape(next_word)}"
+    def _zones(self) -> Iterator[tuple[str, int]]:
+        """The source's places that bear on the amount: near it, at the edge of its clause, or far."""
+        source, theirs, end = self.source, self.theirs, self.theirs.amount.start
+        said = (at for at in theirs.lead if self._names(source[at]) and self._is_said(source[at]))
+        kept = {support_key(source[at]): at for at in said}.values()  # The last use of each word.
+        named = self.support.figures[theirs.root].amount.start if theirs.amount.number else end
+        start = min(kept, default=max((at + 1 for at in range(named) if source[at] in _BREAKS), default=0))
+        while start and (not is_free(source[start - 1]) or source[start - 1] in _LINKS):
+            start -= 1
+        commas = [at for at in theirs.lead if at > max(kept, default=start) and source[at] == ","] or [0]
+        near = [at for at in theirs.lead if at >= start and not commas[0] <= at < commas[-1]]  # Without an aside.
+        yield from (("near", at) for at in (*near, *(() if theirs.role == COMPARISON else theirs.tail)))
+        is_a_scope = False
+        for is_break, places in groupby(range(end), lambda at: at in near or source[at] in _BREAKS):
+            if is_break:
+                continue
+            clause = list(places)
+            head = next((at for at in clause if source[at] not in _INTRODUCERS), clause[0])
+            has_an_amount = any(each.amount.start in clause for each in self.support.figures)
+            goes_on = is_a_scope and source[clause[0] - 1] == "and"
+            is_a_scope = (goes_on or source[head] in _SCOPES) and not has_an_amount
+            # "Excluding fees, ..." and "Europe had sales of $5 and ..." reach beyond their own clauses.
+            reaches = source[head].endswith(("ed", "ing")) or (has_an_amount and theirs.amount.unit)
+            yield from (("edge" if is_a_scope or (reaches and at == head) else "far", at) for at in clause)
+        if source[theirs.tail.stop : theirs.limit][:1] == [","] and theirs.tail.stop + 1 < theirs.limit:
+            yield "far", theirs.tail.stop + 1
 
-        moves = directions(self.words)
-        recent = list(takewhile(lambda word: word not in _PAUSES, reversed(self.lead)))
-        since_to = takewhile(lambda pair: pair[0] != "to", reversed(list(pairwise([*self.lead, ""]))))
-        is_a_change = directions([word for word, following in since_to if following not in _OWNERS]) - {"loss"}
-        is_a_difference = not DIFFERENCE_WORDS.isdisjoint(self.tail[:_TAIL_WORDS])
-        starts = "from" in self.lead[-_TAIL_WORDS:] and not any(
-            support_key(word) == support_key("range") for word in self.lead[-5:]
-        )
-        starts &= last == "from" or "to" in self.tail[:_TAIL_WORDS]
-        is_a_part = last in ("by", "-", "minus") or support_key(last) == support_key("include")
-        is_listed = any(
-            self.source[one.end : other.start] in (["and"], [","], [",", "and"]) or one.start == other.start
-            for one, other in pairwise(self.support.amounts)
-            if self.theirs.start in (one.start, other.start)
-        )
-        faults = {
-            "a change as a level": is_a_change
-            and (not directions(self.words[: self.ours.start]) or self.label[-1:] == ["to"])
-            and not directions(self.after),
-            "a level as a change": last == "to" and bool(directions(self.label[-1:]) - {"loss"}),
-            "a difference as a level": is_a_difference and not moves and DIFFERENCE_WORDS.isdisjoint(self.words),
-            "a part as a level": is_a_part and last not in self.label and not (last == "by" and directions(self.label)),
-            "a start as a level": starts and "from" not in self.label,
-            "a comparison as a level": not COMPARING_WORDS.intersection(recent).issubset(self.words)
-            or (contrasts(self.support.plain[: self.theirs.start]) and not contrasts(self.words)),
-            "a sign of its own": self.label[-1:] == ["-"] and last != "-",
-            "paired lists": is_listed and "respectively" in self.source,
-        }
-        yield from (FAULT + name for name, holds in faults.items() if holds and self.theirs.number)
+    def losses(self, is_said: bool) -> Iterator[Departure]:
+        plain, year = ["", *self.support.plain, ""], self.support.reading.main_year
+        is_dated = any(map(is_year, self.style.spelt_out(self.label)))
+        for zone, at in self._zones():
+            word, (before, meaning, after) = self.source[at], plain[at : at + 3]
+            # Which way an amount of money moved says nothing of what it is. "Growth was 5%" is another matter.
+            matters = self._names(word) or (word in DIRECTIONS and (self.theirs.amount.unit == "%" or before == "of"))
+            if self._is_said(word) != is_said or before == after == "-" or (word in MONTHS and after.isdecimal()):
+                continue
+            if is_year(meaning) and zone in _CLOSE and self.theirs.role == LEVEL and not is_dated:
+                if int(meaning) < year or (self.is_forecast and int(meaning) > year + 1):
+                    yield FAULT, "a lost year"
+            elif matters:
+                head, *_, last = [name for name in self.names if support_key(name) != support_key(word)] * 2 or ("", "")
+                features = f"drops {zone}: {word}", f"drops {zone} beside: {word} {last if zone == 'near' else head}"
+                if word in _EXCEPTING:  # Only a label such as "adjusted" can stand for it.
+                    yield DOUBT, *[f"drops an exception beside: {head}"] * 2
+                    continue
+                yield (DOUBT, *features, *self._kind_of_loss(zone, at, last)) if zone in _CLOSE else features
 
-    def _period(self) -> Iterator[str]:
-        """Only the document's main period may go unsaid."""
-        support, context, plain = self.support, self.support.context, self.style.spelt_out(self.words)
-        amount = self.theirs if self.theirs.number else support.end
-        is_forecast = not FORECAST_WORDS.isdisjoint(plain)
+    def _kind_of_loss(self, zone: str, place: int, quantity: str) -> list[str]:
+        """What a rare word may share with others: being a name, a verb that qualifies no noun, or in a scope."""
+        word, following = (*self.source, ".")[place : place + 2]
+        if place in self.support.capitals:
+            return [f"drops a name of: {quantity}"]
+        is_a_verb = word.endswith(VERB_ENDINGS) and following != "-" and not self._names(following)
+        if is_a_verb and place < self.theirs.amount.start:
+            return ["drops a verb"]
+        is_a_scope = zone == "edge" and word not in COMPARING_WORDS | {"period"}
+        return [f"drops a scope of: {quantity}"] * (is_a_scope and not self.theirs.amount.unit)
+
+    def _frame(self) -> Iterator[Departure]:
+        """Its period, and whether it is a forecast. Only the document's main period may go unsaid."""
+        support, context, amount, is_forecast = self.support, self.support.context, self.theirs.amount, self.is_forecast
         is_ahead, may_be_ahead = looks_ahead(support.plain[: amount.start]), support.may_be_a_forecast(amount)
-        standing = "forecast" if is_forecast else "result"
-        yield f"{standing} for {'a forecast' if is_ahead else 'maybe one' if may_be_ahead else 'a result'}"
-        yield f"{standing} of {self.kind}"
-        yield from (f"{standing} with {word}" for word in self.source[: amount.start] if word.isalpha())
-        if is_ahead and not is_forecast:
-            yield f"{FAULT}a forecast as a result"
+        is_unreal = ("would", "have") in pairwise(support.describing(self.theirs)) and "would" not in self.words
+        if is_unreal or (is_ahead and not is_forecast):
+            yield FAULT, "a forecast as a result"
         if FORECAST in map(self.style.meanings.get, self.words) and not may_be_ahead:
-            yield f"{FAULT}a result as a forecast"
-        if not is_forecast and context.forecasts:
-            yield "result among forecasts"
+            yield FAULT, "a result as a forecast"
+        if len(self.theirs.ends) > 1 and self.theirs.role != COMPARISON and not is_forecast:
+            yield DOUBT, f"a range as a result of: {' '.join(self.names[-1:])}"
+        standing = "forecast" if is_forecast else "result"
+        yield (
+            f"{standing} for {'a forecast' if is_ahead else 'maybe one' if may_be_ahead else 'a result'}",
+            f"{standing} of {len(self.theirs.ends) * bool(amount.number)} numbers",
+            f"{standing} {'among' if context.forecasts else 'far from'} forecasts",
+            *(f"{standing} with: {word}" for word in dict.fromkeys(support.describing(self.theirs)) if is_free(word)),
+        )
 
         named = support.named_period(amount)
         period = context.resolve(named, is_forecast)
-        stated = {context.resolve(each, is_forecast) for each in find_periods(plain).values()}
-        how = f"{'named' if named else 'implied'} {'main' if period == context.main else 'other' if period else 'no'}"
-        spans = " ".join(sorted({each.span if each else "unknown" for each in stated})) or "nothing"
-        yield f"{standing} says {spans} for {how} {period.span if period else ''} period"
-        if stated == {context.main} and not (named and named.name):
-            yield f"implied main period, {int(5 * support.reading.main_share)} of 5 sure"
+        written = find_periods(self.style.spelt_out(self.words)).values()
+        stated = {context.resolve(each, is_forecast) for each in written}
+        # Where the document has no main period, a result that names none is taken to be of that unknown one.
+        is_main = period == context.main or not (context.main or named or stated or period == Period("year"))
         if stated and stated != {period}:
-            yield f"{FAULT}another period"
-        elif period not in (None, context.main) and not (named or is_forecast):
-            yield f"{DOUBT}an unsure period"
-        elif period not in (None, context.main) and named and not stated:
-            yield f"{FAULT}a lost period"
-        if len(set(find_periods(support.plain).values())) > 1:
-            yield f"{standing} says {spans} of several periods"
-        if stated and stated != {context.main}:
-            yield f"{standing} says {spans} that is not the main period"
+            yield FAULT, "another period"
+        elif named and period and not (stated or is_main):
+            yield FAULT, "a lost period"
+        elif not (is_main or is_forecast or (named and period)) or (
+            not (named or is_forecast) and support.may_be_of_the_year
+        ):
+            yield FAULT, "an unsure period"
+        elif stated and not context.admits(period, is_forecast):
+            yield FAULT, "a forecast of the past, or a result of the future"
 
-    def _standing(self) -> Iterator[str]:
-        """Whether the rest of the document gives these words to other amounts, as it does a part's figures."""
-        reading, index, theirs = self.support.reading, self.support.index, self.theirs
-        standing = "forecast" if looks_ahead(self.support.plain[: theirs.start]) else "result"
-        keys = {support_key(word) for word in self.names if word not in DIRECTIONS}
-        keys &= {*map(support_key, [*self.source[self.scope], *self.style.cued(self.source[self.scope])])}
+    def _standing(self) -> Departure:
+        """Whether the document gives these words to other amounts too, as it does where it goes through its parts."""
+        support, amount = self.support, self.theirs.amount
+        reading, keys, own = support.reading, set(map(support_key, self.names)), support.fact(self.theirs)
+        holders = set.intersection(*(reading.holders.get(key, set()) for key in keys)) - {support.index}
         alike = [
-            figure
-            for figure in min((reading.figures.get(key, []) for key in sorted(keys)), key=len, default=[])
-            if keys <= figure.keys and figure.sentence != index and figure.amount.has_the_kind_of(theirs)
+            (index, fact)
+            for index in holders
+            for fact in reading.support(index).facts
+            if keys <= fact.keys and fact.may_be_of_the_same_as(own)
         ]
-        rivals = [figure for figure in alike if figure.amount.number != theirs.number]
-        earlier = sum(figure.sentence < index for figure in rivals)
-        larger = sum(figure.amount.value > 1.1 * theirs.value for figure in rivals) if theirs.unit != "%" else 0
-        repeated = len(alike) > len(rivals)
-        yield f"{standing} after {_few(earlier)} rivals"
-        yield f"{standing} of {self.kind} after {_few(earlier)} rivals and below {_few(larger)}"
-        yield f"{standing} below {_few(larger)} rivals, {'repeated' if repeated else 'alone'}"
-        yield f"{standing} after {_few(earlier)} rivals, {'repeated' if repeated else 'alone'}"
-        yield f"{standing} in part {5 * index // len(reading.sentences)} of the document"
-        if rivals:
-            yield from (f"rivals and {word}" for word in self.source if self._is_content(word))
-            for words in reading.sentences[max(index - _EARLIER_SENTENCES, 0) : index]:
-                yield from (f"rivals after {word}" for word in words if self._is_content(word))
-
-    def _shape(self, word: str) -> str:
-        """No number goes into a model."""
-        if word[:1].isdigit():
-            return "0"
-        return DIRECTIONS.get(word, word) if self.style.meanings.get(word, FORECAST) == FORECAST else "period"
+        rivals = [(index, fact.figure.amount) for index, fact in alike if fact.figure.amount.number != amount.number]
+        unsaid = (self.source[at] for zone, at in self._zones() if zone in _CLOSE and at in support.capitals)
+        if rivals and amount.unit and any(self._names(word) and not self._is_said(word) for word in unsaid):
+            return FAULT, "a name that may tell it from its rivals"
+        is_a_size = amount.unit not in ("", "%")
+        earlier = _few(sum(index < support.index for index, _ in rivals))
+        is_outdone = is_a_size and any(each.value > _LARGER * amount.value for _, each in rivals)
+        company = "repeated" if len(alike) > len(rivals) else "alone"
+        if is_outdone or (amount.unit == "%" and earlier != "0" and company == "alone"):
+            return FAULT, "a rival that is likelier to be the whole's"
+        kind = f"{'forecast' if self.is_forecast else 'result'} of a {'size' if is_a_size else amount.unit or 'number'}"
+        before = reading.sentences[max(support.index - _EARLIER_SENTENCES, 0) : support.index] if amount.unit else []
+        return (
+            kind,
+            f"{kind} after {earlier} rivals",
+            f"{kind} after {earlier} rivals, {company}",
+            f"{kind} with {_few(len(rivals))} rivals, {company}",
+            *sorted({f"comes after: {word}" for words in before for word in words if self._names(word)}),
+        )
 
 
 def _few(count: int) -> str:
-    return str(count) if count < 3 else "some" if count < 6 else "many"
+    return str(count) if count < 3 else "some"

@@ -10,7 +10,9 @@ from itertools import groupby, pairwise
 
 import regex
 
-from rl_summ.rewriting.amounts import CLAUSE_BREAKS, UNITS, find_amounts, scope
+from rl_summ.rewriting.amounts import UNITS
+from rl_summ.rewriting.figures import directions, find_figures
+from rl_summ.rewriting.periods import CLAUSE_BREAKS
 from rl_summ.rewriting.restore import restore
 from rl_summ.text.english import NEGATIONS
 from rl_summ.text.lexicon import DIRECTIONS, FUNCTION_WORDS, NUMBER_WORDS, REPORTING_VERBS, document_spellings, is_cased
@@ -63,36 +65,11 @@ def statements(words: Sequence[str]) -> list[list[str]]:
     return [list(part) for is_stop, part in groupby(words, ".".__eq__) if not is_stop]
 
 
-def directions(words: Collection[str]) -> set[str]:
-    return {DIRECTIONS[word] for word in words if word in DIRECTIONS}
-
-
 def _keeps_amounts(words: Sequence[str], source: Sequence[str]) -> bool:
-    """Each has its unit, its direction and the other end of its range, and is given no more often than it was."""
-    ours, theirs = find_amounts(words), find_amounts(source)
-    numbers = Counter(amount.number for amount in ours)
-    if numbers - Counter(amount.number for amount in theirs):
-        return False
-    done = 0
-    for start, group in groupby(ours, lambda amount: amount.start):
-        ends, said = list(group), directions(words[done:start])
-        for _, others in groupby(theirs, lambda amount: amount.start):
-            given = list(others)
-            at = scope(given[0], theirs, source, numbers)
-            is_same = all(any(end.repeats(each) for each in given) for end in ends)
-            is_whole = all(each.number in numbers for each in given)
-            is_a_loss = "loss" in directions(source[at.start : given[0].start])
-            if (
-                is_same
-                and is_whole
-                and said <= directions(source[at])
-                and ("loss" in directions(words) or not is_a_loss)
-            ):
-                break
-        else:
-            return False
-        done = ends[0].end
-    return True
+    """Each has its unit, role, sign and the other end of its range, and is given no more often than it was."""
+    ours, theirs = find_figures(words), find_figures(source)
+    is_repeated = Counter(each.numbers for each in ours) - Counter(each.numbers for each in theirs)
+    return not is_repeated and all(any(map(each.repeats, theirs)) for each in ours)
 
 
 def _keeps_subjects(words: Sequence[str], source: Sequence[str]) -> bool:
@@ -147,8 +124,8 @@ def _document_stems(document: str) -> frozenset[str]:
 
 @lru_cache(maxsize=50_000)
 def support_key(word: str) -> str:
-    """The same for words that support each other: inflections, and the ways to say a unit or a direction."""
-    return UNITS.get(word) or DIRECTIONS.get(word) or (word if is_number(word) else uninflected(word))
+    """The same for a word's inflections, even two as in "earnings", and for the ways to say a unit or a direction."""
+    return UNITS.get(word) or DIRECTIONS.get(word) or (word if is_number(word) else uninflected(uninflected(word)))
 
 
 @lru_cache(maxsize=50_000)

@@ -7,13 +7,12 @@ from __future__ import annotations
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from rl_summ.rewriting.amounts import find_amounts, scope
-from rl_summ.rewriting.guards import is_free, is_number, uninflected
-from rl_summ.rewriting.periods import Words, find_periods
+from rl_summ.rewriting.guards import is_free, is_number
+from rl_summ.rewriting.periods import Words, find_periods, with_whole_years
 from rl_summ.text.lexicon import FORECAST_WORDS
 from rl_summ.text.vocabulary import FEWEST_DOCUMENTS
 
@@ -30,7 +29,6 @@ _MIN_LIFT = 2.5
 """How many times likelier a cue must make the word."""
 _DOUBT = 40
 """Pairs counted against every cue, so that one that is seen often ranks over one that is right by luck."""
-_MIN_DROPPED = 0.5
 
 
 class Habit(NamedTuple):
@@ -48,10 +46,8 @@ class Pair(NamedTuple):
 
 
 class HouseStyle:
-    def __init__(self, habits: Mapping[str, Habit], optional: Iterable[str] = ()) -> None:
+    def __init__(self, habits: Mapping[str, Habit]) -> None:
         self.habits = dict(habits)
-        self.optional = frozenset(optional)
-        """Words that the summaries mostly leave out of what an amount measures, such as "total" in "total sales"."""
         self.meanings = {word: habit.means for word, habit in habits.items() if habit.means}
         self._by_cue = defaultdict(list)
         for word, habit in habits.items():
@@ -60,18 +56,17 @@ class HouseStyle:
 
     @classmethod
     def from_json(cls, content: bytes) -> HouseStyle:
-        stored = json.loads(content)
-        return cls({word: Habit(**fields) for word, fields in stored["added"].items()}, stored["optional"])
+        return cls({word: Habit(**fields) for word, fields in json.loads(content)["added"].items()})
 
     def to_json(self) -> bytes:
         added = {word: habit._asdict() for word, habit in self.habits.items()}
-        return json.dumps({"added": added, "optional": sorted(self.optional)}, indent=1).encode()
+        return json.dumps({"added": added}, indent=1).encode()
 
     def cued(self, sentence: Words) -> set[str]:
         return {word for cue in _phrases(sentence) & self._by_cue.keys() for word in self._by_cue[cue]}
 
     def spelt_out(self, sentence: Words) -> list[str]:
-        return [self.meanings.get(word, word) for word in sentence]
+        return [self.meanings.get(word, word) for word in with_whole_years(sentence)]
 
 
 def learn_house_style(pairs: Sequence[Pair]) -> HouseStyle:
@@ -99,21 +94,7 @@ def learn_house_style(pairs: Sequence[Pair]) -> HouseStyle:
     uses = Counter(word for pair in pairs for word in set(pair.target))
     coined = {word: [pairs[row] for row in sorted(rows)] for word, rows in adders.items() if 2 * len(rows) > uses[word]}
     habits = {word: Habit(own, _meaning(own, coined.get(word, ()))) for word, own in cues.items() if own}
-    return HouseStyle(habits, common.intersection(_find_optional(pairs)))
-
-
-def _find_optional(pairs: Sequence[Pair]) -> list[str]:
-    seen: Counter[str] = Counter()
-    dropped: Counter[str] = Counter()
-    for document, index, target in pairs:
-        source, kept = document[index], set(map(uninflected, target))
-        amounts = find_amounts(source)
-        stated = (amount for amount in amounts if amount.number in target)
-        leads = (source[scope(amount, amounts, source, target).start : amount.start] for amount in stated)
-        words = {word for lead in leads for word in lead if word.isalpha() and not is_free(word)}
-        seen.update(words)
-        dropped.update(word for word in words if uninflected(word) not in kept)
-    return [word for word, count in dropped.items() if count >= max(_MIN_ADDITIONS, _MIN_DROPPED * seen[word])]
+    return HouseStyle(habits)
 
 
 def _meaning(cues: Sequence[str], adding: Sequence[Pair]) -> str:

@@ -10,13 +10,14 @@ from worker_documents import REPORT_WORDS, example_of, explore, farm_report, fit
 from rl_summ import Summarizer
 from rl_summ.config.loading import load_config
 from rl_summ.config.schema import Config
-from rl_summ.data.pairs import BLANK, house_style_of
+from rl_summ.data.pairs import house_style_of, verifier_of
 from rl_summ.io.storage import Folder
 from rl_summ.policies.pretrained import fetch_files
 from rl_summ.policies.workers.pointer_generator import PointerGenerator
 from rl_summ.policies.workers.seq2seq import Seq2Seq
-from rl_summ.policies.workers.stylist import STYLE_FILE
+from rl_summ.policies.workers.stylist import STYLE_FILE, VERIFIER_FILE
 from rl_summ.rewriting.house_style import HouseStyle
+from rl_summ.rewriting.support import Reading
 from rl_summ.store.blueprint import Blueprint
 from rl_summ.training.pipeline import train
 
@@ -25,14 +26,16 @@ RNG = np.random.default_rng(0)
 REPORTS = [farm_report(RNG) for _ in range(160)]
 EXAMPLES = [example_of(text, VOCABULARY, summary) for text, summary in REPORTS]
 STYLE = house_style_of(EXAMPLES, VOCABULARY)
+VERIFIER = verifier_of(EXAMPLES, VOCABULARY, lambda example: Reading(example.sentence_texts, STYLE))
+FILES = {STYLE_FILE: STYLE.to_json(), VERIFIER_FILE: VERIFIER.to_json()}
 SOLD = 5
 
 
-def build(network=PointerGenerator, **settings):
+def build(network=PointerGenerator, files=FILES, **settings):
     torch.manual_seed(0)
     worker = {"kind": "pointer_generator", "hidden_size": 16, "decoder_size": 32, "max_tokens": 12, **settings}
     config = Config(worker={**worker, "house_style": True}, word_vectors={"size": 16})
-    return network(Blueprint(config, VOCABULARY, fetch_files(config) | {STYLE_FILE: STYLE.to_json()})).eval()
+    return network(Blueprint(config, VOCABULARY, fetch_files(config) | files)).eval()
 
 
 def report(opening, summary=""):
@@ -44,7 +47,6 @@ def test_added_words_their_cues_and_their_meanings_are_learnt_and_stored():
     assert set(style.habits) == {"s1", "s2", "s3", "sales", "crop"}
     assert style.habits["s2"] == (["second"], "second season")
     assert style.habits["crop"] == (["picked"], "")
-    assert "total" in style.optional and "pears" not in style.optional
 
 
 def test_a_word_that_few_documents_have_is_not_kept_however_often_they_have_it():
@@ -53,7 +55,9 @@ def test_a_word_that_few_documents_have_is_not_kept_however_often_they_have_it()
 
     def stored(documents):
         private = [example_of(text, VOCABULARY, summary) for _ in range(documents)]
-        return house_style_of([*EXAMPLES, *private], VOCABULARY).to_json().decode()
+        style = house_style_of(examples := [*EXAMPLES[:40], *private], VOCABULARY)
+        verifier = verifier_of(examples, VOCABULARY, lambda example: Reading(example.sentence_texts, style))
+        return (style.to_json() + verifier.to_json()).decode()
 
     assert all(word in stored(20) and word not in stored(19) for word in ("hushword", "codename"))
 
@@ -63,6 +67,23 @@ def test_the_wrong_sentence_of_a_draft_goes_and_the_right_one_stays():
     sentence = example_of(text, VOCABULARY).sentence(1)
     rewrite = build().stylist.publish("S2 pears sales 7 tons. S2 pears sales 4 tons.", sentence)
     assert rewrite.text == "S2 pears sales 4 tons." and rewrite.verified == 0
+
+
+def test_later_drafts_add_only_other_figures():
+    text = "Welcome to the second season. We sold pears of 4 tons and we sold apples of 7 tons."
+    drafts = ["S2 pears sales 7 tons.", "S2 apples sales 7 tons.", "Apples sales 7 tons.", "S2 pears sales 4 tons."]
+    rewrite = build().stylist.publish_together(drafts, example_of(text, VOCABULARY).sentence(1))
+    assert rewrite.text == "S2 apples sales 7 tons. S2 pears sales 4 tons."
+
+
+def test_a_model_of_format_2_may_still_drop_the_words_that_it_listed():
+    sentence = report("Welcome to the second season.").sentence(SOLD)
+
+    def published(optional):
+        files = {STYLE_FILE: json.dumps(json.loads(STYLE.to_json()) | {"optional": optional}).encode()}
+        return build(files=files).stylist.publish("S2 pears sales 4.3 tons.", sentence).text
+
+    assert (published(["total"]), published([])) == ("S2 pears sales 4.3 tons.", sentence.text)
 
 
 def test_without_a_house_style_a_figure_still_keeps_its_quantity():
@@ -78,8 +99,8 @@ def test_without_a_house_style_a_figure_still_keeps_its_quantity():
     [
         ("s2 pears sales 4.3 tons.", ["S2 pears sales 4.3 tons."]),
         ("s2 pears sales 4.25 tons.", ["S2 pears sales 4.3 tons."]),
-        ("s3 pears sales 4.3 tons.", [f"{BLANK} pears sales 4.3 tons."]),
-        ("pears sales 4.3 to beat a forecast of 9.", ["Pears sales 4.3."]),
+        ("s3 pears sales 4.3 tons.", ["Pears sales 4.3 tons."]),
+        ("pears sales 4.3 tons to beat a forecast of 9.", ["Pears sales 4.3."]),
         ("s2 pears sales 77 tons.", []),
         ("acme pears sales 4.3 tons.\npears sales 4.3 tons.", ["Pears sales 4.3 tons."]),
     ],
@@ -123,18 +144,16 @@ def test_an_unsupported_word_is_never_sampled_and_the_learner_agrees():
     torch.testing.assert_close(worker.log_probs(batch), batch["log_probs"], atol=1e-4, rtol=0)
 
 
-def test_the_seq2seq_worker_reads_the_context_skips_blanks_and_has_the_same_guards(tmp_path):
+def test_the_seq2seq_worker_reads_the_context_and_has_the_same_guards(tmp_path):
     worker = build(Seq2Seq, kind="seq2seq", transformer=tiny_seq2seq(tmp_path), max_tokens=30)
     text = "The {} season. It rained. The council will open a library."
     reports = [example_of(text.format(season), VOCABULARY) for season in ("first", "third")]
     one, other = (worker.source_rows([each.sentence(1)])["source_pieces"].tolist() for each in reports)
     assert one != other
     first = reports[0].sentence(2)
-    tokens = np.array(worker.target_tokens(first, f"The {BLANK} will open"))
-    assert tokens[worker.can_write(tokens)].tolist() == worker.target_tokens(first, "The will open")
-    opens, rains = worker.pieces.encode(["The council will open", "The council rained"])
+    opens, rains = worker.pieces.encode(["Council will open a library", "The council rained"])
     published = [worker.stylist.publish(worker.spell(each, first), first).text for each in (opens, rains)]
-    assert published == ["The council will open.", first.text]
+    assert published == ["Council will open a library.", first.text]
 
 
 def trained(folder, reports, settings):
@@ -157,7 +176,7 @@ def test_the_preset_trains_a_model_that_writes_in_the_style(embedded_ray, tmp_pa
 
 def test_a_causal_worker_with_lora_is_stored_as_its_adapter(embedded_ray, tmp_path):
     worker = {"kind": "causal", "transformer": tiny_causal(tmp_path / "base"), "lora_rank": 2, "max_tokens": 6}
-    run = trained(tmp_path, REPORTS[:30], {"worker": worker, "worker_pretraining.epochs": 1, "rl.batch_size": 2})
+    run = trained(tmp_path, REPORTS, {"worker": worker, "worker_pretraining.epochs": 0.2, "rl.epochs": 0.02})
     weights = load_file(run / "model" / "weights.safetensors")
     own = [name for name in weights if name.startswith("worker.")]
     assert all(".lora_" in name for name in own) and any(weights[name].any() for name in own if ".lora_B" in name)

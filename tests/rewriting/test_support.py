@@ -12,12 +12,14 @@ STYLE = HouseStyle(
     {
         "q2": Habit(["second quarter"], "second quarter"),
         "q3": Habit(["third quarter"], "third quarter"),
+        "q4": Habit(["fourth quarter"], "fourth quarter"),
         "fy": Habit(["full year", "guidance"], "year"),
         "sees": Habit(["expect", "range"], "forecast"),
         **{word: Habit(["eps"]) for word in ("earnings", "per", "share")},
     },
-    optional=["total", "diluted", "reported", "related", "quarter", "third", "full", "year", "guidance", "range"],
 )
+VERIFIER = Verifier.dropping(["total", "diluted", "related", "range", "led", "basis", "net", "over"])
+"""As in a model that was stored without one."""
 BOTH = "EBITDA was $880 million and EPS was $1.20."
 ADJUSTED = "Diluted EPS of $1.74 rose 20%, and adjusted EPS was $2.12."
 FELL = "Total sales fell $78 million or 6% to $1.25 billion."
@@ -27,10 +29,9 @@ OPENING = "Welcome to our call on the third quarter."
 
 
 def passes(source, rewrite, before=(OPENING,)):
-    """By the guards and a verifier that has learnt nothing, as in a model that was stored without one."""
-    support = Reading([tokenize(sentence) for sentence in (*before, source)], STYLE).support(len(before))
+    support = Reading([*before, source], STYLE).support(len(before))
     words = tokenize(rewrite)
-    return support.bears_out(words) and all(Verifier().score(each, support) > 0.5 for each in statements(words))
+    return support.bears_out(words) and all(VERIFIER.score(each, support) > 0.5 for each in statements(words))
 
 
 @pytest.mark.parametrize(
@@ -52,15 +53,15 @@ def passes(source, rewrite, before=(OPENING,)):
         ("We reported net interest income of $5.", "Net interest income $5.", "Net income $5."),
         ("Sales in Europe were $5 million.", "Europe sales $5 million.", "Sales $5 million."),
         ("EPS was $1.56, up from the second quarter.", "Q3 EPS $1.56.", "Q2 EPS $1.56."),
-        ("For the second quarter we expect EPS of $1 to $2.", "Sees Q2 EPS $1 to $2.", "Sees Q3 EPS $1 to $2."),
-        ("We expect orders of 900 in the second quarter.", "Sees orders of 900 in Q2.", "Sees orders of 900 in Q3."),
+        ("For the fourth quarter we expect EPS of $1 to $2.", "Sees Q4 EPS $1 to $2.", "Sees Q3 EPS $1 to $2."),
+        ("We expect orders of 900 in the fourth quarter.", "Sees orders of 900 in Q4.", "Sees orders of 900 in Q3."),
         ("For the first nine months, EPS was $6.", "Nine months EPS $6.", "Q3 EPS $6."),
         ("For the first nine months, EPS was $6.", "Nine months EPS $6.", "EPS $6."),
-        ("Third quarter EPS was $2, which led to full year EPS of $9.", "FY EPS $9.", "Q3 EPS $9."),
+        ("Third quarter EPS was $2, which led to nine months EPS of $9.", "Nine months EPS $9.", "Q3 EPS $9."),
         ("EPS was $2 in the third quarter of fiscal 2021.", "Q3 EPS $2.", "FY EPS $2."),
         ("EPS was $2, up from Q2.", "Q3 EPS $2.", "Q2 EPS $2."),
-        ("We estimate third quarter EPS of $1 to $2.", "Estimate Q3 EPS $1 to $2.", "Q3 EPS $1 to $2."),
-        ("Our guidance was a range of $1 to $2.", "Guidance was $1 to $2.", "Sees $1 to $2."),
+        ("We estimate fourth quarter EPS of $1 to $2.", "Estimate Q4 EPS $1 to $2.", "Q4 EPS $1 to $2."),
+        ("Our EPS guidance was a range of $1 to $2.", "EPS guidance was $1 to $2.", "Sees EPS $1 to $2."),
         ("Our EPS guidance is $1.", "EPS guidance $1.", "FY EPS guidance $1."),
         ("We increased EPS by $0.10.", "Increased EPS by $0.10.", "EPS $0.10."),
         ("EPS rose 25% from $0.72.", "EPS rose 25% from $0.72.", "EPS $0.72."),
@@ -82,12 +83,12 @@ def passes(source, rewrite, before=(OPENING,)):
         ("Core diluted EPS was $3.", "Core EPS $3.", "EPS $3."),
         ("Sales were up $68 million, or 51%.", "Sales rose $68 million.", "Sales rose 51% to $68 million."),
         ("Sales grew 8%.", "Sales rose 8%.", "Sales rose 8% to 8%."),
-        ("Operating EPS was $1.", "Operating earnings $1.", "Operating earnings earnings $1."),
+        ("Operating EPS was $1.", "Operating EPS $1.", "Operating EPS EPS $1."),
         ("Excluding items, EPS was $2.", "EPS $2 excluding items.", "EPS $2."),
         ("EPS was down from last year's $0.71.", "EPS down from last year's $0.71.", "EPS $0.71."),
         ("It is a $0.05 decrease in EPS.", "EPS decrease of $0.05.", "It is $0.05."),
         ("EBITDA was $6, down 9% compared to adjusted EBITDA.", "EBITDA $6.", "Adjusted EBITDA $6."),
-        ("The prior rent was $1 to $3, and rent is $1 to $2.", "Rent $1 to $2.", "Rent $1 to $3."),
+        ("The prior rent was $1 to $3, and we expect rent of $1 to $2.", "Sees rent $1 to $2.", "Sees rent $1 to $3."),
         ("We repurchased $2 of stock.", "Repurchased $2 of stock.", "Stock $2."),
         ("The board authorized $2 in repurchases.", "Board authorized $2 in repurchases.", "Board authorized $2."),
         ("Income was $427 million.", "Income $427 million.", "Income -427 million."),
@@ -95,6 +96,32 @@ def passes(source, rewrite, before=(OPENING,)):
         ("Sales were $4 as we expect.", "Sales $4.", "Sees sales $4."),
         ("Sales grew 10%, and costs 12% to 14%.", "Sales grew 10%.", "Sales grew 10% to 14%."),
         ("On an adjusted basis, costs were $4 and EPS $1.", "Adjusted EPS $1.", "Adjusted costs $1."),
+        ("In rail and sea freight, we had sales of $5.", "Rail and sea freight sales $5.", "Rail sales $5."),
+        ("Rail had $5 million in sales.", "Rail sales $5 million.", "Sales $5 million."),
+        ("Rail sales were $5 million and margin 9%.", "Rail sales $5 million.", "Margin 9%."),
+        ("EPS, adjusted for fees, was $2.", "EPS, adjusted for fees, $2.", "EPS $2."),
+        ("EPS was $2 or $3 on an adjusted basis.", "Adjusted EPS $3.", "Adjusted EPS $2."),
+        ("A fee of $5 million, or $1 of EPS.", "Fee of $5 million.", "EPS $1."),
+        ("Rent was $5 million, or $1 per share.", "Rent per share $1.", "Q3 per share $1."),
+        ("Sales were $5, up 9% at constant prices.", "Sales $5.", "Sales rose 9% to $5."),
+        ("Sales were $5, up 9% from the second quarter.", "Q3 sales $5.", "Q3 sales rose 9% to $5."),
+        ("Sales were $5 and costs were $4, up 9%.", "Sales $5.", "Sales rose 9% to $5."),
+        ("EPS was $2, reflecting year-over-year growth of 5%.", "Q3 EPS $2.", "FY EPS $2."),
+        ("EPS for the six months to June 30, 2021 was $2.", "Six months EPS $2.", "FY EPS $2."),
+        ("In 2021 we expect EPS of $1, and in 2025 EPS of $2.", "Sees 2025 EPS $2.", "Sees 2021 EPS $2."),
+        ("You will note that EPS was $2.", "EPS $2.", "Sees EPS $2."),
+        ("We beat the top of our guidance, and we reported EPS of $2.", "EPS $2.", "Sees EPS $2."),
+        (
+            "We raised EPS guidance from a range of $1 to $2 to a range of $3 to $4.",
+            "Sees EPS $3 to $4.",
+            "Sees EPS $1 to $2.",
+        ),
+        ("After adjusting for fees, EPS was $2.", "After adjusting for fees, EPS was $2.", "EPS $2."),
+        ("EPS would have been $2.", "EPS would have been $2.", "EPS $2."),
+        ("It is a $0.08 improvement in EPS.", "EPS improvement of $0.08.", "EPS $0.08."),
+        ("We expect EPS of $1 a share to $2 a share.", "Sees EPS $1 a share to $2 a share.", "Sees EPS $1 a share."),
+        ("Quarter-end cash was $2.", "Quarter-end cash $2.", "End cash $2."),
+        ("We expect that sales will be $2.", "Sees sales $2.", "Sees sales will be $2."),
     ],
 )
 def test_a_rewrite_keeps_each_amount_with_its_unit_quantity_direction_and_period(source, right, wrong):
@@ -116,17 +143,40 @@ def test_results_get_the_documents_period_only_while_no_other_is_being_talked_ab
     assert passes(BOTH, "Q3 EPS $1.20.", [OPENING, "Sales were $5, up 3% from last year."])
 
 
+def test_only_the_last_quarters_report_has_the_years_results_and_none_forecasts_its_own_quarter():
+    last = ["Welcome to our call on the fourth quarter."]
+    assert [passes("EPS was $3 in 2021.", "FY EPS $3.", before) for before in (last, [OPENING])] == [True, False]
+    assert [passes(f"EPS was $3, up on {year}.", "Q4 EPS $3.", last) for year in ("last year", 2020)] == [True, False]
+    forecast = "We expect fourth quarter EPS of $1.", "Sees Q4 EPS $1."
+    assert passes(*forecast) and not passes(*forecast, last)
+
+
+def test_a_figure_that_another_outdoes_or_precedes_may_be_a_parts():
+    before = [OPENING, "Sales were $50 million.", "Margin was 9%.", "Now to rail."]
+    assert not passes("Sales were $20 million.", "Sales $20 million.", before)
+    assert passes("Our total sales were $70 million.", "Sales $70 million.", before)
+    assert not passes("Margin was 12%.", "Margin 12%.", before) and passes("Margin was 9%.", "Margin 9%.", before)
+
+
+def test_a_year_other_than_the_documents_own_must_be_said():
+    opening = ["Welcome to the third quarter of 2021."]
+    assert passes("In the third quarter of 2021, EPS was $2.", "Q3 EPS $2.", opening)
+    assert not passes("In the third quarter of 2019, EPS was $2.", "Q3 EPS $2.", opening)
+    assert passes("We expect 2022 EPS of $2.", "Sees FY EPS $2.", opening)
+    assert not passes("We expect 2025 EPS of $2.", "Sees FY EPS $2.", opening)
+
+
 def test_a_forecast_gets_the_period_of_the_forecast_before_it():
-    source, before = "We expect EPS of $1.", [OPENING, "For the second quarter we expect sales of $5."]
-    assert passes(source, "Sees Q2 EPS $1.", before)
+    source, before = "We expect EPS of $1.", [OPENING, "For the fourth quarter we expect sales of $5."]
+    assert passes(source, "Sees Q4 EPS $1.", before)
     assert not passes(source, "Sees Q3 EPS $1.", before)
-    assert not passes(source, "Sees Q2 EPS $1.", [*before, *["It rained."] * 8])
+    assert not passes(source, "Sees Q4 EPS $1.", [*before, *["It rained."] * 8])
     assert not passes(source, "Sees Q3 EPS $1.") and passes(source, "Sees EPS $1.")
 
 
 @pytest.mark.parametrize(
     ("ordinals", "main"),
-    [("second second third", ("quarter", "second")), ("second third third", None), ("", None)],
+    [("second 2nd third", ("quarter", "second")), ("second third third", None), ("", None)],
 )
 def test_a_documents_period_is_the_one_that_it_clearly_names_most(ordinals, main):
     document = [tokenize(f"The {ordinal} quarter.") for ordinal in ordinals.split()]
@@ -140,6 +190,7 @@ def test_a_documents_period_is_the_one_that_it_clearly_names_most(ordinals, main
         ("$995 million to $1.005 billion", [("$", "995", "million"), ("$", "1.005", "billion")]),
         ("up 3 to 5 percent", [("", "3", "%"), ("", "5", "%")]),
         ("rose 5% to 7 million", [("", "5", "%"), ("", "7", "million")]),
+        ("on May 31 of fiscal '22, a Boeing-747 and 3 more", [("", "3", "")]),
         ("fell €2 to 40%", [("€", "2", ""), ("", "40", "%")]),
     ],
 )
