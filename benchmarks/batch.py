@@ -1,10 +1,11 @@
-"""`rl-summ batch` beside one `rl-summ summarize` process, and its memory at ten times the rows."""
+"""`rl-summ batch` beside as many independent `rl-summ summarize` processes, and its memory at ten times the rows."""
 
 import argparse
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count, islice
 from pathlib import Path
@@ -69,13 +70,14 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--model", default="builtin")
     arguments = parser.parse_args()
-    model, workers, beside = arguments.model, arguments.workers, "one `summarize` process"
+    model, workers, beside = arguments.model, arguments.workers, "independent `summarize` processes"
     with tempfile.TemporaryDirectory() as folder:
         whole = write_table(Path(folder, "whole.parquet"), arguments.data, arguments.rows)
         rows = pq.read_metadata(whole).num_rows
         tenth = write_table(Path(folder, "tenth.parquet"), arguments.data, rows // 10)
         few = write_table(Path(folder, "few.parquet"), arguments.data, min(rows, _SUMMARIZED_ALONE))
-        alone = summarize_rate(few, model)
+        with ThreadPoolExecutor(workers) as pool:
+            alone = sum(pool.map(summarize_rate, [few] * workers, [model] * workers))
         seconds, large = run_batch(whole, model, workers)
         what = f"`batch --workers {workers}` on {rows:,} articles"
         print(Row(f"{what}, whole command", beside, "documents/s", [rows / seconds], [alone]), flush=True)

@@ -35,7 +35,7 @@ def more_rows(data: str, rows: int) -> Iterator[Row]:
             settings = [f"data.limit={limit}", *(f"{stage}.min_updates=0" for stage in stages)]
             return time_and_memory(command + settings, folder)
 
-    (long, large), (short, small) = (zip(*each) for each in in_turns(training, 10 * rows, rows))
+    (long, large), (short, small) = (zip(*each) for each in in_turns(training, 10 * rows, rows, repeats=1))
     what, beside = f"Preparing and training on {10 * rows:,} rows", f"{rows:,} rows"
     yield Row(what, beside, "s", long, short)
     yield Row("The same, private memory", beside, "GB", large, small)
