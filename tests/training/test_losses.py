@@ -129,6 +129,18 @@ def test_explained_variance_by_hand(values, explained):
     assert figures_of(a2c, terms)["manager/explained_variance"] == pytest.approx(explained)
 
 
+def test_an_error_that_the_critic_makes_everywhere_moves_no_policy():
+    """Two documents earn 3 and 1. Whether the critic says 2 or -5 of both, each is 2 from the other."""
+    for value in (2.0, -5.0):
+        halves = [one_episode([1.0], [reward], [value]) for reward in (3.0, 1.0)]
+        outputs, batch = (
+            {key: torch.cat([one[key], other[key]]) if torch.is_tensor(one[key]) else one[key] for key in one}
+            for one, other in zip(*halves)
+        )
+        A2C(settings({**BLIND, "rl.baseline": "critic"})).terms("manager", outputs, batch)["loss"].sum().backward()
+        assert [-own["log_probs"].grad.item() for own, _ in halves] == [2, -2]
+
+
 def test_a_picks_bonus_moves_its_own_advantage_alone():
     outputs, batch = one_episode([1.0, 1.0], [0.0, 1.0], [0.0, 0.0])
     config = settings({**BLIND, "rl.baseline": "critic"})
@@ -226,7 +238,7 @@ def gradients(network, loss):
 
 
 def test_episodes_that_share_a_path_replay_as_each_does_alone():
-    networks = random_networks({**BLIND, "rl.episodes": 24, "rl.entropy_weight": 0.1, "rl.baseline": "critic"})
+    networks = random_networks({**BLIND, "rl.episodes": 24, "rl.entropy_weight": 0.1, "rl.baseline": "none"})
     manager = networks.manager
     manager.head.history.data.normal_()
     batch = manager.tensors(sampled(networks, mixed_lengths())["manager"])
@@ -238,7 +250,8 @@ def test_episodes_that_share_a_path_replay_as_each_does_alone():
             key: batch[key][:, episodes] for key in ("actions", "action_masks", "active", "rewards", "bonus")
         }
         part["log_probs"] = batch["log_probs"][:, episodes]
-        return manager_terms(manager.replay(part), part, networks.config)["loss"].mean() / 24
+        replay = manager.replay(part)
+        return (manager_terms(replay, part, networks.config)["loss"].mean() + replay.values.sum()) / 24
 
     together, alone = loss(slice(None)), sum(loss([episode]) for episode in range(24))
     torch.testing.assert_close(together, alone)
@@ -251,7 +264,7 @@ def test_the_worker_learns_the_same_without_the_sentences_whose_samples_tie(monk
         tensor.data *= 0.3
 
     def update():
-        parts = [sampled(networks, examples) for examples in (mixed_lengths()[:3], mixed_lengths()[3:])]
+        parts = [sampled(networks, examples) for examples in (with_cuts()[:3], with_cuts()[3:])]
         [share] = deal([RunnerBatch.of(rows, {}) for rows in parts], 1)
         batch = networks.worker.tensors(dict(share.batch()["worker"]))
         losses = worker_terms({"log_probs": networks.worker.log_probs(batch)}, batch)["loss"]
