@@ -37,7 +37,8 @@ def passage_needs(sentences: Sequence[str], passages: np.ndarray, titles: Sequen
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(passages)) + 1).tolist(), len(sentences)]):
         # A document's first sentence needs nothing, but a passage's may point to its title, or to what was cut off.
         before = int((len(titles) > 1 or bool(titles[0])) and points_back(sentences[start]))
-        sentence, cost, helpers, chances = find_needs([""] * before + list(sentences[start:end]))
+        found = find_needs([""] * before + list(sentences[start:end]))
+        sentence, cost, helpers, chances = (each[found.sentence >= before] for each in found)
         sentence, helpers, chances = sentence - before, (helpers - before).clip(0), chances * (helpers >= before)
         if titles[passages[start]]:
             wants_title[start + sentence[cost >= _FAINT]] = True
