@@ -15,6 +15,7 @@ from benchmarks.timing import Row, in_turns
 _HERE = Path(__file__).parents[1]
 _BESIDE = "the earlier release"
 _PREPARED = 1_500
+"""Rows of the train split, and as many of the validation split."""
 _PREPARING = """
 import sys, time, gymnasium, rl_summ.envs
 settings = {"data.limit": int(sys.argv[2])} | ({"word_vectors.source": "public"} if sys.argv[3] == "True" else {})
@@ -63,7 +64,7 @@ def _figure(tree: Path, program: str, *arguments: object) -> float:
 def preparing(data: str, earlier: Path) -> Iterator[Row]:
     """As each one's default preset does it: the earlier one first counts its words."""
     turns = [partial(_figure, tree, _PREPARING, data, _PREPARED, tree == _HERE) for tree in (_HERE, earlier)]
-    rates = ([_PREPARED / each for each in own] for own in in_turns(call, *turns, repeats=2))
+    rates = ([2 * _PREPARED / each for each in own] for own in in_turns(call, *turns, repeats=2))
     yield Row("Preparing a corpus", _BESIDE, "rows a CPU second", *rates)
 
 
