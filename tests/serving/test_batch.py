@@ -192,11 +192,11 @@ def test_a_mistake_is_refused_before_anything_is_written(save, tmp_path, source,
     assert [path.name for path in tmp_path.rglob("*")] == ["in", "t.csv"]
 
 
-@pytest.fixture
-def stored_job():
-    """`rl-summ batch data.jsonl --out out --model v1/search/model --max-sentences 1`, in the first format."""
+@pytest.fixture(params=["batch-1", "batch-2"])
+def stored_job(request):
+    """`rl-summ batch data.jsonl --out out --model v1/search/model --max-sentences 1`, in each format."""
     shutil.copy(FIXTURES / "v1/data.jsonl", "data.jsonl")
-    shutil.copytree(FIXTURES / "batch-1", "out")
+    shutil.copytree(FIXTURES / request.param, "out")
     return {"model": str(FIXTURES / "v1/search/model"), "max_sentences": 1}
 
 

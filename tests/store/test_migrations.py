@@ -111,7 +111,7 @@ def test_a_first_release_model_keeps_its_scores_and_loses_its_unsafe_cuts():
     model, scores = Summarizer.load(FIXTURES / "v1/search/model"), read(FIXTURES / "v1/scores.json")
     assert model.coherence(list(map(tuple, scores["pairs"]))) == pytest.approx(scores["coherence"], abs=1e-5)
     stored = json.loads((FIXTURES / "v1/summaries.jsonl").read_text("utf-8").splitlines()[0])["sentences"]
-    sentences = model.summarize(articles()[0]).sentences
+    sentences = model.summarize(articles()[0][stored[0]["start"] : stored[0]["end"]]).sentences
     assert stored[0]["text"] == "Every Sunday for the past year." and "teenagers have done" in sentences[0].text
 
 

@@ -19,7 +19,7 @@ from rl_summ.training.pipeline import train
 pytestmark = pytest.mark.usefixtures("embedded_ray")
 
 CURIOUS = {"rl.epochs": 4, "rl.learning_rate": 0.02, "rl.entropy_weight": 0.02}
-PPO = {"rl.algorithm": "ppo", "rl.ppo_passes": 2, "rl.baseline": "critic"}
+PPO = {"rl.algorithm": "ppo", "rl.ppo_passes": 2}
 
 
 def summaries(model, rows):
