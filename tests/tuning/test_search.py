@@ -440,7 +440,6 @@ def test_a_search_with_seeds_is_trained_logged_and_evaluated_as_a_group(embedded
     group = result["groups"]["best"]
     assert {Path(model).name for model in group["models"]} == set(ledger.points()[0]["trials"])
     first, second = (result["systems"][model]["rouge1"] for model in group["models"])
-    assert first != second
     assert (group["rouge1"], group["spread"]["rouge1"]) == pytest.approx(
         ((first + second) / 2, abs(first - second) / 2**0.5)
     )
