@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from functools import partial
 from operator import call
@@ -38,16 +37,6 @@ with connected():
     algorithm.train()
     print(512 / (time.process_time() - started))
 """
-_SCORING = """
-import sys, numpy
-from rouge_score.rouge_scorer import RougeScorer
-from rl_summ import Summarizer
-from rl_summ.io.sources import open_source
-rows = list(open_source(sys.argv[1]).rows("validation"))[:1000]
-summaries = Summarizer.load(sys.argv[2]).summarize_many([row.text for row in rows])
-scorer = RougeScorer(["rouge1"], use_stemmer=True)
-print(100 * numpy.mean([scorer.score(row.summary, each.text)["rouge1"].fmeasure for row, each in zip(rows, summaries)]))
-"""
 
 
 def _python(tree: Path, *arguments: object) -> str:
@@ -71,17 +60,3 @@ def preparing(data: str, earlier: Path) -> Iterator[Row]:
 def stock_ppo(data: str, earlier: Path) -> Iterator[Row]:
     turns = [partial(_figure, tree, _STOCK_PPO, data) for tree in (_HERE, earlier)]
     yield Row("Stock PPO at default sizes", _BESIDE, "steps a CPU second", *in_turns(call, *turns, repeats=1))
-
-
-def training(data: str, earlier: Path, rows: int = 4_000) -> Iterator[Row]:
-    def train(tree: Path, *settings: str) -> tuple[list[float], list[float]]:
-        with tempfile.TemporaryDirectory() as folder:
-            started, out = time.perf_counter(), Path(folder, "run")
-            command = "-m", "rl_summ", "train", "hysum", "--data", data, "--out", out, f"data.limit={rows}"
-            _python(tree, *command, *settings)
-            return [time.perf_counter() - started], [_figure(tree, _SCORING, data, out)]
-
-    # The earlier release pays nothing for coherence, which costs ROUGE.
-    times, scores = zip(train(_HERE, "coherence_weight=0"), train(earlier))
-    yield Row(f"Training on {rows:,} rows from an empty cache", _BESIDE, "s", *times)
-    yield Row("Its ROUGE-1 on 1,000 validation articles", _BESIDE, "", *scores)
