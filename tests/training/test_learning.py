@@ -31,7 +31,7 @@ def summaries(model, rows):
     [
         ("hysum", {"resources.env_runners": 1}),
         ("hysum-pointer", {"manager.sees_draft": False}),
-        ("hysum-pointer", {"manager.sees_draft": True}),
+        ("hysum-pointer", {"manager.sees_draft": True, "rl.epochs": 7}),
         ("hysum-pointer", {"manager.sees_draft": False, **PPO}),
     ],
     ids=["default on a remote runner", "blind", "reading the draft", "ppo"],

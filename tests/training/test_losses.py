@@ -261,7 +261,7 @@ def test_episodes_that_share_a_path_replay_as_each_does_alone():
 def test_the_worker_learns_the_same_without_the_sentences_whose_samples_tie(monkeypatch):
     networks = random_networks({**BLIND, "worker.break_even": 0.5})
     for tensor in networks.worker.parameters():
-        tensor.data *= 0.3
+        tensor.data *= 0.02  # So that it samples several sets of cuts.
 
     def update():
         parts = [sampled(networks, examples) for examples in (with_cuts()[:3], with_cuts()[3:])]
