@@ -31,7 +31,11 @@ def remembered(function: Callable[[str], Result]) -> Callable[[str], Result]:
 
 
 def remembered_together(function: Callable[[list[str]], Iterable[Result]]) -> Callable[[Sequence[str]], list[Result]]:
-    """For a function of many words that costs as much for one as for twenty, as array arithmetic does."""
+    """For a function of many words that costs as much for one as for twenty, as array arithmetic does.
+
+    A word's result must not depend on the others, or a run would depend on what its process had read before. The last
+    bit of a matrix product does, so multiply a stack of single rows.
+    """
     memo = _Memo(lambda word: next(iter(function([word]))))
 
     def results(words: Sequence[str]) -> list[Result]:

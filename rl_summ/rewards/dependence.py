@@ -14,8 +14,8 @@ from rl_summ.text.word_kinds import tag_words
 
 HELPERS = 6
 _NEGLIGIBLE = 0.15
-_MOST_TOKENS = 200
-"""That are read of a sentence."""
+_FIRST_TOKENS, _LAST_TOKENS = 190, 10
+"""That are read of a very long sentence. Its end shows whether it breaks off."""
 
 
 class Needs(NamedTuple):
@@ -34,7 +34,7 @@ class Needs(NamedTuple):
 
 def find_needs(sentences: Sequence[str]) -> Needs:
     """From all of a document's sentences, in order."""
-    words = [tokenize(sentence)[:_MOST_TOKENS] for sentence in sentences]
+    words = [own[:_FIRST_TOKENS] + own[_FIRST_TOKENS:][-_LAST_TOKENS:] for own in map(tokenize, sentences)]
     found = list(reference_needs(words, tag_words(sentences, words)))
     points_back = np.zeros(len(words), bool)
     points_back[[need.sentence for need in found]] = True

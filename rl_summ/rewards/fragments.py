@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from operator import eq
 
 from rl_summ.rewards.references import Need
+from rl_summ.text.english import SOUNDS
 from rl_summ.text.signals import UNFINISHED
 
 _STOPS = frozenset([".", "!", "?", "。", "！", "？"])
 _USUALLY_STOPPED = 0.5
 """In a document where fewer sentences have a stop, its lack says nothing."""
-_SOUNDS = frozenset(["uh", "um", "er", "erm", "mm", "hmm"])
 _NO_STOP, _STUMBLE = 0.3, 0.15
 _PARTS = frozenset("table figure fig section appendix equation § following follows above below".split())  # noqa: SIM905
 """The pattern is tried only where a sentence has one of these."""
@@ -29,8 +29,8 @@ def fragment_needs(words: Sequence[list[str]]) -> Iterator[Need]:
         cost = 0.0
         if own and not has_stop[index]:
             cost = 1.5 if own[-1] in UNFINISHED or own[-1] == "," else _NO_STOP * expects_stop
-        if not _SOUNDS.isdisjoint(own):
-            cost += min(_STUMBLE * (sum(map(_SOUNDS.__contains__, own)) + sum(map(eq, own, own[1:]))), 1)
+        if not SOUNDS.isdisjoint(own):
+            cost += min(_STUMBLE * (sum(map(SOUNDS.__contains__, own)) + sum(map(eq, own, own[1:]))), 1)
         if own[-2:] == [":", "."] or (not _PARTS.isdisjoint(own) and _EXHIBIT.search(" ".join(own))):
             cost += 1
         if cost:

@@ -77,7 +77,7 @@ def _layer(name: str, inputs: np.ndarray) -> np.ndarray:
 # A word's rows are kept as bytes, since joining those is the fastest way to an array.
 @remembered_together
 def _word_rows(words: list[str]) -> Iterable[bytes]:
-    return map(bytes, _layer("words", public_vocabulary().embed(map(plain, words))).clip(0))
+    return map(bytes, _layer("words", public_vocabulary().embed(map(plain, words))[:, None]).clip(0))
 
 
 def roles_of(sentences: Sequence[list[str]]) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,8 @@ PERIODS = DAY_PARTS | _words("week month year weekend")
 NEGATIONS: frozenset[str] = frozenset(
     {"not", "n't", "no", "never", "neither", "nor", "none", "nobody", "nothing", "nowhere", "cannot", "without"}
 )
-HESITATIONS = _words(
-    """uh um er erm ah eh oh mm hmm mhm huh yeah yea yep yes okay ok kay alright right well anyway
+SOUNDS = _words("uh um er erm mm hmm")
+HESITATIONS = SOUNDS | _words(
+    """ah eh oh mhm huh yeah yea yep yes okay ok kay alright right well anyway
     laughter laughs inaudible crosstalk vocalsound disfmarker gap pause"""
 )

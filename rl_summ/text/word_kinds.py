@@ -79,7 +79,7 @@ def _looks_plural(word: str) -> bool:
 @remembered_together
 def _tags_of(words: list[str]) -> Iterable[str]:
     vocabulary, weights = public_vocabulary(), _arrays()["weights"]
-    logits, numbers = vocabulary.embed(words) @ weights[:-1] + weights[-1], vocabulary.encode(words)
+    logits, numbers = (vocabulary.embed(words)[:, None] @ weights[:-1])[:, 0] + weights[-1], vocabulary.encode(words)
     capitals = _arrays()["capitals"][numbers].tolist()
     return map(_tag_of, words, logits.tolist(), (numbers >= FIRST_WORD).tolist(), capitals)
 

@@ -150,3 +150,22 @@ def test_the_judge_runs_in_the_slim_install():
     code = "import sys, rl_summ.rewards.dependence as d; d.find_needs(['Ann came.', 'She left.']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"torch", "numba", "ray", "scipy"} & set(loaded)
+
+
+def test_a_very_long_sentence_is_judged_by_its_own_end():
+    opening = "A council in Leeds listed " + "roads, parks, " * 80
+    assert not len(find_needs(["Leeds has a new budget for next year.", f"{opening}and libraries."]).cost)
+    assert find_needs(["Leeds has a new budget for next year.", f"{opening}and the"]).cost.tolist() == [1.5]
+
+
+def test_needs_do_not_depend_on_what_the_process_read_before():
+    """Or a run would give other weights after a resume, or with another number of runners."""
+    program = """import sys
+from rl_summ.rewards.dependence import find_needs
+from rl_summ.rewards.qualifiers import roles_of
+words = "the mayor said that the bridge would open in may . that plan was dropped on friday".split()
+for word in words * int(sys.argv[1]):
+    find_needs([word, word])
+print(roles_of([words])[1].tobytes().hex())"""
+    fresh, used = (subprocess.check_output([sys.executable, "-c", program, each]) for each in "01")
+    assert fresh == used
