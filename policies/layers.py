@@ -156,6 +156,29 @@ def _resized(values: Tensor, size: int, axis: int, fill: float = 0) -> Tensor:
     return F.pad(values, [0, 0] * (values.dim() - 1 - axis) + [0, size - values.shape[axis]], value=fill)
 
 
+def neighbours(sentence: Tensor, step: int) -> Tensor:
+    """For `windows`, of tokens that lie end to end, given the sentence of each."""
+    padded, own = F.pad(sentence, (step, step), value=-1), torch.ones_like(sentence).cumsum(0)
+    before, after = (own - step) * (padded[: -2 * step] == sentence), (own + step) * (padded[2 * step :] == sentence)
+    return torch.stack([before, own, after], 1).flatten()
+
+
+def windows(states: Tensor, neighbours: Tensor) -> Tensor:
+    """[tokens, 3 * width]: each between its neighbours, or zeros. One look-up is much faster than joining three."""
+    return F.pad(states, (0, 0, 1, 0)).index_select(0, neighbours).reshape(-1, 3 * states.shape[1])
+
+
+def real_rows(values: Tensor, is_real: Tensor) -> Tensor:
+    """`values[is_real]`, which in ONNX would search a mask as large as `values`."""
+    return values.flatten(0, 1).index_select(0, is_real.flatten().nonzero()[:, 0])
+
+
+def padded_rows(rows: Tensor, is_real: Tensor) -> Tensor:
+    """The reverse, with zeros for padding."""
+    places = is_real.flatten().long()
+    return F.pad(rows, (0, 0, 1, 0)).index_select(0, places.cumsum(0) * places).reshape(*is_real.shape, rows.shape[1])
+
+
 def length_mask(lengths: Tensor, size: int | Tensor) -> Tensor:
     """[...] to [..., size]: true before each length."""
     return torch.arange(size, device=lengths.device) < lengths[..., None]  # type: ignore[arg-type]

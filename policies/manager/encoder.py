@@ -10,7 +10,7 @@ from torch.nn import functional as F
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
 from rl_summ.forecast.model import token_rows
-from rl_summ.policies.layers import BiRNN, Standardize, length_mask, word_embedding
+from rl_summ.policies.layers import BiRNN, Standardize, length_mask, padded_rows, real_rows, word_embedding
 from rl_summ.policies.manager.words import BagWords, CnnWords, Layout, LstmWords, TokenMatcher
 from rl_summ.store.blueprint import Blueprint
 from rl_summ.text.features import SENTENCE_FEATURES, TOKEN_FEATURES
@@ -90,16 +90,18 @@ class Encoder(nn.Module):
         words = self._drop_columns(self.embedding(tokens), layout)
         parts, matches = [], None
         if self._token_features:
-            pooled, matches = self.matcher(words, self.token_scale(batch["token_features"][is_token]), layout)
+            pooled, matches = self.matcher(
+                words, self.token_scale(real_rows(batch["token_features"], is_token)), layout
+            )
             parts.append(pooled)
         if "cached_encodings" in batch:
             return batch["cached_encodings"].float(), matches
         is_transformer = self._settings.words == "transformer"
         parts.insert(0, self.words(batch)[is_sentence] if is_transformer else self.words(words, layout))
         if self._settings.features:
-            parts.append(self.sentence_scale(batch["sentence_features"][is_sentence]))
+            parts.append(self.sentence_scale(real_rows(batch["sentence_features"], is_sentence)))
         flat = self.dropout(F.relu(self.sentence(torch.cat(parts, 1))))
-        sentences = flat.new_zeros(*is_sentence.shape, self.size).index_put((is_sentence,), flat)
+        sentences = padded_rows(flat, is_sentence)
         positions = torch.arange(sentences.shape[1], device=flat.device).clamp(max=_POSITIONS - 1)
         sentences = sentences + self.position(positions)
         return (sentences + self.context(sentences, is_sentence.sum(1))) * is_sentence[..., None], matches

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from rl_summ.config.schema import Config
 from rl_summ.data.batch import Batch
 from rl_summ.forecast.inputs import USUAL_LENGTH
-from rl_summ.policies.layers import Standardize
+from rl_summ.policies.layers import Standardize, neighbours, windows
 from rl_summ.policies.manager.gain import Forecast
 from rl_summ.text.features import TOKEN_FEATURES
 
@@ -40,21 +40,18 @@ class _Groups:
 class _Block(nn.Module):
     """A token hears from its neighbours, from the other uses of its word, and from its sentence and document."""
 
-    def __init__(self, width: int, dilation: int) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self._dilation = dilation
         self.norm = nn.LayerNorm(width)
         self.window = nn.Linear(3 * width, width)
         self.word, self.sentence, self.document = (nn.Linear(width + 1, width, bias=False) for _ in range(3))
         self.output = nn.Linear(width, width)
 
-    def forward(self, states: Tensor, joined: Tensor, words: _Groups, sentences: _Groups, documents: _Groups) -> Tensor:
-        own, step = self.norm(states), self._dilation
-        padded = F.pad(own, (0, 0, step, step))
-        window = torch.cat([padded[: -2 * step] * joined[:-step], own, padded[2 * step :] * joined[step:]], 1)
+    def forward(self, states: Tensor, near: Tensor, words: _Groups, sentences: _Groups, documents: _Groups) -> Tensor:
+        own = self.norm(states)
         by_sentence = sentences.mean(own)
         around = self.sentence(by_sentence) + documents.spread(self.document(documents.mean(by_sentence[:, :-1])))
-        mixed = self.window(window) + words.spread(self.word(words.mean(own))) + sentences.spread(around)
+        mixed = self.window(windows(own, near)) + words.spread(self.word(words.mean(own))) + sentences.spread(around)
         return states + self.output(F.relu(mixed))
 
 
@@ -67,7 +64,7 @@ class Forecaster(nn.Module):
         self.token = nn.Linear(config.word_vectors.size + TOKEN_FEATURES, width)
         self.sentence = nn.Linear(2 * width, width, bias=False)
         self.asked = nn.Linear(2, width, bias=False)
-        self.blocks = nn.ModuleList(_Block(width, dilation) for dilation in _DILATIONS)
+        self.blocks = nn.ModuleList(_Block(width) for _ in _DILATIONS)
         self.norm = nn.LayerNorm(width)
         self.words, self.bigrams, self.length = (
             nn.Sequential(nn.Linear(inputs + 1, width), nn.ReLU(), nn.Linear(width, outputs))
@@ -90,8 +87,7 @@ class Forecaster(nn.Module):
         states = self.token(torch.cat([words, self.scale(features)], 1))
         states = states + by_sentence.spread(self.sentence(self.dropout(encodings)) + request)
         for block, step in zip(self.blocks, _DILATIONS):
-            padded = F.pad(sentence, (step, step), value=-1)
-            states = block(states, (padded[:-step] == padded[step:])[:, None], by_word, by_sentence, by_document)
+            states = block(states, neighbours(sentence, step), by_word, by_sentence, by_document)
         states = self.norm(states)
         pairs = torch.cat([states.index_select(0, batch[side]) for side in ("pair_left", "pair_right")], 1)
         by_bigram = _Groups(batch["pair_bigram"], batch["bigram_place"].shape[0])

@@ -6,6 +6,7 @@ from torch.nn import functional as F
 
 from rl_summ.config.schema import Config
 from rl_summ.data.batch import Batch
+from rl_summ.policies.layers import padded_rows, real_rows
 from rl_summ.policies.manager.head import first_markers
 from rl_summ.policies.manager.view import OPTION_FEATURES, STATE_FEATURES, View
 from rl_summ.policies.manager.words import Layout
@@ -27,12 +28,12 @@ class Cues(nn.Module):
         """From the vectors of the batch's real tokens to [documents, sentences, hidden]."""
         is_sentence = batch["lengths"] > 0
         layout = Layout(batch["lengths"][is_sentence].long(), words.shape[0])
-        features = batch["token_features"][batch["tokens"] > 0] / 128
+        features = real_rows(batch["token_features"], batch["tokens"] > 0) / 128
         logits = (_CUE_SHARPNESS * self.kinds(torch.cat([words, features], 1)).float() - 3).clamp(max=10)
         sums = layout.sum(torch.cat([logits.exp(), logits.sigmoid()], 1))
         half = logits.shape[1]
         cues = torch.cat([sums[:, :half].log1p(), sums[:, half:]], 1) / 2 - 0.5
-        return cues.new_zeros(*is_sentence.shape, 2 * half).index_put((is_sentence,), cues)
+        return padded_rows(cues, is_sentence)
 
 
 class Scorer(nn.Module):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from rl_summ.policies.layers import BiRNN, by_length, length_mask
+from rl_summ.policies.layers import BiRNN, by_length, length_mask, neighbours, padded_rows, real_rows, windows
 
 
 class Layout:
@@ -46,8 +46,8 @@ class LstmWords(nn.Module):
 
     def forward(self, words: Tensor, layout: Layout) -> Tensor:
         real = length_mask(layout.lengths, layout.lengths.max())
-        grid = words.new_zeros(*real.shape, words.shape[1]).index_put((real,), words)
-        return layout.mean(by_length(self.rnn, layout.lengths, grid)[real])
+        grid = padded_rows(words, real)
+        return layout.mean(real_rows(by_length(self.rnn, layout.lengths, grid), real))
 
 
 class CnnWords(nn.Module):
@@ -82,10 +82,10 @@ class TokenMatcher(nn.Module):
     def forward(self, words: Tensor, features: Tensor, layout: Layout) -> tuple[Tensor, Tensor]:
         """Sentence vectors, and logits [tokens, 3] that each word and its two bigrams match."""
         own = F.relu(self.token(torch.cat([words, features], 1)))
-        joined = (layout.sentence[1:] == layout.sentence[:-1])[:, None]
-        before, after = F.pad(own[:-1] * joined, (0, 0, 1, 0)), F.pad(own[1:] * joined, (0, 0, 0, 1))
-        whole = layout.mean(own).index_select(0, layout.sentence)
-        states = own + F.relu(self.window(torch.cat([before, own, after, whole], 1)))
+        width = 3 * self.matches.in_features
+        near, whole = self.window.weight[:, :width], self.window.weight[:, width:]
+        around = F.linear(layout.mean(own), whole, self.window.bias).index_select(0, layout.sentence)
+        states = own + F.relu(torch.addmm(around, windows(own, neighbours(layout.sentence, 1)), near.t()))
         logits = self.matches(states)
         chances = logits.detach().sigmoid()
         # The words above a threshold are what a rewrite would keep.

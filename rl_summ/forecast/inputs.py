@@ -58,7 +58,9 @@ class ManagerInput:
     @cached_property
     def needs(self) -> PassageNeeds:
         example = self.example
-        return self.known_needs or passage_needs(example.sentence_texts, example.sentence_passages, example.titles)
+        return self.known_needs or passage_needs(
+            example.sentence_texts, example.sentence_passages, example.titles, example.sentence_words
+        )
 
     @cached_property
     def kinds(self) -> np.ndarray:

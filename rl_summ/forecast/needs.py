@@ -31,13 +31,16 @@ class PassageNeeds(NamedTuple):
         return PassageNeeds(needs, self.wants_title[places])
 
 
-def passage_needs(sentences: Sequence[str], passages: np.ndarray, titles: Sequence[str]) -> PassageNeeds:
+def passage_needs(
+    sentences: Sequence[str], passages: np.ndarray, titles: Sequence[str], tokens: Sequence[list[str]] = ()
+) -> PassageNeeds:
     """`passages` has each sentence's place among the `titles`, and never falls."""
     parts, wants_title = [], np.zeros(len(sentences), bool)
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(passages)) + 1).tolist(), len(sentences)]):
         # A document's first sentence needs nothing, but a passage's may point to its title, or to what was cut off.
         before = int((len(titles) > 1 or bool(titles[0])) and points_back(sentences[start]))
-        found = find_needs([""] * before + list(sentences[start:end]))
+        own = [[]] * before + list(tokens[start:end]) if tokens else ()
+        found = find_needs([""] * before + list(sentences[start:end]), own)
         sentence, cost, helpers, chances = (each[found.sentence >= before] for each in found)
         sentence, helpers, chances = sentence - before, (helpers - before).clip(0), chances * (helpers >= before)
         if titles[passages[start]]:

@@ -151,7 +151,8 @@ class DocumentParts:
         spans, kept = [passages.spans[place] for place in places.tolist()], np.arange(len(places))
         if len(places) <= room:
             example = encode(model, passages.text, spans)
-            counts = self._counts(example.sentence_words)
+            words = example.sentence_words
+            counts = self._counts(words)
             text = counts.text
         else:
             words = list(map(tokenize, texts))
@@ -166,5 +167,5 @@ class DocumentParts:
         sentences = [passages.sentences[place] for place in places[kept].tolist()]
         lead_ins = [" ".join(each.lead_in.parts) for each in sentences]
         is_quoted = [bool(each.quotes[0]) for each in sentences]
-        needs = passage_needs(texts, passages.owners[places], passages.titles).among(kept)
+        needs = passage_needs(texts, passages.owners[places], passages.titles, words).among(kept)
         return ManagerInput(example, text, counts, kept, lead_ins, is_quoted, self._said, needs)

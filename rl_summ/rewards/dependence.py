@@ -32,9 +32,9 @@ class Needs(NamedTuple):
     """[needs, HELPERS] float32, below 1: that each does. Padding is 0."""
 
 
-def find_needs(sentences: Sequence[str]) -> Needs:
-    """From all of a document's sentences, in order."""
-    words = [own[:_FIRST_TOKENS] + own[_FIRST_TOKENS:][-_LAST_TOKENS:] for own in map(tokenize, sentences)]
+def find_needs(sentences: Sequence[str], tokens: Sequence[list[str]] = ()) -> Needs:
+    """From all of a document's sentences, in order. A caller that has their `tokens` saves finding them again."""
+    words = [own[:_FIRST_TOKENS] + own[_FIRST_TOKENS:][-_LAST_TOKENS:] for own in tokens or map(tokenize, sentences)]
     found = list(reference_needs(words, tag_words(sentences, words)))
     points_back = np.zeros(len(words), bool)
     points_back[[need.sentence for need in found]] = True

@@ -6,6 +6,7 @@ says which other sentences it bears on. scripts/dependence/qualifiers.py trains 
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,11 @@ def _weights() -> dict[str, np.ndarray]:
     return {name: array.astype(np.float32) for name, array in load_file(FILE).items()}
 
 
+@cache
+def _taps() -> np.ndarray:
+    return np.stack(np.split(_weights()["phrases.weight"].T, 3)).copy()
+
+
 def _layer(name: str, inputs: np.ndarray) -> np.ndarray:
     return inputs @ _weights()[f"{name}.weight"].T + _weights()[f"{name}.bias"]
 
@@ -85,12 +91,16 @@ def roles_of(sentences: Sequence[list[str]]) -> tuple[np.ndarray, np.ndarray]:
     tokens = [EDGE]
     for each in sentences:
         tokens += [*each, EDGE]
-    rows = b"".join(_word_rows([*tokens, EDGE]))
-    words = np.frombuffer(rows, np.float32).reshape(len(tokens) + 1, -1)
-    lengths = np.array(list(map(len, sentences)))
+    numbers = dict(zip(dict.fromkeys(tokens), count()))
+    distinct = np.frombuffer(b"".join(_word_rows(list(numbers))), np.float32).reshape(len(numbers), -1)
+    kinds = np.fromiter(map(numbers.__getitem__, [*tokens, EDGE]), int, len(tokens) + 1)
+    words, lengths = distinct.take(kinds, 0), np.array(list(map(len, sentences)))
     edges = (lengths + 1).cumsum() - 1
-    starts, windows = edges - lengths, np.hstack([words[:-2], words[1:-1], words[2:]])
-    phrases = windows @ _weights()["phrases.weight"].T
+    # A word is multiplied once for each place in a window, however often it occurs.
+    starts, (before, own, after) = edges - lengths, distinct @ _taps()
+    phrases = before.take(kinds[:-2], 0)
+    phrases += own.take(kinds[1:-1], 0)
+    phrases += after.take(kinds[2:], 0)
     phrases[edges] = -np.inf  # These windows reach into the next sentence.
     encodings = (np.maximum.reduceat(phrases, starts) + _weights()["phrases.bias"]).clip(0)
     gist = (np.add.reduceat(words[1:-1], starts) - words[0]) / lengths.clip(1)[:, None].astype(np.float32)
