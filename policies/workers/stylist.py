@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -23,14 +22,12 @@ from rl_summ.rewriting.restore import restore
 from rl_summ.rewriting.support import Reading, Support
 from rl_summ.rewriting.verifier import Verifier
 from rl_summ.rewriting.wording import wording
-from rl_summ.store.blueprint import Blueprint
+from rl_summ.store.blueprint import STYLE_FILE, VERIFIER_FILE, Blueprint
 from rl_summ.text.tokens import tokenize
 
 if TYPE_CHECKING:
     from rl_summ.data.corpus import Corpus
 
-STYLE_FILE = "house_style.json"
-VERIFIER_FILE = "verifier.json"
 _METHOD = 3
 """Part of the cache key: raise it when the same corpus would teach something else."""
 _COUNTED_DOCUMENTS = 3000
@@ -87,10 +84,7 @@ class Stylist:
         self._config, self._vocabulary, files = blueprint.config, blueprint.vocabulary, blueprint.files
         self.has_style = self._config.worker.house_style
         self._style = HouseStyle.from_json(files[STYLE_FILE]) if self.has_style else HouseStyle({})
-        if VERIFIER_FILE in files:
-            self._verifier = Verifier.from_json(files[VERIFIER_FILE])
-        else:  # Format 2 had only a list of the words that may go.
-            self._verifier = Verifier.dropping(json.loads(files.get(STYLE_FILE, "{}")).get("optional", ()))
+        self._verifier = Verifier.from_json(files[VERIFIER_FILE]) if VERIFIER_FILE in files else Verifier()
         self._documents: dict[int, _Remembered] = {}
         self._free = np.array([is_free(word) for word in self._vocabulary.words])
         self._forms = defaultdict(list)

@@ -48,12 +48,6 @@ class Verifier:
     def from_json(cls, content: bytes) -> Verifier:
         return cls({feature: float(weight) for feature, weight in json.loads(content)["weights"].items()})
 
-    @classmethod
-    def dropping(cls, words: Iterable[str]) -> Verifier:
-        """One that has learnt only that these words may go. It leaves the wording to the worker."""
-        allowed = [JOIN, *(f"drops {zone}: {word}" for word in words for zone in ("near", "edge"))]
-        return cls(dict.fromkeys(allowed, 2 * _FIRST_LOGIT))
-
     def to_json(self) -> bytes:
         return json.dumps({"weights": self.weights}, indent=0, sort_keys=True).encode()
 

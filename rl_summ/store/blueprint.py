@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from rl_summ.config.schema import Config
 from rl_summ.text.vocabulary import Vocabulary
 
+STYLE_FILE = "house_style.json"
+VERIFIER_FILE = "verifier.json"
+
 
 @dataclass(frozen=True)
 class Blueprint:
@@ -14,7 +17,7 @@ class Blueprint:
     """With the settings that follow the data filled in."""
     vocabulary: Vocabulary
     files: dict[str, bytes] = field(default_factory=dict)
-    """Configs and tokenizers of `transformers` models, by their path in the model folder."""
+    """A generating worker's style and verifier, and `transformers` configs and tokenizers, by their path in a model."""
 
     def __deepcopy__(self, memo: dict[int, object]) -> Blueprint:
         return self  # It never changes, and RLlib copies its config many times.

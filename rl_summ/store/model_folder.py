@@ -15,7 +15,6 @@ from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from rl_summ.common.errors import InputError
@@ -23,6 +22,7 @@ from rl_summ.common.installs import explaining_missing_readers
 from rl_summ.config.schema import Config
 from rl_summ.io.storage import Folder, is_uri
 from rl_summ.store.blueprint import Blueprint
+from rl_summ.store.damage import naming_damage
 from rl_summ.store.migrations import migrated, newest
 from rl_summ.store.migrations.models import MODEL_STEPS, Model
 from rl_summ.store.weights import WEIGHTS_FILE, Weights
@@ -65,7 +65,7 @@ class StoredModel:
 
     @contextmanager
     def checking_weights(self) -> Iterator[None]:
-        with self.explaining(), _naming(WEIGHTS_FILE):
+        with self.explaining(), naming_damage(WEIGHTS_FILE):
             yield
 
 
@@ -94,13 +94,13 @@ def read_model(location: str | None) -> StoredModel:
 
     with _explained(place):
         content = read(_CONFIG)
-        with _naming(_CONFIG):
+        with naming_damage(_CONFIG):
             stored = json.loads(content)
         if stored["format_version"] > FORMAT_VERSION:
             raise ValueError(f"it has format {stored['format_version']}, from a newer rl-summ; upgrade to read it")
         checksums = dict(stored.get("sha256", {}))
         content = read(_VOCABULARY)
-        with _naming(_VOCABULARY):
+        with naming_damage(_VOCABULARY):
             vocabulary = read_vocabulary(content)
 
         # Torch can stand in for a graph that is missing.
@@ -111,10 +111,12 @@ def read_model(location: str | None) -> StoredModel:
             if name in checksums and hashlib.sha256(content).hexdigest() != checksums[name]:
                 raise ValueError(f"{name} is damaged: its checksum is not the one in {_CONFIG}")
         settings, whole = stored["settings"], present if present == graphs else {}
+        files = {name: read(name) for name in stored["files"]}
         if stored["format_version"] < FORMAT_VERSION:
-            with _naming(WEIGHTS_FILE):
-                settings, arrays = migrated(Model(settings, load(weights)), stored["format_version"], MODEL_STEPS)
-        blueprint = Blueprint(Config(**settings), vocabulary, {name: read(name) for name in stored["files"]})
+            with naming_damage(WEIGHTS_FILE):
+                model = Model(settings, load(weights), files)
+            settings, arrays, files = migrated(model, stored["format_version"], MODEL_STEPS)
+        blueprint = Blueprint(Config(**settings), vocabulary, files)
     if stored["format_version"] < FORMAT_VERSION:
         weights, whole = _completed(blueprint.config, arrays)
     return StoredModel(place, blueprint, weights, whole)
@@ -137,14 +139,6 @@ def model_files(location: str | None) -> dict[str, bytes]:
     location, prefix = _find(location)
     folder = Folder.at(location) / prefix.rstrip("/") if prefix else Folder.at(location)
     return {name: folder.read(name) for name in folder.names() if not name.startswith(".") and name != "README.md"}
-
-
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, TypeError, SafetensorError) as error:
-        raise ValueError(f"{name} is damaged: {error}") from error
 
 
 @contextmanager

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from safetensors.numpy import load_file
 from tiny_models import tiny_causal, tiny_seq2seq
 from worker_documents import REPORT_WORDS, example_of, explore, farm_report, fit, vocabulary_of
 
-from rl_summ import Summarizer
+from rl_summ import InputError, Summarizer
 from rl_summ.config.loading import load_config
 from rl_summ.config.schema import Config
 from rl_summ.data.pairs import house_style_of, verifier_of
@@ -15,10 +17,10 @@ from rl_summ.io.storage import Folder
 from rl_summ.policies.pretrained import fetch_files
 from rl_summ.policies.workers.pointer_generator import PointerGenerator
 from rl_summ.policies.workers.seq2seq import Seq2Seq
-from rl_summ.policies.workers.stylist import STYLE_FILE, VERIFIER_FILE
 from rl_summ.rewriting.house_style import HouseStyle
 from rl_summ.rewriting.support import Reading
-from rl_summ.store.blueprint import Blueprint
+from rl_summ.store.blueprint import STYLE_FILE, VERIFIER_FILE, Blueprint
+from rl_summ.store.model_folder import read_model
 from rl_summ.training.pipeline import train
 
 VOCABULARY = vocabulary_of(REPORT_WORDS)
@@ -76,14 +78,19 @@ def test_later_drafts_add_only_other_figures():
     assert rewrite.text == "S2 apples sales 7 tons. S2 pears sales 4 tons."
 
 
-def test_a_model_of_format_2_may_still_drop_the_words_that_it_listed():
+def test_a_model_of_format_2_may_still_drop_the_words_that_it_listed(tmp_path):
+    model = shutil.copytree(Path(__file__).parents[1] / "fixtures/v2/generating", tmp_path / "model")
     sentence = report("Welcome to the second season.").sentence(SOLD)
 
     def published(optional):
-        files = {STYLE_FILE: json.dumps(json.loads(STYLE.to_json()) | {"optional": optional}).encode()}
+        (model / STYLE_FILE).write_text(json.dumps(json.loads(STYLE.to_json()) | {"optional": optional}))
+        files = read_model(str(model)).blueprint.files
         return build(files=files).stylist.publish("S2 pears sales 4.3 tons.", sentence).text
 
     assert (published(["total"]), published([])) == ("S2 pears sales 4.3 tons.", sentence.text)
+    (model / STYLE_FILE).write_text("{")
+    with pytest.raises(InputError, match=r": house_style\.json is damaged"):
+        read_model(str(model))
 
 
 def test_without_a_house_style_a_figure_still_keeps_its_quantity():

@@ -6,6 +6,7 @@ from rl_summ.rewriting.house_style import Habit, HouseStyle
 from rl_summ.rewriting.periods import contexts
 from rl_summ.rewriting.support import Reading
 from rl_summ.rewriting.verifier import Verifier
+from rl_summ.store.migrations.models import verifier_dropping
 from rl_summ.text.tokens import tokenize
 
 STYLE = HouseStyle(
@@ -18,7 +19,9 @@ STYLE = HouseStyle(
         **{word: Habit(["eps"]) for word in ("earnings", "per", "share")},
     },
 )
-VERIFIER = Verifier.dropping(["total", "diluted", "related", "range", "led", "basis", "net", "over"])
+VERIFIER = Verifier.from_json(
+    verifier_dropping(["total", "diluted", "related", "range", "led", "basis", "net", "over"])
+)
 """As in a model that was stored without one."""
 BOTH = "EBITDA was $880 million and EPS was $1.20."
 ADJUSTED = "Diluted EPS of $1.74 rose 20%, and adjusted EPS was $2.12."

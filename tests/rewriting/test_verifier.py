@@ -7,6 +7,7 @@ from rl_summ.rewriting.corruptions import corruptions
 from rl_summ.rewriting.house_style import Habit, HouseStyle
 from rl_summ.rewriting.support import Reading
 from rl_summ.rewriting.verifier import Verifier, judged_statements, learn_verifier
+from rl_summ.store.migrations.models import verifier_dropping
 from rl_summ.text.tokens import tokenize
 
 STYLE = HouseStyle(
@@ -76,7 +77,7 @@ def test_a_sentence_is_as_likely_as_its_worst_departure():
 
 def test_a_statement_without_an_amount_is_a_run_of_whole_clauses():
     support = Reading(["As a result, we will close the old wing and the yard, as planned."], STYLE).support(0)
-    lenient = Verifier.dropping(["yard"])
+    lenient = Verifier.from_json(verifier_dropping(["yard"]))
     assert lenient.score(tokenize("Will close the old wing and the yard"), support) > 0.5
     assert lenient.score(tokenize("Will close the old wing"), support) == 0
 

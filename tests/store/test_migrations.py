@@ -135,6 +135,7 @@ def test_migrate_writes_a_model_that_summarizes_alike(name, tmp_path):
     run("migrate", FIXTURES / name, tmp_path / "new")
     assert read(tmp_path / "new/config.json")["format_version"] == FORMAT_VERSION
     assert bool(read_model(str(tmp_path / "new")).graphs) == (name == "model-2")
+    assert (tmp_path / "new/verifier.json").exists() == (name == "v2/generating")
     assert sentences_of(tmp_path / "new") == sentences_of(FIXTURES / name)
 
 
