@@ -83,10 +83,7 @@ class GeneratingWorker(Worker):
             for index, drafts in zip(group, beam_search(writer, len(group), beam_size)):
                 sentence = sentences[index]
                 written = [self._written(each, sentence, self._min_confidence) for each in drafts]
-                if self.stylist.has_style:  # No copy is in the style, so whatever passes is better.
-                    texts = [self.stylist.publish_together(written, sentence).text]
-                else:
-                    texts = [self.stylist.publish(each, sentence).text for each in written]
+                texts = [each.text for each in self.stylist.publish(written, sentence)]
                 rewrites[index] = list(dict.fromkeys(texts)) or [sentence.text]
         return _omitting(rewrites, sentences) if self._omits else rewrites
 
@@ -108,7 +105,7 @@ class GeneratingWorker(Worker):
         return Exploration(greedy, sampled, rows)
 
     def _publish(self, draft: Draft, sentence: Sentence, min_confidence: float = 0) -> Rewrite:
-        return self.stylist.publish(self._written(draft, sentence, min_confidence), sentence)
+        return self.stylist.publish([self._written(draft, sentence, min_confidence)], sentence)[0]
 
     def _written(self, draft: Draft, sentence: Sentence, min_confidence: float) -> Written:
         """Empty if it is unfinished or unsure."""

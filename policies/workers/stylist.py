@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -112,9 +112,11 @@ class Stylist:
         mask[[id for key in support.keys for id in self._forms.get(key, ())]] = True
         return mask
 
-    def publish(self, draft: Written, sentence: Sentence) -> Rewrite:
-        if self.has_style:
-            return self.publish_together([draft], sentence)
+    def publish(self, drafts: Sequence[Written], sentence: Sentence) -> list[Rewrite]:
+        """A rewrite for each draft. A house style joins them into one, as whatever passes is better than a copy."""
+        return [self._joined(drafts, sentence)] if self.has_style else [self._alone(each, sentence) for each in drafts]
+
+    def _alone(self, draft: Written, sentence: Sentence) -> Rewrite:
         support, least, words = self._support(sentence), self._config.worker.min_verified, _words(draft)
         texts = sentence.text, sentence.document.text
         text = publish_text(draft, *texts) if isinstance(draft, str) else publish_words(draft, *texts)
@@ -125,7 +127,7 @@ class Stylist:
         )
         return Rewrite(text if score >= least else sentence.text, score)
 
-    def publish_together(self, drafts: Iterable[Written], sentence: Sentence) -> Rewrite:
+    def _joined(self, drafts: Sequence[Written], sentence: Sentence) -> Rewrite:
         """In a house style sentences stand alone: the right ones of the first draft with any, then other figures."""
         support, kept, scores = self._support(sentence), list[str](), []
         for draft in drafts:

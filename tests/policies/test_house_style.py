@@ -67,14 +67,14 @@ def test_a_word_that_few_documents_have_is_not_kept_however_often_they_have_it()
 def test_the_wrong_sentence_of_a_draft_goes_and_the_right_one_stays():
     text = "Welcome to the second season. We sold pears of 4 tons and we sold apples of 7 tons."
     sentence = example_of(text, VOCABULARY).sentence(1)
-    rewrite = build().stylist.publish("S2 pears sales 7 tons. S2 pears sales 4 tons.", sentence)
+    rewrite = build().stylist.publish(["S2 pears sales 7 tons. S2 pears sales 4 tons."], sentence)[0]
     assert rewrite.text == "S2 pears sales 4 tons." and rewrite.verified == 0
 
 
 def test_later_drafts_add_only_other_figures():
     text = "Welcome to the second season. We sold pears of 4 tons and we sold apples of 7 tons."
     drafts = ["S2 pears sales 7 tons.", "S2 apples sales 7 tons.", "Apples sales 7 tons.", "S2 pears sales 4 tons."]
-    rewrite = build().stylist.publish_together(drafts, example_of(text, VOCABULARY).sentence(1))
+    [rewrite] = build().stylist.publish(drafts, example_of(text, VOCABULARY).sentence(1))
     assert rewrite.text == "S2 apples sales 7 tons. S2 pears sales 4 tons."
 
 
@@ -85,7 +85,7 @@ def test_a_model_of_format_2_may_still_drop_the_words_that_it_listed(tmp_path):
     def published(optional):
         (model / STYLE_FILE).write_text(json.dumps(json.loads(STYLE.to_json()) | {"optional": optional}))
         files = read_model(str(model)).blueprint.files
-        return build(files=files).stylist.publish("S2 pears sales 4.3 tons.", sentence).text
+        return build(files=files).stylist.publish(["S2 pears sales 4.3 tons."], sentence)[0].text
 
     assert (published(["total"]), published([])) == ("S2 pears sales 4.3 tons.", sentence.text)
     (model / STYLE_FILE).write_text("{")
@@ -97,7 +97,7 @@ def test_without_a_house_style_a_figure_still_keeps_its_quantity():
     config = Config(worker={"kind": "pointer_generator", "max_tokens": 12}, word_vectors={"size": 16})
     stylist = PointerGenerator(Blueprint(config, VOCABULARY)).stylist
     sentence = example_of("Rent was $900 and heating was $70.", VOCABULARY).sentence(0)
-    published = [stylist.publish(draft, sentence).text for draft in ("Heating was $70.", "Heating was $900.")]
+    published = [stylist.publish([draft], sentence)[0].text for draft in ("Heating was $70.", "Heating was $900.")]
     assert published == ["Heating was $70.", sentence.text]
 
 
@@ -159,7 +159,7 @@ def test_the_seq2seq_worker_reads_the_context_and_has_the_same_guards(tmp_path):
     assert one != other
     first = reports[0].sentence(2)
     opens, rains = worker.pieces.encode(["Council will open a library", "The council rained"])
-    published = [worker.stylist.publish(worker.spell(each, first), first).text for each in (opens, rains)]
+    published = [worker.stylist.publish([worker.spell(each, first)], first)[0].text for each in (opens, rains)]
     assert published == ["Council will open a library.", first.text]
 
 

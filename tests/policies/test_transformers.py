@@ -194,7 +194,7 @@ def test_a_sentence_that_the_tokenizer_cannot_spell_is_copied(rewriter_folder):
     worker = rewriter_of(rewriter_folder)
     sentence = example_of("The council will open in Łódź.", VOCABULARY).sentence(0)
     draft = worker.spell(worker.pieces.encode(["The council will open"])[0], sentence)
-    assert worker.stylist.publish(draft, sentence).text == sentence.text
+    assert worker.stylist.publish([draft], sentence)[0].text == sentence.text
 
 
 def test_recomputing_keeps_the_gradient_and_saves_the_activations(rewriter_folder):
