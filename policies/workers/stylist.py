@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from rl_summ.common.console import say
+from rl_summ.common.errors import InputError
+from rl_summ.common.iterables import chunks
 from rl_summ.config.schema import Config
 from rl_summ.data.example import Example, Sentence
 from rl_summ.data.pairs import faithful_pairs, house_style_of, verifier_of
@@ -24,6 +26,7 @@ from rl_summ.rewriting.verifier import Verifier
 from rl_summ.rewriting.wording import wording
 from rl_summ.store.blueprint import STYLE_FILE, VERIFIER_FILE, Blueprint
 from rl_summ.text.tokens import tokenize
+from rl_summ.text.vocabulary import FEWEST_DOCUMENTS
 
 if TYPE_CHECKING:
     from rl_summ.data.corpus import Corpus
@@ -31,6 +34,7 @@ if TYPE_CHECKING:
 _METHOD = 3
 """Part of the cache key: raise it when the same corpus would teach something else."""
 _COUNTED_DOCUMENTS = 3000
+_READ_AT_ONCE = 50
 _REMEMBERED_DOCUMENTS = 2500
 
 Written = str | list[str]
@@ -51,9 +55,7 @@ def house_style_files(config: Config, corpus: Corpus) -> dict[str, bytes]:
 
     def build(folder: Path) -> None:
         say("Fitting the verifier.")
-        train, style = corpus.splits["train"], HouseStyle({})
-        rows = range(0, len(train), -(-len(train) // _COUNTED_DOCUMENTS))
-        examples = [example for example in train.examples(rows) if example.summary]
+        examples, style = list(_counted(corpus)), HouseStyle({})
         if config.worker.house_style:
             style = house_style_of(examples, corpus.vocabulary)
             (folder / STYLE_FILE).write_bytes(style.to_json())
@@ -61,7 +63,31 @@ def house_style_files(config: Config, corpus: Corpus) -> dict[str, bytes]:
         (folder / VERIFIER_FILE).write_bytes(verifier.to_json())
 
     folder = cached("verifiers", key_of(_METHOD, corpus.key, config.worker.house_style), build)
-    return {name: (folder / name).read_bytes() for name in (STYLE_FILE, VERIFIER_FILE) if (folder / name).exists()}
+    files = {name: (folder / name).read_bytes() for name in (STYLE_FILE, VERIFIER_FILE) if (folder / name).exists()}
+    if config.worker.house_style and config.data.summaries:
+        _check_lessons(Blueprint(config, corpus.vocabulary, files), corpus)
+    return files
+
+
+def _counted(corpus: Corpus) -> Iterator[Example]:
+    train = corpus.splits["train"]
+    for rows in chunks(range(0, len(train), -(-len(train) // _COUNTED_DOCUMENTS)), _READ_AT_ONCE):
+        yield from (example for example in train.examples(rows) if example.summary)
+
+
+def _check_lessons(blueprint: Blueprint, corpus: Corpus) -> None:
+    """Without pairs, pretraining would go through its updates and change nothing."""
+    config = blueprint.config
+    if any(map(Stylist(blueprint).pairs, _counted(corpus))):
+        return
+    message = (
+        "worker.house_style leaves the worker nothing to learn from: the training summaries say what their documents "
+        f"do not, or in words that cannot be learnt from {len(corpus.splits['train']):,} documents. A word must be in "
+        f"at least {FEWEST_DOCUMENTS}. Train on more documents, or use the preset hysum, which deletes phrases."
+    )
+    if config.worker_pretraining.epochs and not config.init_from:
+        raise InputError(message)
+    say(f"Warning: {message}")  # The worker may be trained already, or is not meant to be.
 
 
 def _words(draft: Written) -> list[str]:

@@ -181,6 +181,16 @@ def test_the_preset_trains_a_model_that_writes_in_the_style(embedded_ray, tmp_pa
     assert not np.array_equal(before["worker.gate.weight"], after["worker.gate.weight"])
 
 
+def test_summaries_that_give_no_training_pair_are_refused_unless_the_worker_is_not_pretrained(
+    embedded_ray, tmp_path, capsys
+):
+    with pytest.raises(InputError, match="leaves the worker nothing to learn from"):
+        trained(tmp_path, REPORTS[:18], {})
+    assert not (tmp_path / "run/run.json").exists()
+    trained(tmp_path, REPORTS[:18], {f"{stage}.epochs": 0 for stage in ("worker_pretraining", "rl")})
+    assert "Warning: worker.house_style leaves the worker nothing" in capsys.readouterr().err
+
+
 def test_a_causal_worker_with_lora_is_stored_as_its_adapter(embedded_ray, tmp_path):
     worker = {"kind": "causal", "transformer": tiny_causal(tmp_path / "base"), "lora_rank": 2, "max_tokens": 6}
     run = trained(tmp_path, REPORTS, {"worker": worker, "worker_pretraining.epochs": 0.2, "rl.epochs": 0.02})
