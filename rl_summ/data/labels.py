@@ -4,18 +4,13 @@ from itertools import chain, count, islice, repeat
 
 import numpy as np
 
-from rl_summ.common.memo import remembered
 from rl_summ.data.example import Example
 from rl_summ.rewards.rouge import HYSUM_WEIGHTS, Reference
 from rl_summ.text.features import TOKEN_LABELS
-from rl_summ.text.stems import TOKENIZERS, RougeTokenizer
+from rl_summ.text.stems import STEMMERS, RougeTokenizer
 from rl_summ.text.tokens import tokenize
 
 _MAX_PATH = 40
-_STEMS = {
-    name: remembered(lambda word, own=tokenizer: next(iter(own.tokenize(word)), ""))  # type: ignore[misc]
-    for name, tokenizer in TOKENIZERS.items()
-}
 
 
 def add_labels(example: Example, summary: str, tokenizer: RougeTokenizer) -> None:
@@ -59,10 +54,10 @@ def align(reference: Reference, sentences: list[str]) -> np.ndarray:
 
 def _token_labels(example: Example, tokenizer: RougeTokenizer) -> np.ndarray:
     """Per token: ROUGE counts it; the reference holds it; and its bigram with the word before; and the word after."""
-    wanted = list(filter(None, map(_STEMS[tokenizer], tokenize(example.summary))))
+    wanted = list(filter(None, map(STEMMERS[tokenizer], tokenize(example.summary))))
     numbers = dict(zip(dict.fromkeys(["", *wanted]), count()))
     words = chain.from_iterable(map(islice, example.sentence_words, example.lengths.tolist()))
-    stems = np.fromiter(map(numbers.get, map(_STEMS[tokenizer], words), repeat(-1)), int)
+    stems = np.fromiter(map(numbers.get, map(STEMMERS[tokenizer], words), repeat(-1)), int)
     counted, own = np.flatnonzero(stems), [numbers[stem] for stem in wanted]
     is_bigram = np.zeros((len(numbers) + 1, len(numbers) + 1), bool)  # The last is for any other word.
     is_bigram[own[:-1], own[1:]] = True

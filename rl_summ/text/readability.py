@@ -20,10 +20,8 @@ _INSIDE_FURNITURE = {
 _PLACE_IN_A_PICTURE = (
     r"(?:(?:far|top|bottom|second|third|front|back|from)[ -]){0,2}(?:left|right|cent(?:re|er)|above|inset)"
 )
-_CAPTIONS = {
-    "pictured": re.compile(r"\bpictured\b"),
-    "": re.compile(rf"[(,] ?{_PLACE_IN_A_PICTURE} ?(?:[),]|and\b|with\b)"),
-}
+_PICTURED = re.compile(r"\bpictured\b")
+_PLACED = re.compile(rf"[(,] ?{_PLACE_IN_A_PICTURE} ?(?:[),]|and\b|with\b)")
 _MESSAGE = r"(?:\w+\ )?(?:e-?mail|message|communication|transmission|notification|newsletter)\b"
 _FOOTER = re.compile(
     rf"""\W{{0,5}}(?:(?:\w+\ )?(?:notice|disclaimer|confidential|caution|warning|important)\W{{1,5}})?(?:
@@ -58,7 +56,8 @@ def is_page_furniture(sentence: str) -> bool:
 def points_outside(sentence: str) -> bool:
     """At a picture, or with a last colon at code or a table, which the summary's reader does not have."""
     lowered = sentence.lower()
-    return sentence.endswith(":") or any(sign in lowered and own.search(lowered) for sign, own in _CAPTIONS.items())
+    is_pictured = "pictured" in lowered and _PICTURED.search(lowered)  # The plain search is far quicker.
+    return bool(sentence.endswith(":") or is_pictured or _PLACED.search(lowered))
 
 
 def is_footer(sentence: str) -> bool:

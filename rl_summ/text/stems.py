@@ -1,6 +1,7 @@
 """The words that ROUGE compares."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Literal
 
 from rouge_score_rs.tokenizers import DefaultTokenizer, UnicodeTokenizer
@@ -16,10 +17,18 @@ TOKENIZERS: dict[RougeTokenizer, DefaultTokenizer | UnicodeTokenizer] = {
 }
 
 
+def _stem(tokenizer: RougeTokenizer, word: str) -> str:
+    return next(iter(TOKENIZERS[tokenizer].tokenize(word)), "")
+
+
+STEMMERS = {name: remembered(partial(_stem, name)) for name in TOKENIZERS}
+"""What each tokenizer makes of one of the networks' tokens. Empty for a mark."""
+
+
 @remembered
 def stem(word: str) -> str:
-    """Of one of the networks' tokens, in any script. Empty for a mark."""
-    return next(iter(TOKENIZERS["ascii" if word.isascii() else "unicode"].tokenize(word)), "")
+    """By the tokenizer that can read the word's script."""
+    return _stem("ascii" if word.isascii() else "unicode", word)
 
 
 def choose_tokenizer(references: Iterable[str], setting: str = "auto") -> RougeTokenizer:
