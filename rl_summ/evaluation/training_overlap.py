@@ -1,17 +1,17 @@
 """Which of the documents about to be scored a model has trained on. They are matched by their text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from rl_summ.common.errors import InputError
 from rl_summ.io.cache import cached
-from rl_summ.io.sources import READING_SETTINGS, Source, is_remote, open_source
+from rl_summ.io.sources import Source
 from rl_summ.io.splits import TRAIN, VALIDATION, text_hash
-from rl_summ.io.storage import Folder, absolute
+from rl_summ.io.storage import Folder
+from rl_summ.store.migrations.resuming import likely_sources
 from rl_summ.store.run_files import read_run, read_trained_hashes, run_folder_of, write_trained_hashes
 
 
@@ -58,25 +58,9 @@ def _trained_hashes(model: str, data: str) -> set[int] | None:
         return set()
     if (recorded := read_trained_hashes(folder)) is not None:
         return recorded
-    # Earlier releases kept only a fingerprint. If the data has changed since, its present rows are the best guess.
-    sources = list(_possible_sources(run, data))
-    exact = [source for source in sources if source.fingerprint == run["data"]]
-    named = [
-        source for source in sources if run["settings"]["data"]["source"] in (source.location, absolute(source.name))
-    ]
     with suppress(InputError):
-        return next(map(_hashes_of, exact + named), None)
+        return next(map(_hashes_of, likely_sources(run, data)), None)
     return None
-
-
-def _possible_sources(run: dict[str, Any], data: str) -> Iterator[Source]:
-    """The data at hand, which may be a copy, and the run's own unless it would have to be downloaded."""
-    settings = run["settings"]["data"]
-    reading = {name: settings[name] for name in READING_SETTINGS if name in settings}
-    own = settings["source"]
-    for location in dict.fromkeys([data] if is_remote(own) else [data, own]):
-        with suppress(InputError):  # It is gone, or it lacks the run's columns.
-            yield open_source(location, **reading)
 
 
 def _hashes_in(source: Source, split: str | None) -> list[int]:

@@ -15,8 +15,10 @@ import pyarrow.parquet as pq
 from rl_summ.common.errors import InputError
 from rl_summ.io.outputs import is_lease
 from rl_summ.io.storage import PARTIAL_FILE, Folder
+from rl_summ.store.migrations import migrated, newest
+from rl_summ.store.migrations.batches import ROW_STEPS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = newest(ROW_STEPS)
 
 RECORD, _SUCCESS = "_batch.json", "_SUCCESS"
 _PART = re.compile(r"part-\d{5,}-\d{6,}-[0-9a-f]{12}\.parquet")
@@ -93,12 +95,12 @@ class Output:
         self._waiting: list[Part] = []
         self._was_complete, self._has_summaries = _SUCCESS in names, False
         record = self._checked_record() if RECORD in names else {}
-        self._earlier_reading, self._is_first_format = record.get("reading"), record.get("format_version") == 1
+        self._earlier_reading, self._format = record.get("reading"), record.get("format_version", FORMAT_VERSION)
 
     def begin(self) -> None:
-        if self._is_first_format:  # Before the record says that it is not.
+        if self._format < FORMAT_VERSION:  # Before the record names the new one.
             for name in self._unmet:
-                _add_columns(self._folder, name)
+                _migrate(self._folder, name, self._format)
         self._write_record(self._earlier_reading if self._unmet else self._reading)
         if self._was_complete:
             self._folder.delete(_SUCCESS)
@@ -183,13 +185,10 @@ def _table(folder: Folder, name: str) -> pa.Table | None:
         return None
 
 
-def _add_columns(folder: Folder, name: str) -> None:
-    """From the first format. Readers of a folder take its columns from one part, so all must have the same."""
+def _migrate(folder: Folder, name: str, version: int) -> None:
+    """Readers of a folder take its columns from one part, so all must have the same."""
     if (table := _table(folder, name)) is not None:
-        rows = table.to_pylist()
-        for row in rows:
-            for sentence in row["sentences"] or ():
-                sentence.setdefault("passage", 0)
+        rows = [migrated(row, version, ROW_STEPS) for row in table.to_pylist()]
         folder.write(name, Part.of(name, rows, "document" in table.column_names).content or b"")
 
 

@@ -1,6 +1,6 @@
 """From what any release stored to today's formats, one step at a time. Reading applies the steps in memory.
 
-To change a format, append a step to its list in `models.py` or `records.py`, and keep a fixture of the new format.
+To change a format, append a step to its list in `models.py`, `records.py` or `batches.py`, and keep a fixture of it.
 """
 
 from collections.abc import Callable, Sequence

@@ -2,11 +2,15 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations
 
 from safetensors.numpy import load
 
-from rl_summ.io.sources import Source
+from rl_summ.common.errors import InputError
+from rl_summ.io.sources import READING_SETTINGS, Source, is_remote, open_source
+from rl_summ.io.storage import absolute
 from rl_summ.store.migrations import Json
 from rl_summ.store.weights import WEIGHTS_FILE, digest
 
@@ -39,3 +43,23 @@ def began_from(run: Json, model: dict[str, bytes]) -> bool:
     kinds = set(parts.values())
     subsets = (subset for size in range(len(kinds), 0, -1) for subset in combinations(kinds, size))
     return any(digest({n: weights[n] for n in weights if parts[n] in each}) == run["fine_tuned"] for each in subsets)
+
+
+def likely_sources(run: Json, data: str) -> list[Source]:
+    """The run kept only a fingerprint of its data. If that has changed, its rows now are the best guess."""
+    sources = list(_possible_sources(run, data))
+    exact = [source for source in sources if source.fingerprint == run["data"]]
+    named = [
+        source for source in sources if run["settings"]["data"]["source"] in (source.location, absolute(source.name))
+    ]
+    return exact + named
+
+
+def _possible_sources(run: Json, data: str) -> Iterator[Source]:
+    """The data at hand, which may be a copy, and the run's own unless it would have to be downloaded."""
+    settings = run["settings"]["data"]
+    reading = {name: settings[name] for name in READING_SETTINGS if name in settings}
+    own = settings["source"]
+    for location in dict.fromkeys([data] if is_remote(own) else [data, own]):
+        with suppress(InputError):  # It is gone, or it lacks the run's columns.
+            yield open_source(location, **reading)
