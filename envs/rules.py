@@ -7,10 +7,9 @@ import numpy as np
 
 from rl_summ.data.batch import Rows
 
-_REPEATED_SHARE = 0.6 * 255
-"""Of a sentence's bigrams, that one pick already holds."""
 _FRAGMENT_WORDS = 5
-"""Under a limit, the start of a good sentence says more than a whole one that is shorter, or leans on another."""
+"""Under a limit, the start of a good sentence says more than a whole one that is shorter, leans on another or is
+beside the point."""
 
 
 def tolerance(words: np.ndarray) -> np.ndarray:
@@ -40,7 +39,7 @@ class PartialSummaries:
             self.words + words * is_pick,
             self.tokens + tokens * is_pick,
         )
-        self._repeated = np.maximum(self._repeated, self._holds[self._documents, option // 2] * is_pick[..., None])
+        self._repeated = self._repeated | (self._holds[self._documents, option // 2] & is_pick[..., None])
         ahead = np.arange(self._is_spent.shape[2]) // 2 - option[..., None] // 2
         is_alike = (limits["wording"] == wording[..., None]) & (limits["wording"] > 0)
         is_passed = (ahead < 0) & limits["in_order"][..., None]
@@ -68,14 +67,15 @@ class PartialSummaries:
         words, is_first = now + limits["words"], (count == 0) & ~limits["continues"]
         overshoots = (target > 0) & (words > target + tolerance(target))
         is_chopped = (words > limits["max_words"]) | (self.tokens[..., None] + limits["tokens"] > limits["max_tokens"])
-        is_fragment = is_first & ((words < _FRAGMENT_WORDS) | limits["leans"]) & is_chopped.any(2, keepdims=True)
-        repeats = (self._repeated >= _REPEATED_SHARE).repeat(2, 2)
-        flaws = overshoots + 2 * is_chopped + 4 * is_fragment + 8 * limits["is_unfit"] + 16 * repeats
+        is_relevant, repeats = limits["is_relevant"].repeat(2, 2), self._repeated.repeat(2, 2)
+        says_little = (words < _FRAGMENT_WORDS) | limits["leans"] | (is_relevant < is_relevant.any(2, keepdims=True))
+        is_makeshift = is_first & says_little & is_chopped.any(2, keepdims=True)
+        flaws = overshoots + 2 * is_chopped + 4 * is_makeshift + 8 * limits["is_unfit"] + 16 * repeats
 
         is_far = overshoots & (words - target > target - now)
         is_useless = is_chopped | is_far | (repeats & (limits["asked_sentences"] == 0))
         free = limits["exists"] & ~self._is_spent & (count < limits["max_sentences"]) & (is_first | ~is_useless)
         is_short = self.is_short[..., None]
         free &= flaws <= np.where(free, flaws, 32).min(2, keepdims=True) * is_short
-        is_due = free & (is_short | (limits["fills"] & limits["is_relevant"].repeat(2, 2)))
+        is_due = free & (is_short | (limits["fills"] & is_relevant))
         return np.concatenate([~is_due.any(2, keepdims=True), free], 2)

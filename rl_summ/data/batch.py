@@ -20,10 +20,10 @@ Batch = dict[str, "Tensor"]
 
 
 def pad(arrays: Sequence[np.ndarray], dtype: DTypeLike | None = None) -> np.ndarray:
-    """Stacks arrays of one rank and any sizes."""
+    """Stacks arrays of one rank and any sizes. No axis is left empty, as ONNX could not reshape that."""
     if not arrays[0].ndim:
         return np.array(arrays, dtype or arrays[0].dtype)
-    shape = map(max, zip(*(array.shape for array in arrays)))
+    shape = (max(1, *sizes) for sizes in zip(*(array.shape for array in arrays)))
     stacked = np.zeros((len(arrays), *shape), dtype or arrays[0].dtype)
     for row, array in enumerate(arrays):
         stacked[row, *map(slice, array.shape)] = array  # type: ignore[index]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 import numpy as np
 
@@ -35,24 +36,31 @@ class Passages:
             offset += len(text) + len(_APART)
 
     @classmethod
-    def of(cls, passages: Iterable[tuple[str, bool]]) -> Passages:
-        """From texts, each with whether it is Markdown. A short first line that is no sentence is a title."""
+    def of(cls, passages: Iterable[tuple[str, bool]], titles: Sequence[str] = ()) -> Passages:
+        """From texts, each with whether it is Markdown. One that is given no title may open with its own."""
         passages = list(passages)
         if len(passages) > MAX_PASSAGES:
             raise InputError(f"There are {len(passages):,} passages; the limit is {MAX_PASSAGES:,}.")
         if (size := sum(len(text) for text, _ in passages)) > MAX_DOCUMENT_CHARS:
             raise InputError(f"The passages have {size:,} characters; the limit is {MAX_DOCUMENT_CHARS:,}.")
-        documents, titles = [], []
-        for text, is_markdown in passages:
-            line, document = _title_line(text), Document(text, is_markdown)
-            title = line.strip("#= \t\r\n")
-            if any(part.startswith(title) for each in document.sentences for part in each.lead_in.parts):
-                title = ""  # It leads into a list, as "Myths" does, and so is printed with each item.
-            elif document.sentences and document.sentences[0].start < len(line):
-                document = Document("\n" * len(line) + text[len(line) :], is_markdown)
-            documents.append(document)
-            titles.append(title)
-        return cls(documents, titles, [text for text, _ in passages])
+        read = [_with_title(*each) for each in passages]
+        titles = [given or own for (_, own), given in zip_longest(read, titles)]
+        return cls([document for document, _ in read], titles, [text for text, _ in passages])
+
+    def among(self, numbers: Sequence[int]) -> Passages:
+        documents, titles = [self.documents[at] for at in numbers], [self.titles[at] for at in numbers]
+        return Passages(documents, titles, [self.texts[at] for at in numbers])
+
+
+def _with_title(text: str, is_markdown: bool) -> tuple[Document, str]:
+    """A passage's title is the heading that it opens with, or a short first line that is no sentence."""
+    line, document = _title_line(text), Document(text, is_markdown)
+    title, first = document.title or line.strip(), next(iter(document.sentences), None)
+    if any(part.startswith(title) for each in document.sentences for part in each.lead_in.parts):
+        return document, ""  # It leads into a list, as "Myths" does, and so is printed with each item.
+    if first and first.start < len(line) and not first.block.depth and not first.block.speaker:
+        return Document("\n" * len(line) + text[len(line) :], is_markdown), title.strip("= ")
+    return document, document.title.strip("= ")
 
 
 def _title_line(text: str) -> str:

@@ -36,7 +36,7 @@ from rl_summ.text.vocabulary import Vocabulary
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """Like `map`, and in order, but free to work in parallel."""
 
-_LAYOUT = 3
+_LAYOUT = 4
 """Part of the cache key: raise it when the same input would be prepared differently."""
 _COUNTED_ROWS = 60_000
 _MEASURED_ROWS = 2_000

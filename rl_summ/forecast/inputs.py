@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +13,10 @@ from rl_summ.data.batch import Rows
 from rl_summ.data.example import Example
 from rl_summ.forecast.needs import PassageNeeds, passage_needs
 from rl_summ.forecast.query_features import query_rows
+from rl_summ.forecast.repeats import Said
 from rl_summ.forecast.stemmed import FIRST_BIGRAM, Grams, Stemmed, find
 from rl_summ.forecast.word_counts import WordCounts
+from rl_summ.text.lexicon import content_stems
 from rl_summ.text.tokens import tokenize
 from rl_summ.text.vocabulary import Vocabulary
 
@@ -34,8 +36,7 @@ class ManagerInput:
     lead_ins: Sequence[str]
     """What is printed before each, such as the opening of its list."""
     stays_whole: Sequence[bool]
-    said: Set[int] = frozenset()
-    """The keys of the grams that the summary has from earlier parts of the document."""
+    said: Said = field(default_factory=Said)
     known_needs: PassageNeeds | None = None
     """Where they were found with more of the document in view."""
 
@@ -48,6 +49,14 @@ class ManagerInput:
     @property
     def relevance(self) -> np.ndarray:
         return self.counts.relevance[self.places]
+
+    @cached_property
+    def focus(self) -> float:
+        """From 0 to 1, how well the query's words are matched. A title that has them is a full match."""
+        if self.counts.asked.any() or not self.example.request.has_query:
+            return float(self.counts.relevance.max())
+        asked = content_stems(self.example.request.query or "")
+        return float(any(asked & content_stems(title) for title in self.example.titles))
 
     @property
     def asked_length(self) -> float:
@@ -70,7 +79,7 @@ class ManagerInput:
     @cached_property
     def is_said(self) -> np.ndarray:
         """For each kind."""
-        return np.isin(self.kinds, list(self.said))
+        return np.isin(self.kinds, list(self.said.keys))
 
     @cached_property
     def copy_uses(self) -> Rows:
@@ -97,8 +106,7 @@ class ManagerInput:
         uses, counted = self.copy_uses, find(counts.kinds, self.kinds)
         token_kinds = np.zeros((len(self.text.stems), 2), np.int32)
         token_kinds[grams.last_token, uses["slot"] % 2] = uses["kind"]
-        focus = counts.relevance.max()
-        length = max(self.asked_length, USUAL_LENGTH * (1 - focus / 2))
+        length = max(self.asked_length, USUAL_LENGTH * (1 - self.focus / 2))
         of_kinds = {
             "kind_rate": counts.uses(length)[counted] / length,
             "kind_asked": counts.asked[counted],
@@ -107,7 +115,7 @@ class ManagerInput:
         }
         facts = np.log1p(self.places) / 2 - 1, self.places / len(counts.text), counts.centrality()[self.places]
         scalars = {
-            "focus": focus,
+            "focus": self.focus,
             "asked_length": self.asked_length,
             "asked_words": request.words or 0,
             "asked_sentences": request.sentences or 0,

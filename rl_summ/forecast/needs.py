@@ -1,12 +1,14 @@
 """What the sentences of several passages need. No sentence may seem to take its subject from another passage."""
 
+from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from rl_summ.rewards.dependence import Needs, find_needs
+from rl_summ.text.lexicon import content_stems
 from rl_summ.text.readability import points_back
 
 _FAINT = 0.1
@@ -35,7 +37,7 @@ def passage_needs(
     sentences: Sequence[str], passages: np.ndarray, titles: Sequence[str], tokens: Sequence[list[str]] = ()
 ) -> PassageNeeds:
     """`passages` has each sentence's place among the `titles`, and never falls."""
-    parts, wants_title = [], np.zeros(len(sentences), bool)
+    parts, wants_title = [], _could_be_another_passages(sentences, passages, titles)
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(passages)) + 1).tolist(), len(sentences)]):
         # A document's first sentence needs nothing, but a passage's may point to its title, or to what was cut off.
         before = int((len(titles) > 1 or bool(titles[0])) and points_back(sentences[start]))
@@ -50,3 +52,14 @@ def passage_needs(
             cost = np.maximum(cost, _AMONG_STRANGERS * cost.clip(max=1) ** 2)
         parts.append((sentence + start, cost, helpers + start, chances))
     return PassageNeeds(Needs(*map(np.concatenate, zip(*parts))), wants_title)
+
+
+def _could_be_another_passages(sentences: Sequence[str], passages: np.ndarray, titles: Sequence[str]) -> np.ndarray:
+    """[sentences] Among different titles, "The usual dose is 5 mg" has no word that tells its own from the others."""
+    if len(set(titles)) < 2:
+        return np.zeros(len(sentences), bool)
+    stems = {title: content_stems(title) for title in titles}
+    users = Counter(chain.from_iterable(stems.values()))
+    own = [{each for each in stems[title] if users[each] == 1} for title in titles]
+    lines = zip(sentences, passages.tolist())
+    return np.array([bool(titles[at]) and own[at].isdisjoint(content_stems(text)) for text, at in lines], bool)

@@ -13,14 +13,13 @@ from rl_summ.data.request import NO_LIMIT
 from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.forecast.model import Model
 from rl_summ.forecast.reading import Reading, read
-from rl_summ.forecast.stemmed import FIRST_BIGRAM, Grams, Stemmed
+from rl_summ.forecast.repeats import repeats
+from rl_summ.forecast.stemmed import Grams, Stemmed
 from rl_summ.rewriting.wording import wording
 from rl_summ.text.readability import is_page_furniture, points_outside
 from rl_summ.text.sentences import count_words, one_line
 from rl_summ.text.tokens import tokenize
 
-_BIGRAM_OVERLAP = 2
-"""Among `Example.overlap`'s features."""
 _LEANS = 0.5
 """The cost of its needs, from which a sentence cannot stand alone."""
 
@@ -73,7 +72,7 @@ def _rows(config: Config, source: ManagerInput, drafts: dict[int, str]) -> tuple
     words = _of_options(count_words, lines)
     rows = {
         **_shared_uses(source, stemmed.grams, drafted),
-        **{f"need_{name}": each for name, each in zip(needs._fields, _never_empty(needs))},
+        **{f"need_{name}": each for name, each in needs._asdict().items()},
         "option_stems": stems,
         "option_words": words.astype(np.float32),
         "exists": exists,
@@ -96,7 +95,7 @@ def _rows(config: Config, source: ManagerInput, drafts: dict[int, str]) -> tuple
         "max_words": request.max_words or NO_LIMIT,
         "max_tokens": request.max_tokens or NO_LIMIT,
         "max_sentences": min(most or NO_LIMIT, request.max_sentences or NO_LIMIT),
-        "continues": bool(source.said),
+        "continues": bool(source.said.keys),
         "fills": request.fills,
         "in_order": config.task == "take_or_skip" and not request.steers,
     }
@@ -110,8 +109,8 @@ def _rows(config: Config, source: ManagerInput, drafts: dict[int, str]) -> tuple
         "is_unfit": is_unfit,
         "leans": leans.repeat(2) & (config.decoding.readable and not request.has_query),
         "wording": alike,
-        "holds": example.overlap[..., _BIGRAM_OVERLAP] * np.uint8(avoids_repeats),
-        "said": _said_shares(source),
+        "holds": repeats(example) if avoids_repeats else np.zeros((size, size), bool),
+        "said": source.said.repeats(source.text, example.sentence_texts),
     }
 
 
@@ -122,24 +121,9 @@ def _shared_uses(source: ManagerInput, grams: Grams, drafted: np.ndarray) -> Row
     is_shared = np.bincount(uses["kind"][uses["nth"] == 0], minlength=1 + len(source.kinds)) > 1
     is_shared[1:] |= source.is_said
     kept = is_shared[uses["kind"]] | (np.arange(len(uses["kind"])) >= len(copies["kind"]))
-    return dict(zip((f"shared_{name}" for name in uses), _never_empty([each[kept] for each in uses.values()])))
-
-
-def _never_empty(arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """ONNX cannot reshape an array that has no elements."""
-    return [each if len(each) else np.zeros_like(each, shape=(1, *each.shape[1:])) for each in arrays]
+    return {f"shared_{name}": each[kept] for name, each in uses.items()}
 
 
 def _of_options(measure: Callable[[str], int], texts: list[str]) -> np.ndarray:
     known = {text: measure(text) for text in set(texts)}
     return np.array([known[text] for text in texts])
-
-
-def _said_shares(source: ManagerInput) -> np.ndarray:
-    """Out of 255, of each sentence's bigrams, or of its only word."""
-    grams, lengths = source.text.grams, source.text.lengths
-    if not source.said:
-        return np.zeros(len(lengths), np.uint8)
-    counts = (grams.keys >= FIRST_BIGRAM) | (lengths[grams.sentence] == 1)
-    said = np.bincount(grams.sentence, counts & np.isin(grams.keys, list(source.said)), len(lengths))
-    return (255 * said / np.maximum(lengths - 1, 1)).astype(np.uint8)

@@ -68,7 +68,7 @@ def input_rows(config: Config, inputs: Sequence[ManagerInput]) -> Rows:
 def read(model: Model, inputs: Sequence[ManagerInput]) -> Reading:
     """Also tells each example what its tokens are worth, for the worker."""
     # A query that shares no word with the text steers nothing, and nothing answers it.
-    config, queries = model.config, [each.query_rows() if each.counts.asked.any() else {} for each in inputs]
+    config, queries = model.config, [each.query_rows() if each.focus else {} for each in inputs]
     rows = input_rows(config, inputs) | model.encoder_rows([each.example for each in inputs])
     outputs = model.run("encode", rows)
     answer, answerable = np.zeros(rows["lengths"].shape, np.float32), np.zeros(len(inputs), np.float32)

@@ -14,6 +14,7 @@ from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.forecast.model import Model
 from rl_summ.forecast.needs import passage_needs
 from rl_summ.forecast.query_features import bm25
+from rl_summ.forecast.repeats import Said
 from rl_summ.forecast.stemmed import Stemmed
 from rl_summ.forecast.word_counts import WordCounts
 from rl_summ.inference.presenting import Picked, places_to_pick
@@ -46,6 +47,13 @@ def search_documents(model: Model, asked: Sequence[tuple[Passages, Request]]) ->
     return documents
 
 
+def _evenly(total: float, sizes: np.ndarray) -> np.ndarray:
+    """Equal shares, except that none is over its size."""
+    levels = np.append(0, np.sort(sizes))
+    totals = levels.cumsum() + levels * np.arange(len(levels))[::-1]
+    return np.minimum(sizes, np.interp(total, totals, levels))
+
+
 class DocumentParts:
     def __init__(self, model: Model, passages: Passages, request: Request) -> None:
         self._model, self._passages, self._places = model, passages, places_to_pick(passages, request.max_words)
@@ -66,7 +74,7 @@ class DocumentParts:
         if self._may_fall_short:
             count = min(len(set(passages.owners.tolist())), request.max_sentences or NO_LIMIT)
             self._request = replace(request, words=request.max_words, sentences=None if request.max_words else count)
-        self._numbers, self._said = {"": 0}, set[int]()
+        self._numbers, self._said = {"": 0}, Said()
         self.picks: list[Picked] = []
         self.relevance: float | None = 0.0 if request.has_query else None
 
@@ -99,7 +107,7 @@ class DocumentParts:
                 line = source.line(index, text)
                 words, tokens = words + count_words(line), tokens + asked.count_tokens(f"{line}\n")
             if share < 1:
-                self._said.update(Stemmed(list(map(tokenize, texts)), self._numbers).grams.keys.tolist())
+                self._said.add(texts, self._numbers)
 
     def _counts(self, sentences: Sequence[list[str]]) -> WordCounts:
         query = tokenize(self._request.query or "")
@@ -125,7 +133,9 @@ class DocumentParts:
         if self._is_survey and count <= len(starts):
             count = max(min(len(starts), asked.sentences or words // _FEWEST_WORDS_A_PASSAGE), count)
             ends = [*(group[0] for group in np.array_split(starts, int(count))), size]
-            return [(start, end, number / count) for number, (start, end) in enumerate(pairwise(ends), 1)]
+            sizes = np.add.reduceat(lengths, ends[:-1]) if asked.words else np.diff(ends)
+            due = _evenly(share * sizes.sum(), sizes).cumsum()
+            return list(zip(ends, ends[1:], due / due[-1]))
         if count <= 1:
             return [(0, size, 1)]
         sentences = map(tokenize, self._texts(self._places))

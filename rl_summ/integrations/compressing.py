@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, Field, PositiveInt
 
 from rl_summ import Summarizer
+from rl_summ.data.passages import Passages
+from rl_summ.data.request import Request
+from rl_summ.text.sentences import one_line
 
 SENTENCES_KEY, RELEVANCE_KEY = "summary_sentences", "summary_relevance"
 _USUAL_WORDS = 200
@@ -39,16 +42,14 @@ class Compressing(BaseModel):
 
     def _compress(self, passages: Sequence[tuple[str, dict[str, Any]]], query: str | None) -> list[Compressed]:
         """From texts with their metadata. Passages keep their order, and those with no sentence left are left out."""
-        summarizer = _load(self.model)
-        texts = [_titled(text, metadata.get(self.title_key)) for text, metadata in passages]
-        kept = list(range(len(texts)))
+        summarizer, texts = _load(self.model), [(text, False) for text, _ in passages]
+        titles = [one_line(title) if isinstance(title := own.get(self.title_key), str) else "" for _, own in passages]
+        every, kept = Passages.of(texts, titles), list(range(len(texts)))
         if self.min_relevance and query:
-            alone = summarizer.summarize_many(texts, query=query, max_sentences=1, copy_only=True)
+            first = Request(max_sentences=1, query=query, copy_only=True)
+            alone = summarizer._summarize((every.among([at]), first) for at in kept)
             kept = [at for at in kept if (relevance := alone[at].relevance) is None or relevance >= self.min_relevance]
-        if not kept:
-            return []
-        summary = summarizer.summarize(
-            [texts[at] for at in kept],
+        request = Request(
             query=query,
             max_words=self.max_words or (None if self.max_sentences or self.max_tokens else _USUAL_WORDS),
             max_sentences=self.max_sentences,
@@ -56,14 +57,12 @@ class Compressing(BaseModel):
             tokenizer=self.tokenizer,
             copy_only=self.copy_only,
         )
+        [summary] = summarizer._summarize([(every.among(kept), request)])
         shares: dict[int, list[tuple[str, dict[str, Any]]]] = {}
         for line, sentence in zip(summary.lines, summary.sentences, strict=True):
             at = kept[sentence.passage]
-            added = len(texts[at]) - len(passages[at][0])
-            if sentence.start >= added:
-                fields = {name: value for name, value in asdict(sentence).items() if value is not None}
-                fields |= {"passage": at, "start": sentence.start - added, "end": sentence.end - added}
-                shares.setdefault(at, []).append((line, fields))
+            fields = {name: value for name, value in asdict(sentence).items() if value is not None}
+            shares.setdefault(at, []).append((line, fields | {"passage": at}))
         return [
             Compressed(
                 at,
@@ -72,11 +71,6 @@ class Compressing(BaseModel):
             )
             for at, share in sorted(shares.items())
         ]
-
-
-def _titled(text: str, title: object) -> str:
-    title = " ".join(title.split()) if isinstance(title, str) else ""
-    return text if not title or text.lstrip("# ").partition("\n")[0].strip() == title else f"{title}\n\n{text}"
 
 
 @lru_cache(4)

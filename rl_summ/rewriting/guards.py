@@ -15,7 +15,7 @@ from rl_summ.rewriting.figures import directions, find_figures
 from rl_summ.rewriting.periods import CLAUSE_BREAKS
 from rl_summ.rewriting.restore import restore
 from rl_summ.text.english import NEGATIONS
-from rl_summ.text.lexicon import DIRECTIONS, FUNCTION_WORDS, NUMBER_WORDS, REPORTING_VERBS, document_spellings, is_cased
+from rl_summ.text.lexicon import DIRECTIONS, FUNCTION_WORDS, REPORTING_VERBS, document_spellings, is_cased, is_number
 from rl_summ.text.tokens import token_spans, tokenize
 
 _COMPARING = frozenset(["up", "down", "over", "under", "before", "after", "since", "until"])
@@ -99,11 +99,6 @@ def _new(words: list[str], source: str, document: str) -> set[str]:
     """The words and numbers that the document lacks. Most rewrites have none beyond their own sentence's."""
     added = {word for word in words if word[0].isalnum()}.difference(tokenize(source))
     return {word for word in added if word not in document_spellings(document)}
-
-
-@lru_cache(maxsize=50_000)
-def is_number(word: str) -> bool:
-    return word in NUMBER_WORDS or any(map(str.isnumeric, word))
 
 
 def is_free(word: str) -> bool:

@@ -11,9 +11,9 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from rl_summ.rewriting.guards import is_free, is_number
+from rl_summ.rewriting.guards import is_free
 from rl_summ.rewriting.periods import Words, find_periods, with_whole_years
-from rl_summ.text.lexicon import FORECAST_WORDS
+from rl_summ.text.lexicon import FORECAST_WORDS, is_number
 from rl_summ.text.vocabulary import FEWEST_DOCUMENTS
 
 FORECAST = "forecast"

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from rl_summ.text.stems import stem
 from rl_summ.text.tokens import token_spans, tokenize
 
 _FUNCTION_WORDS = """a an the this that these those some any each other another such its his her their our your my
@@ -39,6 +40,15 @@ COMPARING_WORDS = frozenset(["last", "prior", "previous", "ago", "versus", "comp
 """Before an amount, they make it the one that something is compared with."""
 DIFFERENCE_WORDS = frozenset(["increase", "decrease", "decline", "above", "below", "higher", "lower"])
 """Right after an amount, they make it a difference."""
+
+
+@lru_cache(maxsize=50_000)
+def is_number(word: str) -> bool:
+    return word in NUMBER_WORDS or any(map(str.isnumeric, word))
+
+
+def content_stems(text: str) -> set[str]:
+    return {stem(word) for word in tokenize(text) if word not in FUNCTION_WORDS} - {""}
 
 
 def is_cased(text: str) -> bool:

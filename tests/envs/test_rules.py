@@ -16,9 +16,9 @@ def limits_of(words, **given):
         **dict.fromkeys(["asked_words", "asked_sentences"], 0),
         **dict.fromkeys(["max_words", "max_tokens", "max_sentences"], NO_LIMIT),
         **dict.fromkeys(["continues", "fills", "in_order"], False),
-        **dict.fromkeys(["is_unfit", "leans", "is_relevant"], [False] * size),
-        **dict.fromkeys(["tokens", "wording", "said"], [0] * size),
-        "holds": 255 * np.eye(size),
+        **dict.fromkeys(["is_unfit", "leans", "is_relevant", "said"], [False] * size),
+        **dict.fromkeys(["tokens", "wording"], [0] * size),
+        "holds": np.eye(size, dtype=bool),
         "words": words,
         **given,
     }
@@ -33,7 +33,7 @@ def allowed(words, picks, **given):
     return [(action - 1) // 2 if action else STOP for action in np.flatnonzero(summaries.allowed()[0, 0])]
 
 
-REPEATS = {"holds": [[255, 153, 152], [0, 255, 0], [0, 0, 255]]}  # 153 is 60% of the second sentence's bigrams.
+REPEATS = {"holds": [[True, True, False], [False, True, False], [False, False, True]]}
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,8 @@ REPEATS = {"holds": [[255, 153, 152], [0, 255, 0], [0, 0, 255]]}  # 153 is 60% o
         ([30, 25], [], {"max_words": 20}, [0, 1]),
         ([30, 4], [], {"max_words": 20}, [0]),
         ([30, 8], [], {"max_words": 20, "leans": [False, True]}, [0]),
+        ([30, 8], [], {"max_words": 20, "is_relevant": [True, False]}, [0]),
+        ([30, 8], [], {"max_words": 20, "is_relevant": [True, True]}, [1]),
         ([30, 8], [], {"leans": [False, True]}, [0, 1]),
         ([30, 25], [], {"max_words": 20, "continues": True}, [STOP]),
         ([9, 9, 9], [0], {"tokens": [10, 5, 6], "max_tokens": 15}, [STOP, 1]),
@@ -65,8 +67,8 @@ REPEATS = {"holds": [[255, 153, 152], [0, 255, 0], [0, 0, 255]]}  # 153 is 60% o
         ([9, 9, 9], [0, 2], REPEATS | {"asked_words": 50}, [STOP]),
         ([9, 9, 9], [0, 2], REPEATS | {"asked_sentences": 3}, [1]),
         ([9, 9, 9], [0], REPEATS | {"asked_sentences": 3, "is_unfit": [False, False, True]}, [2]),
-        ([9, 9], [], {"said": [200, 0], "continues": True}, [1]),
-        ([9, 9], [], {"said": [200, 200], "continues": True}, [STOP]),
+        ([9, 9], [], {"said": [True, False], "continues": True}, [1]),
+        ([9, 9], [], {"said": [True, True], "continues": True}, [STOP]),
         ([9, 9, 9], [0], {"wording": [1, 1, 2]}, [STOP, 2]),
         ([9, 9, 9], [0], {"fills": True, "is_relevant": [True, True, False]}, [1, 2]),
         ([9, 9, 9], [0, 1], {"fills": True, "is_relevant": [True, True, False]}, [STOP, 2]),

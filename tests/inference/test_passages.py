@@ -55,6 +55,90 @@ def test_what_passages_repeat_is_said_once(builtin, asked):
     assert builtin.summarize(passages, **asked).text.count("pump failed") == 1
 
 
+@pytest.mark.parametrize(
+    "wording, one, other",
+    [
+        ("The new drug {} safe for children under the age of five.", "is", "is not"),
+        ("The fire at the north depot killed {} people on Monday.", "12", "30"),
+        ("The bridge over the river will close for repairs on {}.", "Monday", "Tuesday"),
+        ("Sales at the north depot {} in the spring of last year.", "rose", "fell"),
+        ("{} can cause bleeding in the stomach of older people.", "Aspirin", "Warfarin"),
+    ],
+)
+@pytest.mark.parametrize("has_query", [False, True])
+def test_passages_that_disagree_are_no_repeats(builtin, wording, one, other, has_query):
+    asked = {"query": wording.format(""), "max_words": 60} if has_query else {}
+    passages = [wording.format(one), wording.format(other)]
+    for each in (passages, passages[::-1]):
+        assert list(builtin.summarize(each, copy_only=True, **asked).lines) == each
+
+
+@pytest.mark.parametrize("asked", [{}, {"query": "What is the usual dose?", "max_words": 40}])
+def test_a_sentence_that_could_be_another_passages_gets_its_title(builtin, asked):
+    passages = [
+        "Aspirin\n\nAspirin thins the blood at its usual dose.",
+        "Warfarin\n\nAdults usually take a dose of 5 mg a day.",
+    ]
+    assert builtin.summarize(passages, copy_only=True, **asked).lines == (
+        "Aspirin thins the blood at its usual dose.",
+        "Warfarin: Adults usually take a dose of 5 mg a day.",
+    )
+
+
+@pytest.mark.parametrize(
+    "opening, title",
+    [
+        ("The Tokyo Television Tower\n", "The Tokyo Television Tower"),
+        ("C#\n", "C#"),
+        ("# **Tokyo** Tower\n\n", "Tokyo Tower"),
+        ("== Tokyo Tower ==\n", "Tokyo Tower"),
+        ("iPhone 4\n\n", "iPhone 4"),
+        ("Pellam Dairies Inc.\n\n", "Pellam Dairies Inc."),
+    ],
+)
+def test_titles_as_people_write_them(builtin, opening, title):
+    summary = builtin.summarize([PUMP, f"{opening}It first appeared in 1958."], copy_only=True)
+    assert summary.lines[1:] == (f"{title}: It first appeared in 1958.",)
+
+
+@pytest.mark.parametrize(
+    "passage",
+    [
+        "- Cancel the launch\n\n- Tell the customers about the delay before the end of the week",
+        "Ann: Cancel the launch\nBob: I will tell the customers about the delay today\nAnn: Do that today please",
+    ],
+)
+def test_a_first_item_or_turn_is_no_title(builtin, passage):
+    summary = builtin.summarize([passage], ratio=1, copy_only=True)
+    assert summary.sentences[0].text == "Cancel the launch" and summary.sentences[0].section is None
+
+
+def test_a_query_may_match_only_a_title(builtin):
+    passages = [f"Depot report\n\n{PUMP}", "Warfarin\n\nThis medicine prevents clots from forming."]
+    summary = builtin.summarize(passages, query="What does warfarin do?", max_sentences=1)
+    assert summary.relevance > 0.1 and [each.passage for each in summary.sentences] == [1]
+
+
+def test_an_answer_that_is_too_long_is_cut_short_rather_than_replaced(builtin):
+    answer = (
+        "The repairs cost 3.8 million pounds, which is a million more than the council had planned to spend on them."
+    )
+    passages = ["Gulls nest on the old roof.", answer]
+    summary = builtin.summarize(passages, query="How much did the repairs cost?", max_words=8)
+    assert summary.text == "The repairs cost 3.8 million pounds, which is…"
+
+
+def test_long_passages_make_up_for_short_ones_in_any_order(builtin):
+    passages = [ARTICLES[0], PUMP, "The bakery opens at six."]
+    for summary in builtin.summarize_many([passages, passages[::-1]], words=120):
+        assert abs(len(summary.text.split()) - 120) <= 15
+
+
+@pytest.mark.parametrize("text", ["🎉🎉", ["🎉", PUMP]])
+def test_a_text_may_have_no_words(builtin, text):
+    assert builtin.summarize(text).lines[0].startswith("🎉")
+
+
 def test_five_articles_in_five_sentences_cover_at_least_four(builtin):
     for summary in builtin.summarize_many([ARTICLES[start : start + 5] for start in (0, 5, 10)], sentences=5):
         assert len(summary.sentences) == 5 and len({each.passage for each in summary.sentences}) >= 4

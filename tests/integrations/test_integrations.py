@@ -47,6 +47,14 @@ def test_passages_that_do_not_answer_can_be_dropped():
     assert compressor.compress_documents(documents(), "Who won the chess championship?") == []
 
 
+@pytest.mark.parametrize("title", ["How tall is the Statue of Liberty?", "Statue of Liberty. Facts and figures!"])
+def test_a_title_may_be_a_sentence(title):
+    [kept] = SummaryCompressor(max_sentences=1).compress_documents(
+        [Document(TEXTS[2], metadata={"title": title})], QUERY
+    )
+    assert kept.page_content.endswith("The statue is 93 metres tall.")
+
+
 def test_no_passages_and_empty_ones_give_nothing():
     assert SummaryCompressor().compress_documents([], QUERY) == []
     assert SummaryCompressor().compress_documents([Document("", metadata={"title": "Liberty"})], QUERY) == []

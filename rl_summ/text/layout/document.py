@@ -75,6 +75,15 @@ class Document:
         self._is_english = is_english(text)
         self.sentences = self._find_sentences()
 
+    @property
+    def title(self) -> str:
+        """The heading that it opens with, if any."""
+        first = next((block for block in self._blocks if block.kind != "metadata"), None)
+        return self._heading(first).removesuffix(":") if first and first.kind == "heading" else ""
+
+    def _heading(self, block: Block) -> str:
+        return one_line(self._markup.tidy(block.start, block.end).text)
+
     def all_spans(self) -> list[Span]:
         return [(each.start, each.end) for block in self._blocks for each in self._split(block)]
 
@@ -111,7 +120,7 @@ class Document:
             if index and block.speaker != self._blocks[index - 1].speaker:  # No lead-in reaches into another turn.
                 lead_ins = LeadIns(self.text)
             if block.kind == "heading":
-                title = one_line(self._markup.tidy(block.start, block.end).text)
+                title = self._heading(block)
                 if self._names_section(index):
                     section = title.removesuffix(":") or section
                 lead_ins.after_heading(title)
