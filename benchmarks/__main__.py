@@ -20,7 +20,7 @@ WITHOUT_RAY = [
     summarizing.scoring,
     summarizing.bart,
 ]
-BESIDE_RELEASE = [release.preparing, release.stock_ppo]
+BESIDE_RELEASE = [release.preparing, release.training, release.stock_ppo]
 WITH_RAY = [reinforcing.episodes, reinforcing.rewards, reinforcing.runners]
 
 parser = argparse.ArgumentParser(description=__doc__)

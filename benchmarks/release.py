@@ -1,5 +1,6 @@
 """This tree beside a checkout of an earlier release, through the public names that both have."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from functools import partial
 from operator import call
 from pathlib import Path
 
-from benchmarks.timing import Row, in_turns
+from benchmarks.timing import Row, in_turns, seconds
 
 _HERE = Path(__file__).parents[1]
 _BESIDE = "the earlier release"
@@ -37,6 +38,10 @@ with connected():
     algorithm.train()
     print(512 / (time.process_time() - started))
 """
+_ENOUGH_ROUGE = 43.5
+_LIMITS = (2_000, 4_000, 8_000, 16_000, 32_000)
+_PRETRAINING_ALONE = ("coherence_weight=0", "rl.epochs=0", "rl.min_updates=0", "resources.env_runners=0")
+"""The earlier release does not pay for coherence, and neither one's RL adds clear ROUGE."""
 
 
 def _python(tree: Path, *arguments: object) -> str:
@@ -60,3 +65,23 @@ def preparing(data: str, earlier: Path) -> Iterator[Row]:
 def stock_ppo(data: str, earlier: Path) -> Iterator[Row]:
     turns = [partial(_figure, tree, _STOCK_PPO, data) for tree in (_HERE, earlier)]
     yield Row("Stock PPO at default sizes", _BESIDE, "steps a CPU second", *in_turns(call, *turns, repeats=1))
+
+
+def training(data: str, earlier: Path) -> Iterator[Row]:
+    times = in_turns(partial(_seconds_to_enough, data), _HERE, earlier, repeats=1)
+    yield Row(f"Training from an empty cache to a ROUGE-1 of {_ENOUGH_ROUGE}", _BESIDE, "s", *times)
+
+
+def _seconds_to_enough(data: str, tree: Path) -> float:
+    """Of the training on the fewest rows that gets there, on the whole validation split."""
+    for limit in _LIMITS:
+        with tempfile.TemporaryDirectory() as out:
+            command = partial(_python, tree, "-m", "rl_summ")
+            settings = f"data.limit={limit}", *_PRETRAINING_ALONE
+            taken = seconds(partial(command, "train", "hysum", "--data", data, "--out", out, *settings))
+            scored = json.loads(command("evaluate", "--data", data, "--model", out, "--json"))
+        [rouge] = (each["rouge1"] for each in scored["systems"].values() if each["kind"] == "model")
+        print(f"{tree}: {limit:,} rows, {taken:.0f} s, ROUGE-1 {rouge:.2f}", file=sys.stderr)
+        if rouge >= _ENOUGH_ROUGE:
+            return taken
+    raise SystemExit(f"{tree} does not reach a ROUGE-1 of {_ENOUGH_ROUGE} on these data.")
