@@ -1,7 +1,7 @@
 """Small, fast summarizers trained with reinforcement learning.
 
-The public interface is what this module and `rl_summ.rllib` export, the two Gymnasium envs, the command line and the
-settings. Every other module is private.
+The public interface is what this module, `rl_summ.rllib` and `rl_summ.integrations` export, the two Gymnasium envs, the
+command line and the settings. Every other module is private.
 """
 
 from typing import TYPE_CHECKING, Any

@@ -232,7 +232,7 @@ class Config(Section):
     worker_reward_weight: NonNegativeFloat = 0
     """HySum's β: how much of the worker's reward the manager earns."""
     rewards: dict[str, Reward] = Field(default={})
-    """By name: `rouge`, which weighs 1 unless it is listed, `coverage`, `redundancy`, `length`, and your own."""
+    """By name: `rouge`, which weighs 1 unless it is listed, `coverage`, `redundancy`, `length`, `answer`, or yours."""
     target_words: PositiveInt = 60
     """The length of summary that the rewards `length` and `coverage` aim at."""
     loggers: list[dict[str, dict[str, Any]]] = Field(default=[], exclude=True, repr=False)

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from functools import lru_cache
 
 import numpy as np
 
 from rl_summ.data.example import Example
 from rl_summ.forecast.stemmed import FIRST_BIGRAM, Stemmed
 from rl_summ.text.english import NEGATIONS
-from rl_summ.text.lexicon import DIRECTIONS, FUNCTION_WORDS, content_stems, is_number
+from rl_summ.text.lexicon import DIRECTIONS, FUNCTION_WORDS, is_number
 from rl_summ.text.public_vocabulary import public_vocabulary
 from rl_summ.text.stems import stem
 from rl_summ.text.tokens import token_spans, tokenize
@@ -20,13 +20,17 @@ _BIGRAM_OVERLAP = 2
 """Among `Example.overlap`'s features, which are out of 255."""
 _RARE = 0.35
 """The IDF from which a word is a name or a term."""
+_REMEMBERED = 1024
+"""A sentence can be in as many pairs as there are sentences."""
 
 
+@lru_cache(_REMEMBERED)
 def _stance(text: str) -> frozenset[str]:
     """Whether it denies, and which ways it says that things move."""
     return frozenset("not" if word in NEGATIONS else DIRECTIONS.get(word, "") for word in tokenize(text)) - {""}
 
 
+@lru_cache(_REMEMBERED)
 def _particulars(text: str) -> set[str]:
     """The stems of its figures, names and terms."""
     words, vocabulary = tokenize(text), public_vocabulary()
@@ -40,11 +44,10 @@ def _particulars(text: str) -> set[str]:
 def repeats(example: Example) -> np.ndarray:
     """[sentences, sentences] whether the second would add nothing to the first."""
     is_repeat, texts = example.overlap[..., _BIGRAM_OVERLAP] >= 255 * _SHARE, example.sentence_texts
-    pairs = [(first, second) for first, second in np.argwhere(is_repeat).tolist() if texts[first] != texts[second]]
-    facts = {at: (_stance(texts[at]), _particulars(texts[at]), content_stems(texts[at])) for at in set(chain(*pairs))}
-    for first, second in pairs:
-        (stance, particulars, words), (own_stance, own, _) = facts[first], facts[second]
-        is_repeat[first, second] = own_stance == stance and own <= particulars | words
+    for first, second in np.argwhere(is_repeat).tolist():
+        if texts[first] != texts[second]:
+            is_news = _particulars(texts[second]).difference(map(stem, example.sentence_words[first]))
+            is_repeat[first, second] = not is_news and _stance(texts[first]) == _stance(texts[second])
     return is_repeat
 
 

@@ -23,7 +23,7 @@ PARTIAL_FILE = re.compile(r"(.*/)?\..+\.[0-9a-f]{8}\.partial")
 
 
 def cache_dir() -> Path:
-    """Where prepared data is kept. Deleting it costs only time."""
+    """Where prepared data and teachers' answers are kept. Whatever is deleted is made again."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rl-summ"
     return Path(os.environ.get("RL_SUMM_CACHE") or default).absolute()
 
