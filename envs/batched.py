@@ -21,7 +21,7 @@ class BatchedEnv:
     def reset(self, options: Options, episodes: int = 1) -> np.ndarray:
         """Gives the mask [documents, episodes, actions]."""
         self.options, self.summaries = options, PartialSummaries(options.limits, episodes)
-        articles = [Article(each.example, self.context) for each in options.inputs]
+        articles = [Article(each, self.context) for each in options.inputs]
         self.groups = [[Episode(*each) for _ in range(episodes)] for each in zip(articles, options.drafts)]
         self.episodes = [episode for group in self.groups for episode in group]
         self.picking = np.ones((len(articles), episodes), bool)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rl_summ.config.schema import Config
 from rl_summ.data.example import Example
+from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.rewards.coherence import Pair, PairScorer
 from rl_summ.rewards.protocol import Candidate, Term
 from rl_summ.rewards.rouge import WEIGHTS, Reference
@@ -41,9 +42,13 @@ class EnvContext:
 class Article:
     """A document, with what its episodes can share."""
 
-    example: Example
+    source: ManagerInput
     context: EnvContext
     coherence_scores: dict[Pair, float] = field(default_factory=dict)
+
+    @property
+    def example(self) -> Example:
+        return self.source.example
 
     @cached_property
     def reference(self) -> Reference:
@@ -137,7 +142,7 @@ class Episode:
             return 0.0
         reference = self.article.reference
         if self.config.rl.worker_objective == "summary":
-            other, own = reference.score(self.summary_with(pick, text).split("\n")), self._score
+            other, own = reference.score([line for _, line in self._lines_with(pick, text)]), self._score
         else:
             other, own = (best_match(reference, each, self._unused[pick])[0] for each in (text, self.texts[pick]))
         return self.config.rouge_weight * (other - own)
@@ -160,8 +165,11 @@ class Episode:
         return self.summary_with(-1, "")
 
     def summary_with(self, pick: int, text: str) -> str:
-        texts = (text if each == pick else self.texts[each] for each in self._order())
-        return "\n".join(one_line(each) for each in texts if each)
+        return "\n".join(self.article.source.titled(self._lines_with(pick, text)))
+
+    def _lines_with(self, pick: int, text: str) -> list[tuple[int, str]]:
+        texts = ((self.picks[each].sentence, text if each == pick else self.texts[each]) for each in self._order())
+        return [(sentence, one_line(each)) for sentence, each in texts if each]
 
     def pay(self, term: str, amount: float, step: int, weight: float) -> None:
         self.payments.append(Payment(term, amount, step))

@@ -157,7 +157,7 @@ def _writing(path: Path, data: str) -> Iterator[Callable[[str, Output], None]]:
         line = {"id": document.id, "system": system, "prediction": summary.text, "reference": document.reference}
         sentences = [
             sentence_fields(each)
-            | ({"source": document.text[each.start : each.end]} if each.action == "rewrite" else {})
+            | ({"source": summary.documents[each.passage][each.start : each.end]} if each.action == "rewrite" else {})
             for each in summary.sentences
         ]
         file.write(json.dumps({**line, "sentences": sentences}).encode() + b"\n")

@@ -64,7 +64,7 @@ def summarize(
     refused: set[str] = set()
     documents = read_documents(files or ["-"], text_column, format, encoding)
     if is_together:
-        documents = map(together, filter(None, [_within_limit(documents)]))
+        documents = (together(each, query) for each in [_within_limit(documents)] if each)
     for batch in document_batches(documents, attrgetter("text")):
         for document, summary in summarize_inputs(summarizer, batch, request):
             if document.file in refused:  # Its later rows would no longer line up with the output.
@@ -76,7 +76,7 @@ def summarize(
                 refused.add(document.file)
                 continue
             if as_json:
-                print(json.dumps(json_line(document.id, summary, show_document)))
+                print(json.dumps(json_line(document, summary, show_document)))
             else:
                 title = f"==> {document.file} <==\n" if document.file != named else ""
                 body = (

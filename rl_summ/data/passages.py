@@ -5,13 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS
 from rl_summ.text.layout.document import Document
+from rl_summ.text.layout.headings import is_statement
+from rl_summ.text.layout.wrapping import ends_sentence, is_in_title_case
 from rl_summ.text.sentences import Span, count_words
+
+if TYPE_CHECKING:
+    from rl_summ.io.sources import Row
 
 MAX_PASSAGES = 10_000
 _TITLE_WORDS = 20
@@ -47,6 +53,12 @@ class Passages:
         titles = [given or own for (_, own), given in zip_longest(read, titles)]
         return cls([document for document, _ in read], titles, [text for text, _ in passages])
 
+    @classmethod
+    def of_row(cls, row: Row) -> Passages:
+        if row.passages:
+            return cls.of((text, row.is_markdown) for text in row.passages)
+        return cls([Document(row.text, row.is_markdown)])
+
     def among(self, numbers: Sequence[int]) -> Passages:
         documents, titles = [self.documents[at] for at in numbers], [self.titles[at] for at in numbers]
         return Passages(documents, titles, [self.texts[at] for at in numbers])
@@ -67,6 +79,9 @@ def _title_line(text: str) -> str:
     line, _, rest = text.partition("\n")
     following = rest.partition("\n")[0].strip()
     is_apart = not following or (len(following) > 1.5 * len(line) and not following[0].islower())  # Not just wrapped.
-    is_sentence = line.rstrip().endswith((*".!?:;,。！？", '."')) and not _ABBREVIATED_NAME.fullmatch(line.rstrip())
-    is_title = count_words(line) <= _TITLE_WORDS and not is_sentence
-    return line if is_title and is_apart and rest.strip() else ""
+    bare = line.strip()
+    if not (bare and is_apart and rest.strip()) or count_words(bare) > _TITLE_WORDS:
+        return ""
+    is_stopped = (ends_sentence(bare) or bare[-1] in ":;,") and not _ABBREVIATED_NAME.fullmatch(bare)
+    is_prose = bare.split()[0].islower() or (is_statement(bare) and not is_in_title_case(bare))
+    return "" if is_stopped or is_prose else line

@@ -26,7 +26,6 @@ from rl_summ.data.teacher import TaughtSource, Teacher
 from rl_summ.io.cache import cached, key_of
 from rl_summ.io.sources import READING_SETTINGS, Row, Source, open_source
 from rl_summ.text.features import MATCH_WEIGHTS
-from rl_summ.text.layout.document import Document
 from rl_summ.text.layout.splitting import summary_sentences
 from rl_summ.text.sentences import one_line
 from rl_summ.text.stems import RougeTokenizer, choose_tokenizer
@@ -183,10 +182,7 @@ def _encode_shard(
     counts: Counter[str] = Counter()
     for row in rows:
         try:
-            if row.passages:
-                passages = Passages.of((text, row.is_markdown) for text in row.passages)
-            else:
-                passages = Passages([Document(row.text, row.is_markdown)])
+            passages = Passages.of_row(row)
             request = Request(query=row.query or None)
         except InputError as error:
             raise InputError(f"Document {row.id}: {error}") from None

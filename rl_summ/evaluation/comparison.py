@@ -10,7 +10,6 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.iterables import document_batches
 from rl_summ.config.schema import Config
 from rl_summ.data.labels import greedy_oracle
-from rl_summ.data.passages import Passages
 from rl_summ.data.prepare import opening_of
 from rl_summ.data.request import Request
 from rl_summ.evaluation.documents import Document
@@ -116,7 +115,7 @@ class _Systems:
         summaries = {name: [each.extract(range(length)) for each in documents] for name, length in self._leads.items()}
         if self._has_oracle:
             summaries["oracle"] = list(map(self._oracle, documents))
-        asked = [(Passages([each.content]), each.request) for each in documents]
+        asked = [(each.content, each.request) for each in documents]
         return summaries | {name: Summarizer(networks)._summarize(asked) for name, networks in self.models.items()}
 
     def _oracle(self, document: Document) -> Summary:

@@ -12,11 +12,11 @@ import numpy as np
 from rl_summ.common.errors import InputError
 from rl_summ.data.passages import Passages
 from rl_summ.data.request import Request
+from rl_summ.forecast.needs import PassageNeeds, passage_needs
 from rl_summ.inference.presenting import Picked, present
 from rl_summ.inference.summary import Summary, SummarySentence
 from rl_summ.io.sources import Row
-from rl_summ.rewards.dependence import Needs, find_needs, unmet
-from rl_summ.text.layout import document
+from rl_summ.rewards.dependence import unmet
 from rl_summ.text.layout.splitting import summary_sentences
 from rl_summ.text.sentences import one_line
 from rl_summ.text.tokens import tokenize
@@ -27,7 +27,7 @@ NGRAM_SIZES = (1, 2, 3, 4)
 @dataclass(eq=False)
 class Document:
     id: str
-    content: document.Document
+    content: Passages
     reference: str
     """One sentence a line, as in training."""
     request: Request = Request()  # noqa: RUF009 (it is frozen)
@@ -37,24 +37,20 @@ class Document:
     @classmethod
     def of(cls, row: Row, request: Request | None = None) -> Document:
         try:
-            content = document.Document(row.text, row.is_markdown)
+            content = Passages.of_row(row)
             request = replace(request or Request(), query=row.query or None)
         except InputError as error:
             raise InputError(f"Document {row.id}: {error}") from None
         return cls(row.id, content, "\n".join(map(one_line, summary_sentences(row.summary))), request, row.columns)
 
     @property
-    def text(self) -> str:
-        return self.content.text
-
-    @property
     def sentences(self) -> list[str]:
-        return [passage.text for passage in self.content.sentences]
+        return [each.text for each in self.content.sentences]
 
     def extract(self, indices: Iterable[int]) -> Summary:
-        return present(
-            Passages([self.content]), (Picked(each) for each in indices if each < len(self.content.sentences))
-        )
+        places, has_titles = (each for each in indices if each < len(self.content.sentences)), any(self.content.titles)
+        picks = (Picked(each, wants_title=has_titles and self._needs.wants_title[each]) for each in places)
+        return present(self.content, picks)
 
     def novel_ngrams(self, sentence: SummarySentence) -> list[tuple[int, int]]:
         """For each of NGRAM_SIZES: how many of the sentence's word n-grams the document lacks, and how many it has."""
@@ -68,16 +64,17 @@ class Document:
 
     def unmet_needs(self, summary: Summary) -> float:
         """The cost of the sentences that it takes without one that they need."""
-        starts = {sentence.start for sentence in summary.sentences}
-        return float(unmet(self._needs, np.array([each.start in starts for each in self.content.sentences])))
+        taken = {(each.passage, each.start) for each in summary.sentences}
+        places = zip(self.content.owners.tolist(), (each.start for each in self.content.sentences))
+        return float(unmet(self._needs.needs, np.array([each in taken for each in places])))
 
     @cached_property
-    def _needs(self) -> Needs:
-        return find_needs(self.sentences)
+    def _needs(self) -> PassageNeeds:
+        return passage_needs(self.sentences, self.content.owners, self.content.titles)
 
     @cached_property
     def _spaced_words(self) -> str:
-        return f" {' '.join(_words(self.content.reading[0]))} "
+        return f" {' '.join(_words(self.content.text))} "
 
 
 def _words(text: str) -> list[str]:

@@ -34,7 +34,7 @@ class RewardMeasures(NamedTuple):
         candidates = []
         for output in outputs:
             document = output.document
-            known = document.content.reading[0], document.sentences, document.reference, document.id
+            known = document.content.text, document.sentences, document.reference, document.id
             summary = "\n".join(output.lines)
             candidates.append(Candidate(summary, *known, self.target_words, self.tokenizer, document.columns))
         for name, scores in score_terms(self.terms, candidates).items():

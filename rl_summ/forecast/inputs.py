@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -91,6 +91,16 @@ class ManagerInput:
         if self.needs.wants_title[index]:
             lead_in = f"{example.titles[example.sentence_passages[index]]}: {lead_in}".rstrip()
         return f"{lead_in} {text}" if lead_in else text
+
+    def titled(self, picks: Iterable[tuple[int, str]]) -> list[str]:
+        """A summary's lines from each sentence's index and text. A title is said once, as it is to a reader."""
+        lines, previous = [], None
+        for index, text in picks:
+            passage = self.example.sentence_passages[index]
+            title = self.example.titles[passage] if passage != previous else ""
+            lines.append(f"{title}: {text}" if title and self.needs.wants_title[index] else text)
+            previous = passage
+        return lines
 
     def uses(self, grams: Grams, options: np.ndarray) -> Rows:
         """An entry for each use of a gram, given each use's option. An option has a slot for words and for bigrams."""

@@ -41,9 +41,10 @@ def summarize_each(
     return [(each, summaries.get(index)) for index, each in enumerate(checked)]
 
 
-def json_line(id: str, summary: Summary, with_document: bool = False) -> dict[str, Any]:
-    line = {"id": id, "summary": summary.text, "sentences": [sentence_fields(each) for each in summary.sentences]}
-    texts = {"document": summary.document} if len(summary.documents) < 2 else {"documents": list(summary.documents)}
+def json_line(source: Input, summary: Summary, with_document: bool = False) -> dict[str, Any]:
+    sentences = [sentence_fields(each) for each in summary.sentences]
+    line = {"id": source.id, "summary": summary.text, "sentences": sentences}
+    texts = {"documents": list(summary.documents)} if source.passages else {"document": summary.document}
     return (
         line
         | ({} if summary.relevance is None else {"relevance": summary.relevance})
@@ -51,12 +52,15 @@ def json_line(id: str, summary: Summary, with_document: bool = False) -> dict[st
     )
 
 
-def together(inputs: Sequence[Input]) -> Input:
-    """Several as the passages of one. Each keeps its own format."""
+def together(inputs: Sequence[Input], query: str | None) -> Input:
+    """Several as the passages of one. Each keeps its own format. `query` outranks those of a table's rows."""
     if problem := next((each.problem for each in inputs if each.problem), None):
         raise problem
+    queries = {query or each.query for each in inputs} - {""}
+    if len(queries) > 1:
+        raise InputError(f"The rows have {len(queries):,} different queries, and one summary needs one: give --query.")
     passages = tuple(passage for each in inputs for passage in texts_of(each))
-    return inputs[0]._replace(id="together", text="", file="", query="", passages=passages)
+    return inputs[0]._replace(id="together", text="", file="", query=min(queries, default=""), passages=passages)
 
 
 def texts_of(each: Input) -> list[Extracted]:

@@ -87,7 +87,7 @@ class DocumentParts:
             left: dict[str, Any] = {
                 "sentences": due and due - count,
                 "words": asked.words and max(round(share * asked.words), 1) - words,
-                "max_sentences": asked.max_sentences and asked.max_sentences - count,
+                "max_sentences": asked.max_sentences and max(round(share * asked.max_sentences), due or 1) - count,
                 "max_words": asked.max_words and asked.max_words - words,
                 "max_tokens": asked.max_tokens and max(round(share * asked.max_tokens), 1) - tokens,
             }
@@ -99,6 +99,9 @@ class DocumentParts:
             choices, relevance = yield source
             if relevance is not None:
                 self.relevance = max(relevance, self.relevance or 0)
+            if self._is_survey:  # A part's share is no reason to say again what another passage said.
+                is_repeat = self._said.repeats(source.text, source.example.sentence_texts)
+                choices = [each for each in choices if not is_repeat[each.sentence]]
             choices = sorted(choices) if self._model.config.decoding.order == "document" else choices
             texts = [draft or source.example.sentence_texts[index] for index, draft, _ in choices]
             for (index, draft, score), text in zip(choices, texts):

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 from rl_summ import Summarizer
 from rl_summ.data.passages import Passages
@@ -25,6 +25,8 @@ class Compressed(NamedTuple):
 
 class Compressing(BaseModel):
     """The limits hold for all the passages together. Without any, the limit is 200 words."""
+
+    model_config = ConfigDict(extra="forbid")
 
     model: str | None = None
     """A model folder, a run folder or a URI. Default: the model inside the package."""

@@ -11,7 +11,7 @@ from rl_summ.data.example import Example
 from rl_summ.envs.episode import EnvContext
 from rl_summ.evaluation.metrics import ROUGE_TYPES, rouge
 from rl_summ.forecast.inputs import ManagerInput
-from rl_summ.inference.search import search
+from rl_summ.inference.search import Choice, search
 from rl_summ.policies.layers import Network
 from rl_summ.policies.networks import Networks
 from rl_summ.rewards.coherence import adjacent_pairs
@@ -44,10 +44,7 @@ def summary_sums(networks: Networks, examples: Sequence[Example], context: EnvCo
     """Of the summaries that users would get, after the search."""
     config, inputs = networks.config, [ManagerInput.of(each, networks.vocabulary) for each in examples]
     found = [sorted(own) if config.decoding.order == "document" else own for own, _ in search(networks, inputs)]
-    lines = [
-        [_line(draft or each.sentence_texts[index], each.request.max_words) for index, draft, _ in own]
-        for each, own in zip(examples, found)
-    ]
+    lines = list(map(_lines, inputs, found))
     texts = list(map("\n".join, lines))
     picked = [np.isin(np.arange(len(each)), [index for index, *_ in own]) for each, own in zip(examples, found)]
     costs = np.array([unmet(each.needs.needs, own) for each, own in zip(inputs, picked)])
@@ -64,8 +61,10 @@ def summary_sums(networks: Networks, examples: Sequence[Example], context: EnvCo
     return {name: (float(np.sum(each)), len(each)) for name, each in values.items()}
 
 
-def _line(text: str, max_words: int | None) -> str:
-    return first_words(text, max_words) if max_words else one_line(text)
+def _lines(source: ManagerInput, choices: Sequence[Choice]) -> list[str]:
+    texts, max_words = source.example.sentence_texts, source.example.request.max_words
+    lines = source.titled((index, draft or texts[index]) for index, draft, _ in choices)
+    return [first_words(line, max_words) if max_words else one_line(line) for line in lines]
 
 
 def _rouge(texts: Sequence[str], examples: Sequence[Example], context: EnvContext) -> dict[str, Any]:

@@ -48,6 +48,20 @@ def test_files_are_summarized_together(save, capsys):
         summarize([*files, "absent.txt"], is_together=True)
 
 
+def test_rows_that_are_summarized_together_keep_their_one_query(save, capsys):
+    rows = [json.dumps({"text": text, "query": QUERY}) for text in PASSAGES]
+    summarize([save("same.jsonl", "\n".join(rows))], is_together=True, max_sentences=1, copy_only=True)
+    assert capsys.readouterr().out == "The statue is 93 metres tall.\n"
+    other = json.dumps({"text": "It rained.", "query": "Did it rain?"})
+    with pytest.raises(InputError, match="2 different queries"):
+        summarize([save("different.jsonl", "\n".join([*rows, other]))], is_together=True)
+
+
+def test_a_list_of_one_passage_is_still_a_list(save, capsys):
+    summarize([save("rows.jsonl", json.dumps({"passages": PASSAGES[:1]}))], as_json=True, show_document=True)
+    assert json.loads(capsys.readouterr().out)["documents"] == PASSAGES[:1]
+
+
 def test_a_budget_in_tokens_goes_by_a_stored_tokenizer(save, capsys, tokenizer_file, tmp_path):
     rows = save("rows.jsonl", json.dumps({"passages": PASSAGES, "query": QUERY}))
     summarize([rows], max_tokens=12, tokenizer=str(tmp_path))

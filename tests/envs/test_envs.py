@@ -70,6 +70,15 @@ def test_a_random_agents_rewards_sum_to_its_summarys_score(name, options, weight
         assert total == pytest.approx(sum(weight * score.fmeasure for weight, score in zip(weights, scores)))
 
 
+def test_rewards_read_a_passages_title_where_a_reader_would(save):
+    passages = ["Marlow Bridge\n\nIt opened in 1832. It closed in 1990.", "Depot\n\nThe depot burnt down."]
+    rows = [{"passages": [*passages, f"Row {number} ends here."], "summary": "It opened."} for number in range(12)]
+    env = gymnasium.make("rl_summ.envs:CopyOrRewrite-v0", data=save("rows.jsonl", "\n".join(map(json.dumps, rows))))
+    env.reset(seed=0)
+    *_, info = [env.step(action) for action in (0, 1, 2, env.action_space.n - 1)][-1]
+    assert info["summary"] == "Marlow Bridge: It opened in 1832.\nIt closed in 1990.\nThe depot burnt down."
+
+
 def test_the_test_split_is_read_in_the_training_splits_words(tmp_path):
     for split, rows in {"train": SAMPLE[:8], "validation": SAMPLE[8:10], "test": SAMPLE[:1]}.items():
         (tmp_path / f"{split}.jsonl").write_text("\n".join(map(json.dumps, rows)))

@@ -159,6 +159,16 @@ def test_without_a_network_coherence_is_the_cost_of_unmet_needs(table, evaluated
     assert systems["lead-1"]["reward/coherence"] == 0
 
 
+def test_passages_are_scored_as_users_get_them(save, evaluated, tmp_path):
+    passages = ["Marlow Bridge\n\nIt opened to traffic in 1832.", "Depot report\n\nThe pump failed on Monday."]
+    rows, out = save("rows.jsonl", json.dumps({"passages": passages, "summary": "It opened."})), tmp_path / "out.jsonl"
+    evaluated(rows, "builtin", predictions=out)
+    line = json.loads(out.read_text())
+    assert line["prediction"] == Summarizer.load().summarize(passages).text
+    assert line["prediction"].startswith("Marlow Bridge: It opened")
+    assert [(each["passage"], each["start"]) for each in line["sentences"]] == [(0, 15), (1, 14)]
+
+
 def test_a_reward_gets_its_columns_and_options(save, evaluated):
     own = save(
         "own.py", "def has(summary, document, reference, word, query, pay): return pay * (word + query in summary)"

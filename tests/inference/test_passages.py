@@ -49,7 +49,9 @@ def test_a_title_that_denies_its_list_is_printed_with_the_item(builtin, title):
     assert summary.lines[0] == f"{title.strip('# ')}: Pour water on the burning oil."
 
 
-@pytest.mark.parametrize("asked", [{}, {"words": 40}, {"max_words": 60}, {"query": "pump", "max_words": 60}])
+@pytest.mark.parametrize(
+    "asked", [{}, {"words": 40}, {"sentences": 3}, {"max_words": 60}, {"query": "pump", "max_words": 60}]
+)
 def test_what_passages_repeat_is_said_once(builtin, asked):
     passages = [PUMP, f"{PUMP} Engineers fitted a new seal the next day.", PUMP.replace("Monday night", "Monday")]
     assert builtin.summarize(passages, **asked).text.count("pump failed") == 1
@@ -113,6 +115,22 @@ def test_a_first_item_or_turn_is_no_title(builtin, passage):
     assert summary.sentences[0].text == "Cancel the launch" and summary.sentences[0].section is None
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "She said: “The county council paid for the repairs.”",
+        "The county council paid for the repairs.[1]",
+        "**The county council paid for the repairs.**",
+        "The repairs were paid for by the county council",
+        "and so the county council paid for the repairs",
+    ],
+)
+def test_a_short_first_sentence_is_no_title(builtin, line):
+    passage = f"{line}\n\nThe ferry runs every hour."
+    summary = builtin.summarize([passage], query="Who paid for the repairs?", max_sentences=1)
+    assert "county council" in summary.text and "ferry" not in summary.text
+
+
 def test_a_query_may_match_only_a_title(builtin):
     passages = [f"Depot report\n\n{PUMP}", "Warfarin\n\nThis medicine prevents clots from forming."]
     summary = builtin.summarize(passages, query="What does warfarin do?", max_sentences=1)
@@ -139,8 +157,9 @@ def test_a_text_may_have_no_words(builtin, text):
     assert builtin.summarize(text).lines[0].startswith("🎉")
 
 
-def test_five_articles_in_five_sentences_cover_at_least_four(builtin):
-    for summary in builtin.summarize_many([ARTICLES[start : start + 5] for start in (0, 5, 10)], sentences=5):
+@pytest.mark.parametrize("asked", [{"sentences": 5}, {"max_sentences": 5, "max_words": 500}])
+def test_five_articles_in_five_sentences_cover_at_least_four(builtin, asked):
+    for summary in builtin.summarize_many([ARTICLES[start : start + 5] for start in (0, 5, 10)], **asked):
         assert len(summary.sentences) == 5 and len({each.passage for each in summary.sentences}) >= 4
 
 

@@ -87,3 +87,18 @@ def test_nodes_keep_their_scores_and_are_not_changed(query):
     assert all(each.score == each.metadata["page"] / 4 for each in kept)
     assert not any("summary_" in each.node.get_content(MetadataMode.EMBED) for each in kept)
     assert [each.node for each in given] == nodes()
+
+
+def test_a_title_that_is_hidden_from_the_model_stays_hidden():
+    given = [TextNode(text="It is 93 metres tall.", metadata={"title": "Project Torch"}) for _ in range(2)]
+    given[1].excluded_llm_metadata_keys = ["title"]
+    [shown], [hidden] = (
+        SummaryPostprocessor().postprocess_nodes([NodeWithScore(node=n)], query_str=QUERY) for n in given
+    )
+    assert (shown.text, hidden.text) == ("Project Torch: It is 93 metres tall.", "It is 93 metres tall.")
+
+
+@pytest.mark.parametrize("kind", [SummaryCompressor, SummaryPostprocessor])
+def test_a_mistyped_setting_is_refused(kind):
+    with pytest.raises(ValueError, match="max_word"):
+        kind(max_word=5)

@@ -226,8 +226,9 @@ def test_the_answer_says_what_was_left_out(url):
     assert response.json()["sentences"] and "scan" in response.json()["warnings"][0]
 
 
-def test_a_bad_row_costs_only_its_own_summary(url):
-    table = "".join(json.dumps({"text": text}) + "\n" for text in ("It rained.", "word " * 30_000, "It froze."))
+@pytest.mark.parametrize("bad", ["word " * 30_000, {"x": 1}], ids=["too long", "no text"])
+def test_a_bad_row_costs_only_its_own_summary(url, bad):
+    table = "".join(json.dumps({"text": text}) + "\n" for text in ("It rained.", bad, "It froze."))
     response = requests.post(f"{url}/summarize", files={"file": ("a.jsonl", table)})
     lines = [json.loads(line) for line in response.text.splitlines()]
     assert [(line["summary"], "error" in line) for line in lines] == [

@@ -1,6 +1,8 @@
 """Sample documents, with the picked sentences marked and each rewrite as a word diff."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 from rl_summ.evaluation.measures import Output
@@ -9,6 +11,7 @@ from rl_summ.rewriting.diff import aligned
 
 _FIRST, _WITH_REWRITES = 3, 3
 _CONTEXT_CHARS = 500
+_APART = "\n\n"
 
 
 class Piece(NamedTuple):
@@ -36,9 +39,12 @@ class Samples:
     def offer(self, system: str, output: Output) -> None:
         has_rewrite = any(sentence.action == "rewrite" for sentence in output.summary.sentences)
         if system == self._system and len(self.kept) < _FIRST + _WITH_REWRITES * has_rewrite:
-            document, sentences = output.document, output.summary.sentences
-            summary = [(each.action, word_diff(document.text[each.start : each.end], each.text)) for each in sentences]
-            marked, reference = highlighted(document.text, sentences), document.reference.splitlines()
+            document, sentences, texts = output.document, output.summary.sentences, output.summary.documents
+            sources = (texts[each.passage][each.start : each.end] for each in sentences)
+            summary = [(each.action, word_diff(source, each.text)) for each, source in zip(sentences, sources)]
+            starts = [0, *accumulate(len(text + _APART) for text in texts)]
+            moved = [replace(e, start=starts[e.passage] + e.start, end=starts[e.passage] + e.end) for e in sentences]
+            marked, reference = highlighted(_APART.join(texts), moved), document.reference.splitlines()
             rouge1 = output.sums["rouge1"][0] if reference else None
             self.kept.append(Sample(document.id, rouge1, marked, summary, reference))
 

@@ -23,7 +23,7 @@ class ShardSummarizer:
         rows = [
             {"id": each.id, "error": describe(outcome)}
             if isinstance(outcome, Exception)
-            else json_line(each.id, outcome, self._with_document)
+            else json_line(each, outcome, self._with_document)
             for each, outcome in zip(inputs, outcomes(self._summarizer, [(each, self._request) for each in inputs]))
         ]
         return Part.of(shard.name, rows, self._with_document)

@@ -16,7 +16,7 @@ from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_UPLOADED_ROWS
 from rl_summ.inference.inputs import json_line, texts_of, together
 from rl_summ.inference.summarizer import Summarizer
 from rl_summ.inference.summary import Summary, SummarySentence
-from rl_summ.io.documents import Input, read_file
+from rl_summ.io.documents import Input, read_file, read_past_bad_rows
 from rl_summ.io.files import File
 from rl_summ.io.formats import string_reader
 from rl_summ.io.reading import ReadOptions
@@ -63,16 +63,18 @@ def _read(asked: Text | Upload) -> _Read | Exception:
 def _read_text(asked: Text) -> _Read:
     extract = string_reader(asked.format)
     inputs = _within_limits(Input(asked.id, *extract(text)) for text in asked.passages or [asked.text or ""])
-    return _Read([together(inputs)._replace(id=asked.id)] if asked.passages else inputs)
+    return _Read([together(inputs, asked.query)._replace(id=asked.id)] if asked.passages else inputs)
 
 
 def _read_files(asked: Upload) -> _Read:
     options = ReadOptions(asked.format, asked.encoding)
     files = [options.applied_to(File(name, name, f"/{name}", content=content)) for name, content in asked.file]
+    if len(files) == 1 and is_table(files[0]):
+        return _Read(_within_limits(read_past_bad_rows(files[0], asked.text_column)), is_table=True)
     inputs = _within_limits(each for file in files for each in read_file(file, asked.text_column))
     if len(files) == 1:
-        return _Read(inputs, is_table=is_table(files[0]))
-    return _Read([together(inputs)], names=[each.id for each in inputs for _ in texts_of(each)])
+        return _Read(inputs)
+    return _Read([together(inputs, asked.query)], names=[each.id for each in inputs for _ in texts_of(each)])
 
 
 def _within_limits(inputs: Iterable[Input]) -> list[Input]:
@@ -108,8 +110,8 @@ def _reply(asked: Options, read: _Read, results: Sequence[Summary | Exception]) 
 
 def _line(source: Input, result: Summary | Exception, options: Options) -> dict[str, Any]:
     if isinstance(result, Exception):
-        return json_line(source.id, Summary(()), options.document) | {"error": _naming_fields(describe(result))}
-    line = json_line(source.id, result, options.document)
+        return json_line(source, Summary(()), options.document) | {"error": _naming_fields(describe(result))}
+    line = json_line(source, result, options.document)
     if options.marks:
         for fields, each in zip(line["sentences"], result.sentences):
             fields["cuts"] = _cuts(result, each)

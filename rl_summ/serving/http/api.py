@@ -32,6 +32,7 @@ _REFUSALS = {
     408: "The body stopped arriving.",
     413: "The request is too large.",
     422: "An option or the document is refused.",
+    500: "The service failed on this request.",
     503: "The service is overloaded or stopping. Try again after `Retry-After` seconds.",
     504: "The summary was not ready in time.",
 }

@@ -96,7 +96,7 @@ class Answer(BaseModel):
     error: str | None = Field(None, description="Why a row of a table has an empty summary.")
     warnings: list[str] | None = Field(None, description="What was left out of a file, such as scanned pages.")
     document: str | None = None
-    documents: list[str] | None = Field(None, description="In place of `document`, for several passages.")
+    documents: list[str] | None = Field(None, description="In place of `document`, for a list of passages.")
     view: View | None = None
 
 
