@@ -16,7 +16,7 @@ _CONSIDERED = 20
 """After the first pick, only about so many of the best sentences are tried again."""
 
 _found: dict[str, dict[int, str]] = {}
-"""This process's pseudo-references, by their stage's key and their document's hash."""
+"""This process's pseudo-references, by their stage's key and the hash of all that a reward sees of their row."""
 
 
 class _Search:
@@ -46,11 +46,12 @@ def with_pseudo_references(examples: Sequence[Example], context: EnvContext, key
     if key not in _found:
         _found.clear()
     found = _found.setdefault(key, {})
-    new = [example for example in examples if hash(example.text) not in found]
-    found.update(zip((hash(example.text) for example in new), best_summaries(new, context)))
+    hashes = [hash(repr(context.candidate(example, "")._replace(document_id=""))) for example in examples]
+    new = {own: example for own, example in zip(hashes, examples) if own not in found}
+    found.update(zip(new, best_summaries([*new.values()], context)))
     labelled = list(map(copy, examples))
-    for example in labelled:
-        add_labels(example, found[hash(example.text)], context.rouge_tokenizer)
+    for own, example in zip(hashes, labelled):
+        add_labels(example, found[own], context.rouge_tokenizer)
     return labelled
 
 

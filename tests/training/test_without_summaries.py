@@ -1,12 +1,13 @@
 """`train adapt`, and the penalty for leaving the starting policy."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 from conftest import TINY, tiny_config
-from documents import SAMPLE, mixed_lengths, prepared, random_networks, rules_of, sampled, settings
+from documents import SAMPLE, asking, mixed_lengths, prepared, random_networks, rules_of, sampled, settings
 from watching import watch
 
 from rl_summ import InputError, Summarizer
@@ -81,6 +82,18 @@ def test_a_pseudo_reference_is_what_the_rewards_like_best(save):
     assert (some.summary, sorted(some.path)) == ("A pump broke.\nThe pump beat the pump.", [1, 3])
     assert lone.summary == "It rained." and capped.summary.count("pump") == config.manager.max_picks
     assert not any(example.summary for example in examples)
+
+
+def test_rows_that_share_a_text_get_their_own_pseudo_references(save):
+    code = "def kept(summary, document, reference, word, query): return (word or query) in summary"
+    config = settings({"rewards.kept.function": save("own.py", code) + ":kept"})
+    rules = rules_of(config, summary_terms=summary_terms(config.rewards))
+    shared = prepared("It rained. A pump broke. Nobody came.", "")
+    rows = [replace(shared, columns={"word": word}) for word in ("pump", "Nobody")]
+    rows += [*asking([shared], query="rained"), *asking([shared], query="pump")]
+    for _ in ("searched", "remembered"):
+        found = [each.summary for each in with_pseudo_references(rows, rules, "kept")]
+        assert found == ["A pump broke.", "Nobody came.", "It rained.", "A pump broke."]
 
 
 def test_other_rewards_make_another_pretraining_only_without_summaries():
