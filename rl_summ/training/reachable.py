@@ -30,7 +30,7 @@ def reachable(examples: Sequence[Example], context: EnvContext) -> tuple[int, di
     """How many of the first documents there was time to search, and the means over them, as validation names them."""
     terms, started = compared_terms(context), time.monotonic()
     score_terms(terms, [context.candidate(each, one_line(each.sentence_texts[0])) for each in examples])
-    if time.monotonic() - started > _CHEAP_SECONDS * MOST_DOCUMENTS:
+    if time.monotonic() - started > _CHEAP_SECONDS * len(examples):
         return 0, {}
     found: list[str] = []
     for example in examples:

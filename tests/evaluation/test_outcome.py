@@ -44,14 +44,13 @@ def test_a_run_without_rl_has_no_outcome():
     assert not outcome_tables({"settings": {}}, LOG[:1])
 
 
-def test_a_slow_reward_is_not_searched(monkeypatch):
+def test_a_slow_reward_is_not_searched():
     asked = []
 
     class Slow:
         def score(self, candidates):
             asked.extend(candidates)
-            later = time.monotonic() + 5
-            monkeypatch.setattr(time, "monotonic", lambda: later)
+            time.sleep(0.04)
             return [0] * len(candidates)
 
     context = rules_of(settings(), summary_terms=[Term("judge", 1, Slow())])
