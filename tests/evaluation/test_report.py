@@ -13,6 +13,7 @@ from rl_summ.cli.report import report
 from rl_summ.evaluation.report.charts import spans_decades
 from rl_summ.evaluation.report.curves import curves_by_stage
 from rl_summ.evaluation.report.samples import highlighted, word_diff
+from rl_summ.io.sources import open_source
 
 MARKUP = "<script>alert(1)</script> $\\x$ {{ 7 * 7 }} \x1b[2J"
 MARKUP_AS_TEXT = MARKUP.replace("\x1b", "\\x1b")
@@ -54,7 +55,7 @@ def test_a_finished_run_behind_a_uri(tiny_run, tmp_path):
     for text in ("Manager pretraining", "What RL changed", "Difference from before RL", "oracle", "Reference"):
         assert text in page.text
     assert "mark" in page.tags
-    assert "not finished" not in page.text
+    assert "not finished" not in page.text and "trained on" not in page.text
 
 
 def test_markup_and_escapes_stay_text(run, tmp_path):
@@ -82,6 +83,14 @@ def test_without_its_data_the_page_keeps_the_curves(run, tmp_path):
     assert "gone.csv" in page.text.partition("There are no scores or samples.")[2].partition("\n")[0]
     with pytest.raises(InputError, match=r"mistyped\.csv"):
         report(str(run), data=str(tmp_path / "mistyped.csv"))
+
+
+def test_training_documents_in_the_runs_changed_data_are_warned_of(run, save):
+    rows = [{"text": row.text, "summary": row.summary} for row in open_source(None, limit=10).rows("train")]
+    changed = save("changed.jsonl", "\n".join(map(json.dumps, rows)))
+    edit_settings(run, lambda settings: settings["data"].update(source=changed))
+    report(str(run))
+    assert "the scores are higher than new documents would get" in Page(run).text
 
 
 def test_a_runs_address_is_neither_contacted_nor_shown_with_its_secrets(run):

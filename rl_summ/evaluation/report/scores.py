@@ -26,7 +26,7 @@ def scores_of(run: Folder, final: Folder, settings: Mapping[str, Any], data: str
         raise InputError("The run has not saved a model yet.")
     *_, latest = models
     source = _open(settings, data)
-    source, split, warnings = part_to_score(source, None, [run.location]) if data else (source, "validation", [])
+    source, split, warnings = part_to_score(source, None if data else "validation", [run.location])
     source = with_teachers_references(source, split, [run.location])
     warnings += [model_written(source.teacher_name)] if source.teacher_name else []
     samples = Samples(latest)
