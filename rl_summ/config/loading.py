@@ -26,6 +26,8 @@ _NEVER_FROM_A_FOLDER = re.compile(
     r"resources\.|init_from|data\.(source|teacher)|rewards\..+\.(function|options)|\w+\.transformer"
 )
 """Addresses, code and machines: a folder that someone else made must not choose them."""
+_KEPT_WHOLE = re.compile(r"(rewards\.[^.]+\.|data\.teacher_)options\.|loggers\b")
+"""Values for other people's code. A mapping there is not a section: it may be empty, or have dots in its keys."""
 
 Commands = Mapping[str, Sequence[str]]
 """By the preset that a command names: the settings that it gives itself."""
@@ -114,7 +116,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 def flatten(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in settings.items():
-        if isinstance(value, Mapping):
+        if isinstance(value, Mapping) and not _KEPT_WHOLE.match(f"{prefix}{key}"):
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
@@ -130,7 +132,7 @@ def with_overrides(settings: Mapping[str, Any], overrides: Mapping[str, Any]) ->
             if not isinstance(section.get(part), dict):
                 section[part] = {}
             section = section[part]
-        section[name] = value
+        section[name] = copy.deepcopy(value)
     return result
 
 

@@ -174,9 +174,9 @@ def _in_own_type(config: Config, space: Mapping[str, Range], key: str) -> Range:
     """The range with its values as the setting holds them: YAML reads 1e5 as text, and 1 as a whole number."""
     first = {name: each.values[0] for name, each in space.items()}
     dumps = (changed(config, first | {key: value}).model_dump(mode="json") for value in space[key].values)
-    kind, values = space[key].kind, [dict(flatten(dump)).get(key, {}) for dump in dumps]
-    if {} in values:
-        raise InputError(f"search.{key}: that is a section. Name the settings in it one by one.")
+    kind, values = space[key].kind, [dict(flatten(dump)).get(key, ...) for dump in dumps]
+    if ... in values:
+        raise InputError(f"search.{key}: that is a section, or a part of a value. Name whole settings one by one.")
     if kind == "choice":
         if repeated := [value for value in values if values.count(value) > 1]:
             raise InputError(f"search.{key}: {repeated[0]!r} is listed twice.")

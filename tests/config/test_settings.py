@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -5,8 +6,9 @@ import pytest
 from rl_summ.cli.presets import presets
 from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_SETTINGS_BYTES
-from rl_summ.config.loading import PRESETS, load_config, parse_overrides
+from rl_summ.config.loading import PRESETS, changed, load_config, parse_overrides
 from rl_summ.config.schema import Schedule
+from rl_summ.tuning.plan import load_plan
 
 
 @pytest.mark.parametrize(
@@ -107,3 +109,20 @@ def test_a_printed_preset_is_that_preset_without_its_idle_settings(name, save, c
     printed, heard = capsys.readouterr().out, []
     assert load_config(save("mine.yaml", printed), warn=heard.append) == load_config(name) and heard == []
     assert "ppo_clip" not in printed and ("marker_scale" in printed) == load_config(name).rewrites
+
+
+@pytest.mark.parametrize("table", [{}, {"U.S.": 2, "example.com": {"a.b": 1}, "example": 3}])
+def test_a_mapping_for_a_reward_or_a_logger_stays_whole(save, table):
+    loggers = {"my.module:Logger": {"tags": table}, "wandb": {}}
+    own = {"rewards": {"mine": {"function": "a.py:f", "options": {"table": table}}}, "loggers": loggers}
+    words = ["rewards.mine.function=a.py:f", f"rewards.mine.options.table={json.dumps(table)}"]
+    typed = load_config("hysum", parse_overrides([*words, f"loggers={json.dumps(loggers)}"]))
+    for config in (load_config(save("mine.yaml", json.dumps(own))), typed, changed(typed, {"seed": 1})):
+        assert (config.rewards["mine"].options, config.loggers) == ({"table": table}, [loggers])
+
+
+def test_a_search_can_choose_among_mappings(save):
+    file = save("search.yaml", "rewards.mine.function: a.py:f\nsearch: {rewards.mine.options.table: [{}, {U.S.: 2}]}")
+    plan = load_plan(file, {})
+    tried = [changed(plan.config, point).rewards["mine"].options["table"] for point in plan.grid()]
+    assert tried == [{}, {"U.S.": 2}]
