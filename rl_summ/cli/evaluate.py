@@ -114,7 +114,7 @@ def evaluate(
             coherence=coherence,
             meteor=jar,
             rewards=reward or (),
-            reward_options=parse_overrides(reward_option or []),
+            reward_options=parse_overrides(reward_option or [], are_reward_options=True),
             on_output=write,
             request=request,
         )

@@ -2,8 +2,10 @@
 
 import copy
 import difflib
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,7 +28,8 @@ _NEVER_FROM_A_FOLDER = re.compile(
     r"resources\.|init_from|data\.(source|teacher)|rewards\..+\.(function|options)|\w+\.transformer"
 )
 """Addresses, code and machines: a folder that someone else made must not choose them."""
-_KEPT_WHOLE = re.compile(r"(rewards\.[^.]+\.|data\.teacher_)options\.|loggers\b")
+_REWARD_OPTION = re.compile(r"rewards\.[^.]+\.options\.")
+_KEPT_WHOLE = re.compile(rf"{_REWARD_OPTION.pattern}|data\.teacher_options\.|loggers\b")
 """Values for other people's code. A mapping there is not a section: it may be empty, or have dots in its keys."""
 
 Commands = Mapping[str, Sequence[str]]
@@ -88,7 +91,7 @@ def load_config(
     return config
 
 
-def parse_overrides(words: Sequence[str]) -> dict[str, Any]:
+def parse_overrides(words: Sequence[str], are_reward_options: bool = False) -> dict[str, Any]:
     overrides = {}
     for word in words:
         key, equals, value = word.partition("=")
@@ -97,6 +100,9 @@ def parse_overrides(words: Sequence[str]) -> dict[str, Any]:
         # Numbers and truth values stay text for pydantic to convert: YAML would turn a column called "no" into False.
         is_structured = value.startswith(("[", "{", '"', "'")) or value in ("", "null")
         overrides[key] = _parse_yaml(value, key) if is_structured else value
+        if not is_structured and (are_reward_options or _REWARD_OPTION.match(key)):
+            with suppress(ValueError):  # An option has no declared type, and only here is it known to be unquoted.
+                overrides[key] = json.loads(value.lower() if value in ("True", "False") else value)
     return overrides
 
 
@@ -226,6 +232,11 @@ class _Loader(yaml.SafeLoader):
             keys = [key.value for key, _ in node.value]
             raise yaml.YAMLError(f"{max(keys, key=keys.count)} is given twice")
         return mapping
+
+
+# As in YAML 1.2 and on the command line: a date is a text, and 1e-3 is a number.
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+_Loader.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+]?\d+(\.\d*)?[eE][-+]?\d+$"), None)
 
 
 def _parse_yaml(content: str | bytes, name: str) -> Any:

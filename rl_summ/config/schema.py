@@ -5,7 +5,9 @@
 
 from __future__ import annotations
 
+import json
 import math
+from contextlib import suppress
 from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
@@ -169,6 +171,14 @@ class Reward(Section):
     """Multiplies its result."""
     options: dict[str, Any] = Field(default={})
     """Its keyword arguments."""
+
+    @field_validator("options")
+    @classmethod
+    def _check_storable(cls, options: dict[str, Any]) -> dict[str, Any]:
+        with suppress(TypeError, ValueError):
+            if json.loads(json.dumps(options)) == options:
+                return options
+        raise ValueError("a run stores them as JSON, so give texts, numbers, lists, and mappings with texts as keys")
 
 
 class Decoding(Section):

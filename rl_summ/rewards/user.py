@@ -1,12 +1,12 @@
 """Rewards that users bring: a function of one summary, or a class that scores a batch."""
 
 import inspect
-import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from inspect import Parameter
 from numbers import Real
 from typing import Any, NamedTuple
@@ -15,6 +15,9 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.user_code import UserCode
 from rl_summ.io.sources import EVERY_COLUMN
 from rl_summ.rewards.protocol import Candidate
+
+_instances: dict[tuple[type, str], Any] = {}
+"""By class and options. One for each process, so that it loads its model once."""
 
 
 class _Keywords(NamedTuple):
@@ -25,7 +28,7 @@ class _Keywords(NamedTuple):
     filled: tuple[str, ...] = ()
     """The names of the arguments that are passed by position."""
     texts: tuple[str, ...] = ()
-    """Of those that are annotated as text, or have a text as their default."""
+    """Of those that are annotated as text, or are not annotated and have a text as their default."""
 
     @classmethod
     def of(cls, function: Callable[..., Any], by_position: int) -> "_Keywords":
@@ -38,15 +41,18 @@ class _Keywords(NamedTuple):
         named = [each for each in parameters if each.kind in (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)]
         # `*args, **kwargs` is a wrapper's signature, and says nothing of what it wraps.
         takes_any = Parameter.VAR_KEYWORD in kinds and Parameter.VAR_POSITIONAL not in kinds
-        texts = tuple(p.name for p in named if isinstance(p.default, str) or p.annotation in (str, "str"))
+        texts = tuple(
+            p.name for p in named if (type(p.default) if p.annotation is p.empty else p.annotation) in (str, "str")
+        )
         return cls({p.name: p.default is p.empty for p in named if p.name not in filled}, takes_any, filled, texts)
 
     def typed(self, name: str, option: Any) -> Any:
-        """The command line gives numbers and truth values as text."""
-        if isinstance(option, str) and name not in self.texts:
-            with suppress(ValueError):
-                return json.loads(option.lower() if option in ("True", "False") else option)
-        return option
+        """A whole number can stand for its text. How 1.10 or `true` was spelled is no longer known."""
+        if name in self.texts and isinstance(option, float | bool):
+            raise InputError(
+                f"The reward option {name!r} takes a text, not {option}. Quote it, as in {name}='\"...\"'."
+            )
+        return str(option) if name in self.texts and isinstance(option, int) else option
 
     def takes(self, name: str) -> bool:
         return name in self.is_required or (self.takes_any and name not in self.filled)
@@ -86,7 +92,7 @@ class UserReward:
         ]
         if hasattr(found, "score_batch"):
             with _blaming(f"The reward '{self.name}', as it started,"):
-                scorer = _instance(found, json.dumps(at_start)) if isinstance(found, type) else found
+                scorer = _instance(found, at_start) if isinstance(found, type) else found
             names = dict.fromkeys(name for row in rows for name in row)
             columns = {name: [row.get(name) for row in rows] for name in names}
             values = self._score_batch(partial(scorer.score_batch, **columns | options), candidates)
@@ -125,6 +131,7 @@ class UserReward:
         return values
 
     def _finite(self, value: object, candidate: Candidate) -> float:
+        value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's or PyTorch's scalar.
         if not isinstance(value, Real) or not math.isfinite(value):
             raise InputError(f"{self._on(candidate)} returned {value!r:.80} instead of a finite number.")
         return float(value)
@@ -143,10 +150,10 @@ def load_reward(name: str, function: str, given_as: str, options: Mapping[str, A
     return reward
 
 
-@cache
-def _instance(kind: type, options: str) -> Any:
-    """One for each process, so that it loads its model once."""
-    return kind(**json.loads(options))
+def _instance(kind: type, options: Mapping[str, Any]) -> Any:
+    if (key := (kind, repr(options))) not in _instances:
+        _instances[key] = kind(**deepcopy(options))  # If it changed them, it would not be found again.
+    return _instances[key]
 
 
 @contextmanager

@@ -171,7 +171,7 @@ def _parse_options(settings: Mapping[str, Any]) -> Options:
 
 
 def _in_own_type(config: Config, space: Mapping[str, Range], key: str) -> Range:
-    """The range with its values as the setting holds them: YAML reads 1e5 as text, and 1 as a whole number."""
+    """The range with its values as the setting holds them: YAML reads 1e5 as a float, and 1 as a whole number."""
     first = {name: each.values[0] for name, each in space.items()}
     dumps = (changed(config, first | {key: value}).model_dump(mode="json") for value in space[key].values)
     kind, values = space[key].kind, [dict(flatten(dump)).get(key, ...) for dump in dumps]

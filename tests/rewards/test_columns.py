@@ -7,10 +7,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from rl_summ.common.errors import InputError
+from rl_summ.config.loading import load_config, parse_overrides
 from rl_summ.io.sources import open_source
 from rl_summ.rewards.answer import Answer, answers_of, holds
 from rl_summ.rewards.protocol import Candidate, Term, score_terms
-from rl_summ.rewards.terms import with_columns
+from rl_summ.rewards.terms import summary_terms, with_columns
 from rl_summ.rewards.user import load_reward
 
 ROWS = [
@@ -24,6 +25,7 @@ ROWS = [
 ]
 REWARDS = """
 import functools
+import numpy as np
 
 def plain(summary, document, reference): return 1
 def wrapper(*args, **kwargs): return plain(*args, **kwargs)
@@ -32,6 +34,8 @@ def every(summary, document, reference, **columns): return sorted(columns) == ["
 def optional(summary, document, reference, absent=7, query=""): return absent + len(query)
 def typed(summary, document, reference, scale, on, code="", *, key_words):
     return scale * len(key_words) * (on is True) * (code == "12")
+def truth(summary, document, reference, key_words): return np.any([word == 'pump' for word in key_words])
+def array(summary, document, reference): return np.array(0.5)
 def lacking(summary, document, reference, topic): return 0
 bound = functools.partial(lacking, topic="pumps")
 
@@ -72,10 +76,43 @@ def test_a_reward_gets_the_columns_that_it_names(scores):
 
 
 def test_options_go_to_the_function_or_the_constructor(scores):
-    assert scores("typed", scale="0.5", on="true", code="12") == [1, 0.5]
-    assert scores("Batch", scale=2, extra="1") == [5, 3]
+    assert scores("typed", scale=0.5, on=True, code=12) == [1, 0.5]
+    assert scores("Batch", scale=2, extra=1) == [5, 3]
     assert scores("Batch", scale=3) == [6, 3]
     assert scores("lacking", topic="pumps") == [0, 0]
+
+
+def test_a_reward_may_return_numpys_scalars(scores):
+    assert (scores("truth"), scores("array")) == ([1, 0], [0.5, 0.5])
+
+
+@pytest.mark.parametrize(
+    "written, value",
+    [
+        ('"2020"', "2020"),
+        ("'true'", "true"),
+        ("2020", 2020),
+        ("1e-3", 0.001),
+        ("True", True),
+        ("2020-01-31", "2020-01-31"),
+    ],
+)
+def test_an_option_arrives_as_it_was_written(save, written, value):
+    function = save("own.py", f"def same(summary, document, reference, x): return repr(x) == {repr(value)!r}") + ":same"
+    file = save("own.yaml", f"rewards.mine.function: {function}\nrewards.mine.options.x: {written}")
+    words = [f"rewards.mine.function={function}", f"rewards.mine.options.x={written}"]
+    rewards = [
+        summary_terms(each.rewards)[0].reward
+        for each in (load_config(file), load_config("hysum", parse_overrides(words)))
+    ]
+    rewards += [load_reward("mine", function, "flag", parse_overrides([f"x={written}"], are_reward_options=True))]
+    assert [each.score([Candidate("", "", [], "", "a", 9, "ascii")]) for each in rewards] == [[1]] * 3
+
+
+@pytest.mark.parametrize("written", ["{1: 0.5}", "[!!set {a}]", "[.nan]"])
+def test_an_option_that_a_run_cannot_store_is_refused(written):
+    with pytest.raises(InputError, match=r"rewards\.mine\.options: a run stores them as JSON"):
+        load_config("hysum", parse_overrides(["rewards.mine.function=a.py:f", f"rewards.mine.options.x={written}"]))
 
 
 @pytest.mark.parametrize(
@@ -87,6 +124,7 @@ def test_options_go_to_the_function_or_the_constructor(scores):
             "'mine' needs the column 'topic', which .* lacks. Its columns are: 'text', 'query', 'Key Words'",
         ),
         ("optional", {"absnet": 1}, "no argument for the option 'absnet'. It has: absent, query"),
+        ("typed", {"code": 1.10}, "'code' takes a text, not 1.1. Quote it"),
         ("Batch", {}, "needs the option 'scale'"),
     ],
 )
