@@ -80,8 +80,8 @@ class ReferencedSource(Source):
         other.shown = other.documents.shown
         return other
 
-    def column_names(self) -> list[str]:
-        return self.documents.column_names()
+    def lacking(self, column: str, split: str | None) -> tuple[str, str] | None:
+        return self.documents.lacking(column, split)
 
     def rows(self, split: str | None) -> Iterator[Row]:
         return self._with_summaries(self.documents.rows(split))

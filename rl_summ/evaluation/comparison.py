@@ -60,7 +60,7 @@ def compare(
     terms = named_terms(rewards, reward_options, config, source.has_summaries, judge.score if judge else None)
     terms = for_collection(terms, source.rows(split), tokenizer)
     paid = RewardMeasures(terms, config.target_words, tokenizer, has_dependence="coherence" in rewards and not judge)
-    source = with_columns(source, terms)
+    source = with_columns(source, terms, [split])
 
     tallies = {name: Tally() for name in systems.kinds}
     scored = wordless = 0

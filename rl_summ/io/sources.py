@@ -153,11 +153,9 @@ class Source:
         self._reading, self._unread = reading, unread
         self._choices = [choice for own in self.parts.values() for part in own if (choice := part.choice(columns))]
         self._query_column = query_column
-        if query_column and plain_name(query_column) not in map(plain_name, names := self.column_names()):
-            raise MissingColumnError(
-                f"{self.name} has no column {query_column!r}. Its columns are: {shown_names(names)}. "
-                "Name the right one with data.query_column."
-            )
+        self._names: dict[str, list[str]] = {}
+        if query_column and all(self.lacking(query_column, split) for split in self.parts):
+            self._check_query_column(None)  # Otherwise a split is checked when it is read.
 
     @cached_property
     def fingerprint(self) -> str:
@@ -177,16 +175,15 @@ class Source:
         other.shown = sorted(columns)
         return other
 
-    def column_names(self) -> list[str]:
-        """Those that every split has. A named query column is also `query`."""
-        splits = []
-        for parts in self.parts.values():
-            pairs = (pair for part in parts for pair in part.pairs(self._columns, True, _ROWS_SEARCHED))
-            tables = islice(pairs, _ROWS_SEARCHED) if any(is_table(part.file) for part in parts) else ()
-            splits.append({plain_name(name): name for pair in tables for name in pair.stored})
-        shared = [name for plain, name in splits[0].items() if all(plain in names for names in splits)]
-        is_renamed = plain_name(self._query_column or "query") in set(map(plain_name, shared)) - {"query"}
-        return shared + ["query"] * is_renamed
+    def lacking(self, column: str, split: str | None) -> tuple[str, str] | None:
+        """What lacks the column in a split, or with None in any, and its own columns, both as a message has them."""
+        own = split and self._known(split)
+        for stored in [TRAIN if self._is_made(own) else own] if own else self.parts:
+            names = self._column_names(stored)
+            wanted = self._query_column if self._query_column and plain_name(column) == "query" else column
+            if plain_name(wanted) not in map(plain_name, names):
+                return f"the {stored} split of {self.name}" if self.has_own_splits else self.name, shown_names(names)
+        return None
 
     def without(self, is_left_out: Callable[[str], bool]) -> Source:
         """To read whole, without the rows that have certain texts. They do not count towards the limit."""
@@ -250,6 +247,22 @@ class Source:
             raise InputError(f"{self.name} has no split {split!r}. Its splits are: {', '.join(self.splits)}.")
         return standard_name(split)
 
+    def _column_names(self, stored_split: str) -> list[str]:
+        if stored_split not in self._names:
+            parts = self.parts[stored_split]
+            pairs = (pair for part in parts for pair in part.pairs(self._columns, True, _ROWS_SEARCHED))
+            tables = islice(pairs, _ROWS_SEARCHED) if any(is_table(part.file) for part in parts) else ()
+            self._names[stored_split] = list(dict.fromkeys(name for pair in tables for name in pair.stored))
+        return self._names[stored_split]
+
+    def _check_query_column(self, split: str | None) -> None:
+        if self._query_column and (lack := self.lacking(self._query_column, split)):
+            place, names = lack
+            raise MissingColumnError(
+                f"No queries: {place} has no column {self._query_column!r}. Its columns are: {names}. "
+                "Name the right one with data.query_column."
+            )
+
     def _is_made(self, split: str) -> bool:
         return self._makes_validation and split in (TRAIN, VALIDATION)
 
@@ -272,6 +285,7 @@ class Source:
         yield from islice(rows, self._limit and self._limit - 1)
 
     def _read(self, stored_split: str) -> Iterator[Row]:
+        self._check_query_column(stored_split)
         for part in self.parts[stored_split]:
             for pair in part.pairs(self._columns, with_stored=bool(self.shown or self._query_column)):
                 text, is_markdown = pair.document

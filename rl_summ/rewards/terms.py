@@ -1,13 +1,14 @@
 """From the settings to the terms of the manager's reward."""
 
 from collections.abc import Iterable, Mapping
+from itertools import product
 from typing import Any
 
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import ROUGE_MEASURES, Config
 from rl_summ.config.schema import Reward as RewardSetting
 from rl_summ.io.cache import key_of
-from rl_summ.io.columns import MissingColumnError, plain_name, shown_names
+from rl_summ.io.columns import MissingColumnError
 from rl_summ.io.sources import Row, Source
 from rl_summ.rewards.answer import Answer
 from rl_summ.rewards.coherence import Coherence, PairScorer
@@ -41,18 +42,16 @@ def summary_terms(settings: Mapping[str, RewardSetting]) -> list[Term]:
     return [Term(name, each.weight, reward(name, each.function, each.options)) for name, each in own.items()]
 
 
-def with_columns(source: Source, terms: Iterable[Term]) -> Source:
-    """The source, whose rows now hold the columns that the rewards read. Refuses data that lacks one."""
+def with_columns(source: Source, terms: Iterable[Term], splits: Iterable[str | None] = (None,)) -> Source:
+    """The source, whose rows now hold the columns that the rewards read. `splits` must have them; None is all."""
     wanted = {term.name: term.reward.columns() for term in terms if isinstance(term.reward, ReadsColumns)}
     needed = [(reward, name) for reward, columns in wanted.items() for name in columns if columns[name]]
-    names = source.column_names() if needed else []
-    for reward, name in needed:
-        if plain_name(name) not in map(plain_name, names):
+    for split, (reward, name) in product(splits, needed):
+        if lack := source.lacking(name, split):
+            place, names = lack
             raise MissingColumnError(
-                f"The reward '{reward}' needs the column {name!r}, which {source.name} lacks. "
-                f"Its columns are: {shown_names(names)}."
-                + " Name it with data.query_column or --query-column."
-                * (name == "query")
+                f"The reward '{reward}' needs the column {name!r}, which {place} lacks. "
+                f"Its columns are: {names}." + " Name it with data.query_column or --query-column." * (name == "query")
             )
     return source.showing({name for columns in wanted.values() for name in columns})
 

@@ -26,6 +26,7 @@ from rl_summ.envs.problem import Problem
 from rl_summ.evaluation.training_overlap import record_training_documents
 from rl_summ.io.cache import cache_lock, cached, key_of
 from rl_summ.io.sources import Source
+from rl_summ.io.splits import TRAIN, VALIDATION
 from rl_summ.io.storage import Folder
 from rl_summ.policies.stored import save_model
 from rl_summ.rewards.protocol import Term
@@ -70,7 +71,7 @@ def train(
     check_payable(config)
     check_selectable(config)
     rewards = summary_terms(config.rewards)
-    source = with_columns(source_of(config.data), rewards)
+    source = with_columns(source_of(config.data), rewards, [TRAIN, VALIDATION])
     with claimed(out, RUN_FILE, config, is_trial=shared is not None):
         renew_fingerprint(out, source)
         check_resumable(out, config, source.fingerprint)

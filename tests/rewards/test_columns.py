@@ -141,11 +141,18 @@ def test_a_row_has_its_passages_and_the_named_query(save):
         open_source(path, summaries=False, query_column="asked")
 
 
-def test_a_column_must_be_in_every_split(save, tmp_path):
-    save("data/train.csv", "text,query,answers\nIt rained.,What?,rain")
-    save("data/validation.csv", "text,query\nIt snowed.,What?")
-    with pytest.raises(InputError, match="needs the column 'answers'"):
-        with_columns(open_source(str(tmp_path / "data"), summaries=False), [Term("answer", 1, Answer())])
+def test_only_the_splits_that_are_read_need_a_column(save, tmp_path):
+    save("data/train.csv", "text,asked,answers\n" + "".join(f"It rained {day} days.,What?,rain\n" for day in range(5)))
+    save("data/test.csv", "text\nIt snowed.")
+    source = open_source(str(tmp_path / "data"), summaries=False, query_column="asked")
+    terms = [Term("answer", 1, Answer())]
+    [row] = with_columns(source, terms, ["train", "validation"]).rows("validation")
+    assert row.columns.keys() == {"query", "answers"}
+    for split in ("test", None):
+        with pytest.raises(InputError, match="'answers', which the test split of .* lacks. Its columns are: 'text'"):
+            with_columns(source, terms, [split])
+    with pytest.raises(InputError, match="the test split of .* has no column 'asked'"):
+        next(source.rows("test"))
 
 
 @pytest.mark.parametrize(
