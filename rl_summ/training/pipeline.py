@@ -45,8 +45,9 @@ from rl_summ.store.run_folder import (
 from rl_summ.store.weights import Weights, digest
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.loggers import open_loggers
+from rl_summ.training.questions import check_questions
 from rl_summ.training.stage_loop import run_stage
-from rl_summ.training.stages import ReinforcementStage, Stage, plan
+from rl_summ.training.stages import ReinforcementStage, RelevanceStage, Stage, plan
 from rl_summ.training.start import find_start
 from rl_summ.training.starting_policy import StartingPolicy
 from rl_summ.training.teaching import write_missing_references
@@ -118,6 +119,8 @@ class _Run:
         rewards = for_collection(rewards, source.rows("train"), start.corpus.rouge_tokenizer)
         self._context = EnvContext(self._config, start.corpus.vocabulary, start.corpus.rouge_tokenizer, rewards)
         self._stages = start.stages_to_run(plan(self._config, len(start.corpus.splits["train"]), start.origin, code))
+        if any(isinstance(stage, RelevanceStage) for stage in self._stages):
+            check_questions(start.corpus.splits, self._mapper)
         self._algorithm: SummaryAlgorithm | None = None
         self._running_stage: Stage | None = None
         self._log = [record for record in read_log(out) if record["stage"] != "rl"] if start.is_pretrained else []

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import torch
 
+from rl_summ.common.console import say
+from rl_summ.common.errors import InputError
 from rl_summ.data.batch import Rows, stack
+from rl_summ.data.corpus import Split, from_arrow
 from rl_summ.data.example import Example
+from rl_summ.data.prepare import Mapper
 from rl_summ.forecast.query_features import query_rows
+from rl_summ.io.splits import TRAIN
 from rl_summ.policies.manager.manager import Manager
 from rl_summ.rewards.answer import answers_of, holding
 from rl_summ.text.tokens import tokenize
@@ -76,6 +83,24 @@ class Question(NamedTuple):
         chosen = rng.random(len(self.titles)) < rng.choice([0, 0.25])
         chosen[rng.choice(self.passages[self.holds if (kept & self.holds).any() else kept])] = True
         return kept & chosen[self.passages]  # type: ignore[no-any-return]
+
+
+def check_questions(splits: Mapping[str, Split], mapper: Mapper) -> None:
+    """Says how many rows cannot be labelled, and refuses data that leaves nothing to learn or to validate on."""
+    for name, split in splits.items():
+        counts = sum(mapper(_count_kinds, split.shards), Counter[str]())
+        if unusable := counts["unusable"]:
+            say(
+                f"Pretraining skips {unusable:,} of the {len(split):,} {name} rows: they have no query, "
+                "or none of their answers is in the sentences that are read."
+            )
+        if unusable == len(split) or (name == TRAIN and not counts["answered"]):
+            raise InputError(f"No {name} row has both a query and an answer that is words of its text.")
+
+
+def _count_kinds(shard: pa.RecordBatch) -> Counter[str]:
+    questions = map(Question.of_example, from_arrow(shard))
+    return Counter("unusable" if not each else "answered" if each.holds.any() else "unanswered" for each in questions)
 
 
 def question_rows(examples: Sequence[Example], rng: np.random.Generator) -> Rows:

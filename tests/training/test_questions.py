@@ -3,24 +3,27 @@
 import json
 import math
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from conftest import TINY
+from documents import asking, prepared
 from tiny_models import tiny_encoder
 
 from rl_summ import InputError, Summarizer
 from rl_summ.config.loading import load_config
 from rl_summ.data.batch import stack
+from rl_summ.data.corpus import Split, to_arrow
 from rl_summ.forecast.query_features import bm25, query_rows
 from rl_summ.io.storage import Folder
 from rl_summ.policies.manager.relevance import Relevance
 from rl_summ.policies.stored import load_model
 from rl_summ.text.tokens import tokenize
 from rl_summ.training.pipeline import train
-from rl_summ.training.questions import Question
+from rl_summ.training.questions import Question, check_questions
 
 QUERY = tokenize("Who built the old bridge?")
 TEXTS = ["The bridge is old.", "Ann Lee built the bridge.", "Bridges rust.", "Fares rose.", "Nobody rides the ferry."]
@@ -62,6 +65,19 @@ def test_rows_come_with_and_without_the_answering_passages():
 def test_only_a_row_without_answers_counts_as_unanswered():
     assert Question.of("Who built it?", ["Bo"], SENTENCES, PASSAGES, [""] * 3) is None
     assert not Question.of("Who built it?", [], SENTENCES, PASSAGES, [""] * 3).holds.any()
+
+
+def test_rows_that_cannot_be_labelled_are_counted_and_some_must_be_left(capsys):
+    def split(*answers):
+        [example] = asking([prepared(" ".join(TEXTS), "")], query="Who built it?")
+        return Split([to_arrow([replace(example, columns={"answers": each})]) for each in answers])
+
+    check_questions({"train": split("Ann Lee", "yes", "no", []), "validation": split([])}, map)
+    [said] = [line for line in capsys.readouterr().err.splitlines() if "skips" in line]
+    assert "2 of the 4 train rows" in said
+    for name, useless in [("train", split("yes")), ("train", split("yes", [])), ("validation", split("yes"))]:
+        with pytest.raises(InputError, match=f"No {name} row has both"):
+            check_questions({name: useless}, map)
 
 
 def notices(count):
