@@ -18,6 +18,7 @@ from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.forecast.model import Model
 from rl_summ.forecast.reading import Reading, input_rows, read
 from rl_summ.io.sources import READING_SETTINGS
+from rl_summ.io.splits import TRAIN, VALIDATION
 from rl_summ.rewards.coherence import PairScorer
 from rl_summ.rewards.terms import check_payable, for_collection, summary_terms, with_columns
 from rl_summ.text.public_vocabulary import public_vocabulary
@@ -56,7 +57,7 @@ class Problem:
             raise InputError("coherence_weight needs coherence=, such as Summarizer.load(DIR).coherence.")
         check_payable(config)
         terms = summary_terms(config.rewards)
-        source = with_columns(source_of(config.data), terms)
+        source = with_columns(source_of(config.data), terms, [TRAIN, VALIDATION, split])
         public = public_vocabulary() if config.word_vectors.source == "public" else None
         corpus = prepare(source, config.data, vocabulary=model.vocabulary if model else public)
         rewards = for_collection(terms, source.rows("train"), corpus.rouge_tokenizer)

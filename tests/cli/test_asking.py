@@ -51,7 +51,7 @@ def test_files_are_summarized_together(save, capsys):
 def test_rows_that_are_summarized_together_keep_their_one_query(save, capsys):
     rows = [json.dumps({"text": text, "query": QUERY}) for text in PASSAGES]
     summarize([save("same.jsonl", "\n".join(rows))], is_together=True, max_sentences=1, copy_only=True)
-    assert capsys.readouterr().out == "The statue is 93 metres tall.\n"
+    assert capsys.readouterr().out == "Statue of Liberty: The statue is 93 metres tall.\n"
     other = json.dumps({"text": "It rained.", "query": "Did it rain?"})
     with pytest.raises(InputError, match="2 different queries"):
         summarize([save("different.jsonl", "\n".join([*rows, other]))], is_together=True)

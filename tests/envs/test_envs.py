@@ -74,8 +74,8 @@ def test_rewards_read_a_passages_title_where_a_reader_would(save):
     passages = ["Marlow Bridge\n\nIt opened in 1832. It closed in 1990.", "Depot\n\nThe depot burnt down."]
     rows = [{"passages": [*passages, f"Row {number} ends here."], "summary": "It opened."} for number in range(12)]
     env = gymnasium.make("rl_summ.envs:CopyOrRewrite-v0", data=save("rows.jsonl", "\n".join(map(json.dumps, rows))))
-    env.reset(seed=0)
-    *_, info = [env.step(action) for action in (0, 1, 2, env.action_space.n - 1)][-1]
+    env.reset(options={"index": 0, "sentences": 3})
+    *_, info = [env.step(action) for action in (0, 1, 2)][-1]
     assert info["summary"] == "Marlow Bridge: It opened in 1832.\nIt closed in 1990.\nThe depot burnt down."
 
 
