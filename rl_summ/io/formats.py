@@ -37,6 +37,7 @@ DOCUMENT_FORMATS = {
     ".eml": DocumentFormat(_reader("email:read_email"), _reader("email:parse_email")),
     ".pdf": DocumentFormat(_reader("pdf:read_pdf")),
     ".docx": DocumentFormat(_reader("docx:read_docx")),
+    **dict.fromkeys((".vtt", ".srt"), DocumentFormat(_reader("captions:read_captions"))),
     ".story": DocumentFormat(lambda file: Extracted(read_story(file)[0])),
 }
 

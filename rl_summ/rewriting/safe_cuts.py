@@ -431,6 +431,10 @@ class _Sentence(Parsed):
         if word == "and":
             if words[main] in BE or not _SINCE.isdisjoint(words[index : self.end]):
                 return False
+            done_to = self.child(top, {"dobj"})
+            is_outweighed = has_amount and not CURRENCIES.isdisjoint(words[index : self.end])
+            if is_outweighed or (done_to is not None and tags[done_to] == "PRP"):  # "signed it and then tore it up"
+                return False
             own_subject = self.child(top, SUBJECTS)
             goes_on = tags[top][0] == "V" and (
                 own_subject is None or self.is_person(own_subject) or (is_event and is_past)

@@ -54,6 +54,10 @@ KINDS = {
         "The study[, which was later retracted,] linked the dye to liver damage.",
         "Police evacuated the whole of the station [after a hoax call].",
     ],
+    "a second deed that undoes the first": [
+        "The governor signed the death warrant [and then tore it up].",
+        "The company lost $3m in Spain [and made $90m in France].",
+    ],
     "accuser": [
         "The treasurer moved the club's savings to his own account[, the police said].",
         "The nurse stole the pills after her shift ended[, according to a court filing].",

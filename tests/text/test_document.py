@@ -245,6 +245,11 @@ def test_a_span_takes_in_its_markup():
         ("# Myth\n\nIt cures colds.\n\n# Fact\n\nIt is food.", ["Myth: It cures colds.", "It is food."]),
         ("## Non-goals\n\n- Support Windows.", ["Non-goals: Support Windows."]),
         ("## Non-goals\n\nIt is small.\n\n- Run.\n\nIt is new.", ["Non-goals: Run.", "It is new."]),
+        ("## Do not\n\n### Indoors\n\n- Run.\n\n### Outdoors\n\n- Swim.", ["Do not: Run.", "Do not: Swim."]),
+        ("## Do not\n\n### Indoors\n\n- Run.\n\n## Do\n\n### Indoors\n\n- Walk.", ["Do not: Run.", "Walk."]),
+        ("## Rules\n\nNever:\n\n### Indoors\n\n- Run.\n\n## Tips\n\n- Walk.", ["Never: Run.", "Walk."]),
+        ("## What you must never do\n\nIt is wet.\n\n- Run.", ["What you must never do: Run."]),
+        ("# No plastic\n\n## Steps\n\n- Buy paper bags.", ["Buy paper bags."]),
         ("## Non-goals\n\n- Run.\n\n## Goals\n\nIt is small.\n\n- Walk.", ["Walk."]),
         ("Never do the following. It is a risk.\n\n- Run.", ["Never do the following: Run."]),
         ("Some acts are banned. For example:\n\n- Run.", ["Some acts are banned. For example: Run."]),
@@ -262,6 +267,12 @@ def test_a_span_takes_in_its_markup():
 )
 def test_an_item_keeps_the_lead_in_that_governs_it(text, expected, is_markdown):
     assert with_lead_ins(text, is_markdown)[-len(expected) :] == expected
+
+
+@pytest.mark.parametrize("ending", ["funds' said Mr Lee.", "funds'.", "players' funds,' he said."])
+def test_a_quotation_may_end_in_an_s(ending):
+    text = f"'We will close. The mayor is a thief. He stole the {ending}"
+    assert Document(text).sentences[1].quotes == ("'", "'")
 
 
 @pytest.mark.parametrize("marks", ['""', "“”", "''", "«»"])

@@ -23,6 +23,8 @@ class Block:
     """A heading that no markup makes one."""
     speaker: str = ""
     """Whose turn it is part of, in a transcript."""
+    level: int = 0
+    """Of a heading, where Markdown's marks tell it."""
 
     @property
     def has_sentences(self) -> bool:

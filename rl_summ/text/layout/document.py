@@ -123,7 +123,7 @@ class Document:
                 title = self._heading(block)
                 if self._names_section(index):
                     section = title.removesuffix(":") or section
-                lead_ins.after_heading(title)
+                lead_ins.after_heading(title, block.level)
             elif block.kind in ("code", "table"):
                 lead_ins.after_exhibit(block)
             sentences = self._split(block) if block.has_sentences else []

@@ -60,6 +60,8 @@ class LeadIns:
         self._after_colon = False
         self._over_section = _NONE
         """A heading such as "Non-goals" governs every list under it."""
+        self._level, self._over_subsections = 0, (0, _NONE)
+        """It also governs the sections inside its own: those whose level is over the one that it is kept with."""
         self._over_labels = _NONE
         """What governs a run of labelled lists: "Never do these:", "Indoors:", items, "Outdoors:", items."""
         self._last_numbered = (0, _NONE)
@@ -115,16 +117,23 @@ class LeadIns:
             self._by_depth = [_NONE, lead_in]
         self._last_numbered = number, self._by_depth[min(1, len(self._by_depth) - 1)]
 
-    def after_heading(self, heading: str) -> None:
+    def after_heading(self, heading: str, level: int) -> None:
         """A heading shows in a sentence's section. Only a label, or one such as "Do not", has to be printed."""
-        is_label = heading.endswith(":")
-        self._over_labels = self._over_labels if is_label else _NONE
-        reverses = _REVERSES.search(heading) is not None
-        self._open(
-            0, self._over_labels, heading * (is_label or reverses), is_label or (reverses and " " not in heading)
-        )
+        is_label, reverses = heading.endswith(":"), _REVERSES.search(heading) is not None
+        if level > max(self._level, 1) and self._is_unused and self._after_colon and self._by_depth[-1].reverses:
+            # "Never do these:", and then a heading for each place.
+            self._over_subsections = level - 1, self._by_depth[-1]
+        elif level and level <= self._over_subsections[0]:
+            self._over_subsections = 0, _NONE
+        outer = self._over_subsections[1] if level else _NONE
+        self._level, self._over_labels = level or self._level, self._over_labels if is_label else _NONE
+        own = self._over_labels if self._over_labels.parts else outer
+        self._open(0, own, heading * (is_label or reverses), is_label or (reverses and " " not in heading))
         if not is_label:
-            self._over_section = self._by_depth[-1] if len(heading.split()) <= _LABEL_WORDS else _NONE
+            # A document's title may deny something without meaning its lists.
+            self._over_section = self._by_depth[-1] if level > 1 or len(heading.split()) <= _LABEL_WORDS else _NONE
+        if reverses and level > 1 and not outer.parts:
+            self._over_subsections = level, self._by_depth[-1]
 
     def after_exhibit(self, block: Block) -> None:
         """Code or a table right after "Do not run this:". A list below it may say what to do instead."""

@@ -70,7 +70,7 @@ def _blocks(text: str, token: str, markup: str, lines: list[Span], previous_line
     if token == "heading_open" and markup.startswith("#"):
         title = text[start:end].strip().lstrip("#")
         start = text.index(title, start)
-        yield Block("heading", *trimmed(text, start, start + len(re.sub(r"\s#+$", "", title))))
+        yield Block("heading", *trimmed(text, start, start + len(re.sub(r"\s#+$", "", title))), level=len(markup))
     elif token == "html_block" and (heading := _HTML_HEADING.match(text, start, end)):
         yield Block("heading", *trimmed(text, *heading.span(2)))
     elif (

@@ -14,6 +14,8 @@ _MARK = re.compile(
 _CLOSERS = {'"': '"”', "“": '”"', "„": '“”"', "«": "»", "»": "«", "'": "'’", "‘": "’'", "「": "」"}
 _SINGLE = "'‘"
 _LONGEST = 2000
+_POSSESSIVE = re.compile(r"s. (?!(?:s?he |they |(?:[A-Z]\w+ ){0,3})(?:said|says|told|added)\b)\w")
+"""As in "the players' union". A mark before a stop, or before "said", closes its quotation."""
 
 
 def missing_quotes(paragraph: str, sentences: Sequence[Span]) -> list[tuple[str, str]]:
@@ -39,7 +41,7 @@ def _quotations(paragraph: str) -> Iterator[tuple[int, int, str, str]]:
         if opened and (mark.start() - opened.start() > _LONGEST):
             opened = None
         if opened and mark["opens"] is None and mark[0] in _CLOSERS[opened[0]]:
-            if not (opened[0] in _SINGLE and paragraph[mark.start() - 1] == "s"):  # "the players' union"
+            if not (opened[0] in _SINGLE and _POSSESSIVE.match(paragraph, mark.start() - 1)):
                 yield opened.start(), mark.start(), opened[0], mark[0]
                 opened = None
         elif mark["opens"] is not None and (not opened or opened[0] in (mark[0], *_SINGLE)):
