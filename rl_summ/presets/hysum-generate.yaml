@@ -21,4 +21,4 @@ rl:
   worker_objective: summary
   worker_samples: 4
   worker_learning_rate: 0.0002
-decoding: {beam_size: 8, rewrite_bias: 4, need_weight: 0}
+decoding: {beam_size: 8, rewrite_bias: 4}
