@@ -9,6 +9,7 @@ from gymnasium.vector.utils import concatenate
 
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_QUERY_CHARS, MAX_SENTENCE_CHARS
 from rl_summ.data.example import Example
+from rl_summ.data.passages import MAX_PASSAGES
 from rl_summ.data.request import NO_LIMIT
 from rl_summ.envs.actions import OneEpisode, action_count
 from rl_summ.envs.episode import EnvContext, Episode
@@ -59,6 +60,8 @@ def observation_space(context: EnvContext, shows_text: bool) -> spaces.Dict:
     texts: dict[str, spaces.Space[Any]] = {
         "text": AnyText(MAX_DOCUMENT_CHARS),
         "spans": spaces.Box(0, MAX_DOCUMENT_CHARS, (size, 2), np.int32),
+        "passages": spaces.Box(0, MAX_PASSAGES, (size,), np.int32),
+        "titles": AnyText(MAX_DOCUMENT_CHARS),
         "query": AnyText(MAX_QUERY_CHARS),
         "request": spaces.Box(0, NO_LIMIT, (len(LENGTHS),), np.int32),
         "drafts": AnyText(MAX_DOCUMENT_CHARS),
@@ -97,6 +100,8 @@ def observe(one: OneEpisode, shows_text: bool, sentence: int = -1) -> Observatio
     return numbers | {
         "text": example.text,
         "spans": _filled(example.spans, size, 0),
+        "passages": _filled(example.sentence_passages.astype(np.int32), size, 0),
+        "titles": "\n".join(example.titles),
         "query": request.query or "",
         "request": np.array([getattr(request, name) or 0 for name in LENGTHS], np.int32),
         "drafts": "".join(f"{drafts.get(index, '')}\n" for index in range(max(drafts, default=-1) + 1)),

@@ -76,7 +76,7 @@ class Problem:
         if not 0 <= index < len(self.documents):
             raise InputError(f"index {index} is outside the split's {len(self.documents)} documents.")
         [example] = self.documents.examples([index])
-        example.request = replace(example.request, **asked)
+        example.request = replace(example.request, **asked).within_reach(len(example))
         inputs = [ManagerInput.of(example, self.context.vocabulary)]
         if self.model:
             return read(self.model, inputs)._replace(config=config)

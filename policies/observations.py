@@ -12,6 +12,7 @@ from rl_summ.data.request import Request
 from rl_summ.envs.observations import LENGTHS
 from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.store.blueprint import Blueprint
+from rl_summ.text.sentences import Span
 
 _REMEMBERED_DOCUMENTS = 256
 
@@ -45,7 +46,11 @@ class Reader:
     def _from_text(self, seen: Mapping[str, Any]) -> Situation:
         spans = tuple((start, end) for start, end in seen["spans"].tolist() if end)
         lengths = {name: length for name, length in zip(LENGTHS, seen["request"].tolist()) if length}
-        source = self._encoded(str(seen["text"]), spans, Request(query=str(seen["query"]) or None, **lengths))
+        passages, request = (
+            seen["passages"][: len(spans)].tolist(),
+            Request(query=str(seen["query"]) or None, **lengths),
+        )
+        source = self._encoded(str(seen["text"]), spans, tuple(passages), str(seen["titles"]), request)
         actions, size = seen["actions"][seen["actions"] >= 0], len(seen["spans"])
         picks = [1 + 2 * (action % size) + action // size for action in actions.tolist() if action < 2 * size]
         if self._blueprint.config.task == "take_or_skip":
@@ -53,9 +58,11 @@ class Reader:
         drafts = tuple(str(seen["drafts"]).split("\n"))
         return Situation(source.example, picks, int(seen["step"]), source, drafts, int(seen["sentence"]))
 
-    def _encode(self, text: str, spans: tuple[tuple[int, int], ...], request: Request) -> ManagerInput:
+    def _encode(
+        self, text: str, spans: tuple[Span, ...], passages: tuple[int, ...], titles: str, request: Request
+    ) -> ManagerInput:
         example = encode_document("", text, list(spans), self._blueprint.vocabulary, self._blueprint.config.data)
-        example.request = request
+        example.request, example.passages, example.titles = request, np.array(passages), titles.split("\n")
         return ManagerInput.of(example, self._blueprint.vocabulary)
 
     def _from_numbers(self, seen: Mapping[str, Any]) -> Situation:

@@ -79,6 +79,7 @@ def test_the_stock_runner_gives_the_greedy_summaries_that_validation_and_users_g
     assert actions == {"copy", "rewrite"}
 
 
+TOWNS = {"Marlow": 900, "Pellam": 4000, "Orrby": 75}
 MODELS = {
     "planner": lambda: load_model(None),
     "pointer": lambda: random_networks({"manager.sees_draft": False, "decoding.stop_bias": -1}),
@@ -87,30 +88,59 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize("kind", MODELS)
-def test_a_model_plays_the_gymnasium_env_as_summarizer_does_at_a_beam_of_one(tmp_path, kind):
-    networks, location = MODELS[kind](), "builtin" if kind == "planner" else tmp_path
-    if kind != "planner":
-        save_model(networks.blueprint, networks.weights(), Folder.at(tmp_path))
+def at_a_beam_of_one(location):
     summarizer = Summarizer.load(location)
     summarizer._model.config = changed(summarizer._model.config, {"decoding.beam_size": 1})
-    name = "TakeOrSkip-v0" if kind == "take or skip" else "CopyOrRewrite-v0"
-    env, spec = gymnasium.make(f"rl_summ.envs:{name}", model=location), module_spec(model=location)
+    return summarizer
+
+
+def player(name, model, **options):
+    env, spec = gymnasium.make(f"rl_summ.envs:{name}", model=model, **options), module_spec(model=model)
     module = replace(spec, observation_space=env.observation_space, action_space=env.action_space).build()
-    # For a length or a query, `Summarizer` lets a take-or-skip model pick in any order, which its env cannot.
-    steered = [{"words": 50}, {"sentences": 2}, {"query": "Who said what?"}, {"query": "the town", "max_words": 60}]
-    articles, lengths = {row["id"]: row["article"] for row in SAMPLE}, set()
-    for index, asked in enumerate([{}, {}, {"max_words": 45}, *([{}] * 4 if kind == "take or skip" else steered)]):
-        (seen, about), done = env.reset(options={"index": index, **asked}), False
+
+    def play(**asked):
+        (seen, about), done = env.reset(options=asked), False
         while not done:
             assert seen in env.observation_space
             batch = {key: [each] if isinstance(each, str) else torch.tensor(each)[None] for key, each in seen.items()}
             seen, _, done, _, info = env.step(module.forward_inference({"obs": batch})["actions"].item())
         assert not info["invalid_action"]
-        expected = summarizer.summarize(articles[about["id"]], **asked).sentences
-        assert info["summary"].split("\n") == [one_line(each.text) for each in expected]
+        return about["id"], info["summary"]
+
+    return play
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_model_plays_the_gymnasium_env_as_summarizer_does_at_a_beam_of_one(tmp_path, kind):
+    networks, location = MODELS[kind](), "builtin" if kind == "planner" else tmp_path
+    if kind != "planner":
+        save_model(networks.blueprint, networks.weights(), Folder.at(tmp_path))
+    name = "TakeOrSkip-v0" if kind == "take or skip" else "CopyOrRewrite-v0"
+    summarizer, play = at_a_beam_of_one(location), player(name, location)
+    # For a length or a query, `Summarizer` lets a take-or-skip model pick in any order, which its env cannot.
+    steered = [{"words": 50}, {"sentences": 2}, {"query": "Who said what?"}, {"query": "the town", "max_words": 60}]
+    steered.append({"sentences": 5, "max_sentences": 2})
+    articles, lengths = {row["id"]: row["article"] for row in SAMPLE}, set()
+    for index, asked in enumerate([{}, {}, {"max_words": 45}, *([{}] * 4 if kind == "take or skip" else steered)]):
+        id, summary = play(index=index, **asked)
+        expected = summarizer.summarize(articles[id], **asked).sentences
+        assert summary.split("\n") == [one_line(each.text) for each in expected]
         lengths.add(len(expected))
     assert max(lengths) > 1
+
+
+def test_the_packaged_model_plays_passages_as_summarizer_does(save):
+    passages = [f"{town}\n\nIt has {size} people. The market opens on Fridays." for town, size in TOWNS.items()]
+    rows = [
+        {"id": town, "passages": passages, "query": f"How many people has {town}?", "summary": "Few."} for town in TOWNS
+    ]
+    for split in ("train", "validation"):
+        data = Path(save(f"{split}.jsonl", "\n".join(map(json.dumps, rows)))).parent
+    summarizer, play = at_a_beam_of_one(None), player("CopyOrRewrite-v0", "builtin", data=data)
+    for index, row in enumerate(rows):
+        town, summary = play(index=index, max_sentences=1)
+        assert summary == summarizer.summarize(passages, query=row["query"], max_sentences=1).text
+        assert summary == f"{town}: It has {TOWNS[town]} people."
 
 
 def test_the_programs_of_the_docs_run(capsys):

@@ -101,7 +101,10 @@ def evaluate(
     coherence = None
     if coherence_model:
         if (network := (models.get(coherence_model) or load_model(coherence_model)).coherence) is None:
-            raise InputError(f"{coherence_model} has no coherence network: train with coherence_training.always=true.")
+            raise InputError(
+                f"{coherence_model} has no coherence network: "
+                "train with coherence.kind=arc2 and coherence_training.always=true."
+            )
         coherence = (coherence_model, network)
     with (
         running_meteor() if meteor else nullcontext() as jar,

@@ -1,6 +1,6 @@
 """What is asked of one summary."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -74,6 +74,12 @@ class Request:
     def fills(self) -> bool:
         """With a query, a limit is filled while relevant sentences remain."""
         return self.has_query and not self.has_length and bool(self.max_words or self.max_tokens or self.max_sentences)
+
+    def within_reach(self, sentences: int) -> "Request":
+        """With a length that its limits allow, and that a text of so many sentences does."""
+        words = self.words and min(self.words, self.max_words or NO_LIMIT)
+        count = min(self.sentences or 0, self.max_sentences or NO_LIMIT, sentences)
+        return replace(self, words=words, sentences=count or None)
 
     def count_tokens(self, text: str) -> int:
         """0 without a tokenizer."""

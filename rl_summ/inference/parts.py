@@ -58,15 +58,7 @@ class DocumentParts:
     def __init__(self, model: Model, passages: Passages, request: Request) -> None:
         self._model, self._passages, self._places = model, passages, places_to_pick(passages, request.max_words)
         words = max(round(request.ratio * sum(map(count_words, passages.texts))), 1) if request.ratio else request.words
-        self._request = replace(
-            request,
-            ratio=None,
-            words=words and min(words, request.max_words or NO_LIMIT),
-            sentences=(
-                request.sentences and min(request.sentences, request.max_sentences or NO_LIMIT, len(self._places))
-            )
-            or None,
-        )
+        self._request = replace(request, ratio=None, words=words).within_reach(len(self._places))
         self._is_survey = len(set(passages.owners.tolist())) > 1 and not request.has_query
         """Several documents without a question each get their share."""
         self._may_fall_short = self._is_survey and not request.has_length
