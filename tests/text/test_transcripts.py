@@ -79,7 +79,7 @@ def test_any_name_may_join_a_chat(name):
     [
         ("teams.vtt", "WEBVTT\n\nNOTE made by a model\n\n", "a-1/2\n00:00:01.000 --> 00:00:02.000\n<v {}>{}</v>\n\n"),
         ("zoom.vtt", "WEBVTT\r\n\r\n", "1\r\n00:00:01.000 --> 00:00:02.000 align:start\r\n{}: {}\r\n\r\n"),
-        ("film.srt", "", "1\n00:00:01,000 --> 00:00:02,000\n{}: <i>{}</i>\n\n"),
+        ("film.srt", "", "1\n00:00:01,000 --> 00:00:02,000\n{}: <i>{}</i> \n \n"),
     ],
 )
 def test_captions_are_read_as_a_transcript(save, name, head, cue):

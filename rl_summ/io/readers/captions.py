@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File
@@ -25,11 +25,11 @@ def read_captions(file: File) -> Extracted:
 
 
 def _spoken_lines(text: str) -> Iterator[str]:
-    """Those after a cue's timing, up to an empty line."""
+    """Those after a cue's timing, up to a blank line. YouTube puts a line of spaces first."""
     is_in_cue = False
-    for line in text.splitlines():
-        if "-->" in line or not line:
-            is_in_cue = bool(line)
+    for above, line in pairwise(["", *text.splitlines()]):
+        if "-->" in line or not line.strip():
+            is_in_cue = "-->" in line or (bool(line) and "-->" in above)
         elif is_in_cue:
             voices = _TAG.sub("", _VOICE.sub(r"\n\1: ", line))
             yield from filter(None, (html.unescape(each).strip() for each in voices.split("\n")))
