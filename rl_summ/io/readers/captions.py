@@ -9,9 +9,9 @@ from rl_summ.io.extracted import Extracted
 from rl_summ.io.files import File
 from rl_summ.io.readers.text import read_text
 
-_VOICE = re.compile(r"<v(?:\.[^\s<>]*+)? ([^<>]++)>")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*+)?\s([^<>]++)>")
 _TAG = re.compile(r"</?[a-z\d][^<>]*+>", re.IGNORECASE)
-_SPEAKER = re.compile(r"[^:]{1,60}: ")
+_SPEAKER = re.compile(r"[^:]{1,60}:\s")
 
 
 def read_captions(file: File) -> Extracted:
