@@ -79,11 +79,11 @@ def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
         bench.restart(algorithm)
         [learner] = algorithm.on_learners(lambda learner: learner)
         learner.learn(share, 0, rate=0)
-        whole = _cpu_time(partial(learner._take_steps, share.batch())) / _MEASURED
-        with _TorchClock() as clock:
-            learner._take_steps(share.batch())
+        batch = share.batch()
+        with _TorchClock() as clock:  # In one pass: two passes differ by more than the time outside torch.
+            whole = _cpu_time(partial(learner._take_steps, batch)) / _MEASURED
         weights = sum(array.nbytes for array in algorithm.trained_weights().values())
-    in_torch = min(clock.seconds / _MEASURED, whole)
+    in_torch = clock.seconds / _MEASURED
     update = whole - (1 - _GPU_SHARE) * in_torch
     rollout = sorted(map(pickle.dumps, rollouts), key=len)[len(rollouts) // 2]
     (folder / "rollout").write_bytes(rollout)
@@ -167,7 +167,7 @@ def main() -> None:
     parser.add_argument(
         "--sizes",
         nargs="+",
-        default=["1x1", "4x1", "16x1", "32x1", "32x2", "32x4"],
+        default=["1x1", "8x1", "32x1", "16x2", "32x4"],
         help="each is RUNNERSxLEARNERS; efficiency is against the first",
     )
     arguments = parser.parse_args()
