@@ -2,7 +2,7 @@
 #   ray up cluster.yaml
 cluster_name: rl-summ
 auth_mode: token
-max_workers: 12
+max_workers: 8
 idle_timeout_minutes: 10
 
 provider:
@@ -27,7 +27,7 @@ available_node_types:
       IamInstanceProfile: {Name: rl-summ-head}  # Without a role of your own, Ray grants it all of EC2 and S3.
   rollout:  # Prepares data, samples episodes, computes rewards and validates. Losing one costs only time.
     min_workers: 0
-    max_workers: 8
+    max_workers: 4  # A GPU keeps up with about eight runners. The other CPUs are for preparing data and for searches.
     resources: {CPU: 16, rollout: 1}
     node_config:
       <<: *machine

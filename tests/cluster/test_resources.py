@@ -78,7 +78,7 @@ def test_what_fits_one_machine_runs_as_asked_and_in_silence(given, capsys, suppl
         (machine(2), {"learners": 1, "gpus_per_learner": 1}, "has 0. Lower resources.gpus_per_learner to 0"),
         (machine(8, 1), {"learners": 2, "gpus_per_learner": 1}, "need 2 GPUs, but this machine has 1"),
         (machine(8, 2), {"learners": 3, "gpus_per_learner": 0.6}, "need 1.8 GPUs in blocks of 0.6"),
-        (aws(), {"env_runners": 129}, "need 129 CPUs, but the cluster can grow to 128 on rollout nodes"),
+        (aws(), {"env_runners": 65}, "need 65 CPUs, but the cluster can grow to 64 on rollout nodes"),
         (aws(), {"learners": 5, "gpus_per_learner": 1}, "need 5 GPUs, but the cluster can grow to 4 on learner nodes"),
         (aws(), {"cpus_per_learner": 8}, "need 8 CPUs in blocks of 8"),
         (own_machines(ROLLOUT_NODE, LEARNER_NODE), {"env_runners": 5}, "the cluster has 4 on rollout nodes"),
@@ -142,7 +142,7 @@ def test_a_trial_reaches_the_gpu_through_a_learner_actor(given):
         (machine(16), {"env_runners": 2, "cpus_per_learner": 2}, 4),
         (machine(16, gpus=1), {"gpus_per_learner": 0.25}, 4),
         (aws(), {"env_runners": 16, "gpus_per_learner": 1}, 4),
-        (aws(), {"env_runners": 64, "gpus_per_learner": 1}, 2),
+        (aws(), {"env_runners": 32, "gpus_per_learner": 1}, 2),
         (aws(), {"gpus_per_learner": 0.25}, 11),  # The head's memory.
     ],
 )

@@ -78,7 +78,7 @@ def test_each_preset_opens_with_its_command(name):
     "preset, settings, expected",
     [
         ("rnes", {"resources.env_runners": 33}, "only 32 of the 33 runners busy. .* set rl.tuned_batch_size=32, "),
-        ("hysum-cluster", {"rl.batch_size": 8}, "only 8 of the 32 runners busy. .* raise the batch.$"),
+        ("hysum-cluster", {"rl.batch_size": 8}, "only 8 of the 16 runners busy. .* raise the batch.$"),
         ("rnes", {"resources.env_runners": 32}, "^$"),
         ("rnes", {"resources.env_runners": 33, "rl.epochs": 0}, "^$"),
     ],
