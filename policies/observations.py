@@ -46,11 +46,9 @@ class Reader:
     def _from_text(self, seen: Mapping[str, Any]) -> Situation:
         spans = tuple((start, end) for start, end in seen["spans"].tolist() if end)
         lengths = {name: length for name, length in zip(LENGTHS, seen["request"].tolist()) if length}
-        passages, request = (
-            seen["passages"][: len(spans)].tolist(),
-            Request(query=str(seen["query"]) or None, **lengths),
-        )
-        source = self._encoded(str(seen["text"]), spans, tuple(passages), str(seen["titles"]), request)
+        request = Request(query=str(seen["query"]) or None, **lengths)
+        passages = tuple(seen["passages"][: len(spans)].tolist())
+        source = self._encoded(str(seen["text"]), spans, passages, str(seen["titles"]), request)
         actions, size = seen["actions"][seen["actions"] >= 0], len(seen["spans"])
         picks = [1 + 2 * (action % size) + action // size for action in actions.tolist() if action < 2 * size]
         if self._blueprint.config.task == "take_or_skip":

@@ -178,10 +178,10 @@ def test_a_table_shows_every_row_and_asks_for_what_it_needs(page, save, tmp_path
     table = "id,north,south\n=1+1,The café shut.,It was dry.\nb,It froze.,It was hot.\n"
     assert not page["#encoding"].is_displayed() and not page["#text_column"].is_displayed()
     page.drop(save("a.csv", table.encode("cp1252")))
-    for _ in range(2):
-        label, control = page.error(), page.browser.switch_to.active_element
-        assert f"“{control.accessible_name}”" in label
-        control.send_keys({"Encoding": "cp1252", "Text column": "north"}[control.accessible_name], Keys.ENTER)
+    assert "“Text column”" in page.error()
+    page.browser.switch_to.active_element.send_keys("north", Keys.ENTER)
+    assert page.summary() == ["It froze."] and "“Encoding”" in page["#summary"].text
+    page["#encoding"].send_keys("cp1252", Keys.ENTER)
     assert page.summary() == page.texts("#source p") == ["The café shut.", "It froze."]
     assert page.texts("#summary h3") == ["=1+1", "b"]
     saved = list(csv.reader(page.downloaded(tmp_path, "summaries.csv").splitlines()))

@@ -102,6 +102,7 @@ async function summarize() {
   try {
     const { answers, isTable } = await ask(signal);
     if (isTable) reveal(field("text_column"));
+    for (const answer of answers) answer.error &&= inOwnWords(answer.error);
     showResult(answers, isTable, (answers[0].warnings ?? []).map(inOwnWords));
   } catch (problem) {
     if (signal.aborted) return;
