@@ -151,7 +151,7 @@ def _open(data: str, **reading: Any) -> Source:
 
 @contextmanager
 def _writing(path: Path, data: str) -> Iterator[Callable[[str, Output], None]]:
-    from rl_summ.inference.summary import sentence_fields
+    from rl_summ.inference.summary import sentence_fields, source_text
     from rl_summ.io.outputs import output_file
 
     def write(system: str, output: Output) -> None:
@@ -159,8 +159,7 @@ def _writing(path: Path, data: str) -> Iterator[Callable[[str, Output], None]]:
         system = without_credentials(system)
         line = {"id": document.id, "system": system, "prediction": summary.text, "reference": document.reference}
         sentences = [
-            sentence_fields(each)
-            | ({"source": summary.documents[each.passage][each.start : each.end]} if each.action == "rewrite" else {})
+            sentence_fields(each) | ({"source": source_text(summary, each)} if each.action == "rewrite" else {})
             for each in summary.sentences
         ]
         file.write(json.dumps({**line, "sentences": sentences}).encode() + b"\n")

@@ -55,8 +55,8 @@ class ManagerInput:
         """From 0 to 1, how well the query's words are matched. A title that has them is a full match."""
         if self.counts.asked.any() or not self.example.request.has_query:
             return float(self.counts.relevance.max())
-        asked = content_stems(self.example.request.query or "")
-        return float(any(asked & content_stems(title) for title in self.example.titles))
+        asked = content_stems(tokenize(self.example.request.query or ""))
+        return float(any(asked & content_stems(tokenize(title)) for title in self.example.titles))
 
     @property
     def asked_length(self) -> float:
@@ -80,6 +80,11 @@ class ManagerInput:
     def is_said(self) -> np.ndarray:
         """For each kind."""
         return np.isin(self.kinds, list(self.said.keys))
+
+    @cached_property
+    def repeats_said(self) -> np.ndarray:
+        """For each sentence."""
+        return self.said.repeats(self.text, self.example.sentence_texts)
 
     @cached_property
     def copy_uses(self) -> Rows:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from rl_summ.rewards.dependence import Needs, find_needs
 from rl_summ.text.lexicon import content_stems
 from rl_summ.text.readability import points_back
+from rl_summ.text.tokens import tokenize
 
 _FAINT = 0.1
 """A need that costs less brings no title."""
@@ -17,6 +19,8 @@ _WITH_TITLE = 0.3
 """The share of a dangling word's cost that remains when the title says what the passage is about."""
 _AMONG_STRANGERS = 4
 """The factor on it where there is no title, and the word may be taken to point into another passage."""
+_REQUESTS_AT_ONCE = 256
+"""Every part of a request asks about the same titles, and the requests of a batch take turns."""
 
 
 class PassageNeeds(NamedTuple):
@@ -37,11 +41,12 @@ def passage_needs(
     sentences: Sequence[str], passages: np.ndarray, titles: Sequence[str], tokens: Sequence[list[str]] = ()
 ) -> PassageNeeds:
     """`passages` has each sentence's place among the `titles`, and never falls."""
-    parts, wants_title = [], _could_be_another_passages(sentences, passages, titles)
+    tokens = tokens or list(map(tokenize, sentences))
+    parts, wants_title = [], _could_be_another_passages(tokens, passages, titles)
     for start, end in pairwise([0, *(np.flatnonzero(np.diff(passages)) + 1).tolist(), len(sentences)]):
         # A document's first sentence needs nothing, but a passage's may point to its title, or to what was cut off.
         before = int((len(titles) > 1 or bool(titles[0])) and points_back(sentences[start]))
-        own = [[]] * before + list(tokens[start:end]) if tokens else ()
+        own = [list[str]()] * before + list(tokens[start:end])
         found = find_needs([""] * before + list(sentences[start:end]), own)
         sentence, cost, helpers, chances = (each[found.sentence >= before] for each in found)
         sentence, helpers, chances = sentence - before, (helpers - before).clip(0), chances * (helpers >= before)
@@ -54,12 +59,19 @@ def passage_needs(
     return PassageNeeds(Needs(*map(np.concatenate, zip(*parts))), wants_title)
 
 
-def _could_be_another_passages(sentences: Sequence[str], passages: np.ndarray, titles: Sequence[str]) -> np.ndarray:
+def _could_be_another_passages(
+    sentences: Sequence[list[str]], passages: np.ndarray, titles: Sequence[str]
+) -> np.ndarray:
     """[sentences] Among different titles, "The usual dose is 5 mg" has no word that tells its own from the others."""
-    if len(set(titles)) < 2:
+    if not (own := _telling_stems(tuple(titles))):
         return np.zeros(len(sentences), bool)
-    stems = {title: content_stems(title) for title in titles}
+    lines = zip(sentences, (titles[at] for at in passages.tolist()))
+    return np.array([bool(title) and own[title].isdisjoint(content_stems(words)) for words, title in lines], bool)
+
+
+@lru_cache(_REQUESTS_AT_ONCE)
+def _telling_stems(titles: tuple[str, ...]) -> dict[str, set[str]]:
+    """Those of each title that no other has. Empty unless titles differ."""
+    stems = {title: content_stems(tokenize(title)) for title in set(titles)}
     users = Counter(chain.from_iterable(stems.values()))
-    own = [{each for each in stems[title] if users[each] == 1} for title in titles]
-    lines = zip(sentences, passages.tolist())
-    return np.array([bool(titles[at]) and own[at].isdisjoint(content_stems(text)) for text, at in lines], bool)
+    return {title: {each for each in own if users[each] == 1} for title, own in stems.items() if len(stems) > 1}

@@ -110,7 +110,7 @@ def _rows(config: Config, source: ManagerInput, drafts: dict[int, str]) -> tuple
         "leans": leans.repeat(2) & (config.decoding.readable and not request.has_query),
         "wording": alike,
         "holds": repeats(example) if avoids_repeats else np.zeros((size, size), bool),
-        "said": source.said.repeats(source.text, example.sentence_texts),
+        "said": source.repeats_said,
     }
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from rl_summ.data.example import Example
 from rl_summ.forecast.stemmed import FIRST_BIGRAM, Stemmed
 from rl_summ.text.english import NEGATIONS
-from rl_summ.text.lexicon import DIRECTIONS, FUNCTION_WORDS, is_number
+from rl_summ.text.lexicon import FUNCTION_WORDS, directions, is_number
 from rl_summ.text.public_vocabulary import public_vocabulary
 from rl_summ.text.stems import stem
 from rl_summ.text.tokens import token_spans, tokenize
@@ -27,7 +27,8 @@ _REMEMBERED = 1024
 @lru_cache(_REMEMBERED)
 def _stance(text: str) -> frozenset[str]:
     """Whether it denies, and which ways it says that things move."""
-    return frozenset("not" if word in NEGATIONS else DIRECTIONS.get(word, "") for word in tokenize(text)) - {""}
+    words = tokenize(text)
+    return frozenset(directions(words) if NEGATIONS.isdisjoint(words) else {"not", *directions(words)})
 
 
 @lru_cache(_REMEMBERED)

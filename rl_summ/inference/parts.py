@@ -92,8 +92,7 @@ class DocumentParts:
             if relevance is not None:
                 self.relevance = max(relevance, self.relevance or 0)
             if self._is_survey:  # A part's share is no reason to say again what another passage said.
-                is_repeat = self._said.repeats(source.text, source.example.sentence_texts)
-                choices = [each for each in choices if not is_repeat[each.sentence]]
+                choices = [each for each in choices if not source.repeats_said[each.sentence]]
             choices = sorted(choices) if self._model.config.decoding.order == "document" else choices
             texts = [draft or source.example.sentence_texts[index] for index, draft, _ in choices]
             for (index, draft, score), text in zip(choices, texts):

@@ -49,6 +49,10 @@ class Summary:
         return self.text
 
 
+def source_text(summary: Summary, sentence: SummarySentence) -> str:
+    return summary.documents[sentence.passage][sentence.start : sentence.end]
+
+
 def sentence_fields(sentence: SummarySentence) -> dict[str, Any]:
     """For JSON. A section or a page is there only where the document has one."""
     return {name: value for name, value in asdict(sentence).items() if value is not None}

@@ -1,7 +1,6 @@
 """What the integrations share: their settings, and one summary shared out among its passages."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 from rl_summ import Summarizer
 from rl_summ.data.passages import Passages
 from rl_summ.data.request import Request
+from rl_summ.inference.summary import sentence_fields
 from rl_summ.text.sentences import one_line
 
 SENTENCES_KEY, RELEVANCE_KEY = "summary_sentences", "summary_relevance"
@@ -63,8 +63,7 @@ class Compressing(BaseModel):
         shares: dict[int, list[tuple[str, dict[str, Any]]]] = {}
         for line, sentence in zip(summary.lines, summary.sentences, strict=True):
             at = kept[sentence.passage]
-            fields = {name: value for name, value in asdict(sentence).items() if value is not None}
-            shares.setdefault(at, []).append((line, fields | {"passage": at}))
+            shares.setdefault(at, []).append((line, sentence_fields(sentence) | {"passage": at}))
         return [
             Compressed(
                 at,

@@ -4,14 +4,13 @@ The words between two amounts are the first one's tail, up to a break, and then 
 nothing, as in "$5 million, or $1 a share" and "rose 3% to $9", carries on from the amount before.
 """
 
-from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from rl_summ.rewriting.amounts import Amount, find_amounts
 from rl_summ.rewriting.periods import CLAUSE_BREAKS, CONTRASTING, PERIOD_WORDS, Words, last_clause
-from rl_summ.text.lexicon import COMPARING_WORDS, DIFFERENCE_WORDS, DIRECTIONS, FUNCTION_WORDS
+from rl_summ.text.lexicon import COMPARING_WORDS, DIFFERENCE_WORDS, DIRECTIONS, FUNCTION_WORDS, directions
 
 LEVEL, CHANGE, COMPARISON = "level", "change", "comparison"
 
@@ -50,10 +49,6 @@ class Figure(NamedTuple):
     def repeats(self, source: "Figure") -> bool:
         is_alike = (self.numbers, self.role, self.sign) == (source.numbers, source.role, source.sign)
         return is_alike and all(map(Amount.repeats, self.ends, source.ends))
-
-
-def directions(words: Iterable[str]) -> set[str]:
-    return {DIRECTIONS[word] for word in words if word in DIRECTIONS}
 
 
 def find_figures(words: Words) -> list[Figure]:

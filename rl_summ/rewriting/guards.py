@@ -11,11 +11,19 @@ from itertools import groupby, pairwise
 import regex
 
 from rl_summ.rewriting.amounts import UNITS
-from rl_summ.rewriting.figures import directions, find_figures
+from rl_summ.rewriting.figures import find_figures
 from rl_summ.rewriting.periods import CLAUSE_BREAKS
 from rl_summ.rewriting.restore import restore
 from rl_summ.text.english import NEGATIONS
-from rl_summ.text.lexicon import DIRECTIONS, FUNCTION_WORDS, REPORTING_VERBS, document_spellings, is_cased, is_number
+from rl_summ.text.lexicon import (
+    DIRECTIONS,
+    FUNCTION_WORDS,
+    REPORTING_VERBS,
+    directions,
+    document_spellings,
+    is_cased,
+    is_number,
+)
 from rl_summ.text.tokens import token_spans, tokenize
 
 _COMPARING = frozenset(["up", "down", "over", "under", "before", "after", "since", "until"])

@@ -1,5 +1,6 @@
 """Closed classes of English words, and the words of one document."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from rl_summ.text.stems import stem
@@ -47,8 +48,12 @@ def is_number(word: str) -> bool:
     return word in NUMBER_WORDS or any(map(str.isnumeric, word))
 
 
-def content_stems(text: str) -> set[str]:
-    return {stem(word) for word in tokenize(text) if word not in FUNCTION_WORDS} - {""}
+def directions(words: Iterable[str]) -> set[str]:
+    return {DIRECTIONS[word] for word in words if word in DIRECTIONS}
+
+
+def content_stems(words: Iterable[str]) -> set[str]:
+    return {stem(word) for word in words if word not in FUNCTION_WORDS} - {""}
 
 
 def is_cased(text: str) -> bool:

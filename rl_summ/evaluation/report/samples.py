@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from rl_summ.evaluation.measures import Output
-from rl_summ.inference.summary import SummarySentence
+from rl_summ.inference.summary import SummarySentence, source_text
 from rl_summ.rewriting.diff import aligned
 
 _FIRST, _WITH_REWRITES = 3, 3
@@ -40,8 +40,7 @@ class Samples:
         has_rewrite = any(sentence.action == "rewrite" for sentence in output.summary.sentences)
         if system == self._system and len(self.kept) < _FIRST + _WITH_REWRITES * has_rewrite:
             document, sentences, texts = output.document, output.summary.sentences, output.summary.documents
-            sources = (texts[each.passage][each.start : each.end] for each in sentences)
-            summary = [(each.action, word_diff(source, each.text)) for each, source in zip(sentences, sources)]
+            summary = [(each.action, word_diff(source_text(output.summary, each), each.text)) for each in sentences]
             starts = [0, *accumulate(len(text + _APART) for text in texts)]
             moved = [replace(e, start=starts[e.passage] + e.start, end=starts[e.passage] + e.end) for e in sentences]
             marked, reference = highlighted(_APART.join(texts), moved), document.reference.splitlines()

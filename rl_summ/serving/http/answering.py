@@ -15,7 +15,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.limits import MAX_DOCUMENT_CHARS, MAX_UPLOADED_ROWS
 from rl_summ.inference.inputs import json_line, texts_of, together
 from rl_summ.inference.summarizer import Summarizer
-from rl_summ.inference.summary import Summary, SummarySentence
+from rl_summ.inference.summary import Summary, SummarySentence, source_text
 from rl_summ.io.documents import Input, read_file, read_past_bad_rows
 from rl_summ.io.files import File
 from rl_summ.io.formats import string_reader
@@ -129,8 +129,7 @@ def _view(source: Input, summary: Summary) -> View:
 
 
 def _cuts(summary: Summary, sentence: SummarySentence) -> list[Span]:
-    source = summary.documents[sentence.passage][sentence.start : sentence.end]
-    cuts = cut_spans(source, sentence.text) if sentence.action == "rewrite" else []
+    cuts = cut_spans(source_text(summary, sentence), sentence.text) if sentence.action == "rewrite" else []
     return [(sentence.start + start, sentence.start + end) for start, end in cuts]
 
 
