@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from rl_summ import Summarizer, Summary
 from rl_summ.rewards.dependence import find_needs
-from rl_summ.rewards.qualifiers import qualifier_needs
+from rl_summ.rewards.qualifiers import qualifier_needs, roles_of
 from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.tokens import tokenize
 from scripts.dependence.passages import Passage, read_passages, read_texts
@@ -52,7 +52,8 @@ def firing(texts: Sequence[str]) -> str:
     documents = [[text[start:end] for start, end in split_sentences(text)] for text in texts]
     qualifiers = []
     for sentences in documents:
-        needs = qualifier_needs(list(map(tokenize, sentences)), np.ones(len(sentences), bool))
+        words = list(map(tokenize, sentences))
+        needs = qualifier_needs(words, np.ones(len(sentences), bool), *roles_of(words))
         qualifiers.append(len({helper for need in needs if need.cost > 1 for helper in need.chances}))
     started, sentences_in_all = time.process_time(), sum(map(len, documents))
     needs_in_all = sum(len(find_needs(sentences).cost) for sentences in documents)

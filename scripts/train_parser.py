@@ -23,6 +23,7 @@ from rl_summ.io.splits import TRAIN
 from rl_summ.rewriting.syntax import DISTANCE_KIND, DISTANCE_KINDS, MATCH_SIZE, MAX_TOKENS, Names, ending, form
 from rl_summ.text.layout.splitting import split_sentences
 from rl_summ.text.tokens import tokenize
+from scripts.parser_graph import write_graph
 
 _WORDS, _ENDINGS = 14_000, 2_000
 _WIDTH, _HIDDEN = 96, 64
@@ -62,7 +63,7 @@ def ask_teacher(sentences: Iterable[list[str]]) -> Iterator[Parsed]:
 
 
 class Student(nn.Module):
-    """`text.syntax.Parser`, for batches of sentences that have one length."""
+    """`rewriting.syntax.Parser`, for batches of sentences that have one length."""
 
     def __init__(self, names: Names) -> None:
         super().__init__()
@@ -99,6 +100,7 @@ class Student(nn.Module):
         weights["inputs_bias"] = (both_ways("bias_ih") + both_ways("bias_hh"))[:, None]
         tensors = {name: weight.detach().half().contiguous() for name, weight in weights.items()}
         save_file(tensors, path, {"names": json.dumps(self.names._asdict(), separators=(",", ":"))})
+        write_graph(path, len(self.names.tags), len(self.names.roles))
 
 
 def _convolve(layer: nn.Linear, states: Tensor) -> Tensor:

@@ -1,7 +1,8 @@
-"""A document as the networks read it. Training and summarizing both come through `encode_document`."""
+"""A document as the networks read it. Training and summarizing both come through `encode_documents`."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -117,10 +118,22 @@ class Sentence:
         return token_spans(self.text)
 
 
-def encode_document(id: str, text: str, spans: list[Span], vocabulary: Vocabulary, data: Data) -> Example:
-    """Encodes the given sentences of a text; there must be at least one."""
-    sentences = [tokenize(text[start:end]) for start, end in spans]
-    features = document_features(sentences, vocabulary, data.max_tokens)
-    example = Example(id, text, np.array(spans, np.int32), *features)
-    example.sentence_words = sentences
-    return example
+def encode_documents(
+    documents: Sequence[tuple[str, str, Sequence[Span]]],
+    vocabulary: Vocabulary,
+    data: Data,
+    words: Sequence[list[list[str]]] = (),
+) -> list[Example]:
+    """Each is an id, a text and at least one sentence of it. A caller that has their `words` saves finding them."""
+    words = words or [[tokenize(text[start:end]) for start, end in spans] for _, text, spans in documents]
+    examples = []
+    for (id, text, spans), own, features in zip(
+        documents, words, document_features(words, vocabulary, data.max_tokens)
+    ):
+        examples.append(Example(id, text, np.array(spans, np.int32), *features))
+        examples[-1].sentence_words = own
+    return examples
+
+
+def encode_document(id: str, text: str, spans: Sequence[Span], vocabulary: Vocabulary, data: Data) -> Example:
+    return encode_documents([(id, text, spans)], vocabulary, data)[0]

@@ -59,6 +59,10 @@ class Passages:
             return cls.of((text, row.is_markdown) for text in row.passages)
         return cls([Document(row.text, row.is_markdown)])
 
+    def spanned(self, places: np.ndarray) -> tuple[str, list[Span]]:
+        """What the networks read, and where these sentences are in it."""
+        return self.text, [self.spans[place] for place in places.tolist()]
+
     def among(self, numbers: Sequence[int]) -> Passages:
         documents, titles = [self.documents[at] for at in numbers], [self.titles[at] for at in numbers]
         return Passages(documents, titles, [self.texts[at] for at in numbers])

@@ -62,24 +62,22 @@ class ManagerInput:
     def asked_length(self) -> float:
         """In words, roughly. 0 if the model is to choose."""
         request = self.example.request
-        return float(request.words or (request.sentences or 0) * max(self.text.lengths.mean(), 1))
+        return float(request.words or (request.sentences and request.sentences * max(self.text.lengths.mean(), 1)) or 0)
 
     @cached_property
     def needs(self) -> PassageNeeds:
         example = self.example
-        return self.known_needs or passage_needs(
-            example.sentence_texts, example.sentence_passages, example.titles, example.sentence_words
-        )
+        return self.known_needs or passage_needs(example.sentence_texts, example.sentence_passages, example.titles)
 
-    @cached_property
+    @property
     def kinds(self) -> np.ndarray:
         """The keys of its distinct grams. Kind k is at k - 1, so that 0 can pad, and stand for any other gram."""
-        return self.counts.kinds if self.text is self.counts.text else np.unique(self.text.grams.keys)
+        return self.text.kinds
 
     @cached_property
     def is_said(self) -> np.ndarray:
         """For each kind."""
-        return np.isin(self.kinds, list(self.said.keys))
+        return np.isin(self.kinds, list(self.said.keys)) if self.said.keys else np.zeros(len(self.kinds), bool)
 
     @cached_property
     def repeats_said(self) -> np.ndarray:
@@ -109,18 +107,19 @@ class ManagerInput:
 
     def uses(self, grams: Grams, options: np.ndarray) -> Rows:
         """An entry for each use of a gram, given each use's option. An option has a slot for words and for bigrams."""
+        is_own, kinds = grams is self.text.grams, len(self.kinds)
         return {
-            "kind": ((find(self.kinds, grams.keys) + 1) % (len(self.kinds) + 1)).astype(np.int32),
+            "kind": (grams.kind + 1 if is_own else (find(self.kinds, grams.keys) + 1) % (kinds + 1)).astype(np.int32),
             "slot": (2 * options + (grams.keys >= FIRST_BIGRAM)).astype(np.int32),
-            "nth": grams.nth.clip(max=255).astype(np.uint8),
+            "nth": np.minimum(grams.nth, 255).astype(np.uint8),
         }
 
     def rows(self, config: Config) -> Rows:
         """Of this document alone, with the uses of its copies. Option 2i is sentence i's copy, and 2i + 1 its draft."""
         counts, grams, request = self.counts, self.text.grams, self.example.request
-        uses, counted = self.copy_uses, find(counts.kinds, self.kinds)
+        uses, counted = self.copy_uses, slice(None) if self.text is counts.text else find(counts.kinds, self.kinds)
         token_kinds = np.zeros((len(self.text.stems), 2), np.int32)
-        token_kinds[grams.last_token, uses["slot"] % 2] = uses["kind"]
+        token_kinds[grams.last_token, uses["slot"] & 1] = uses["kind"]
         length = max(self.asked_length, USUAL_LENGTH * (1 - self.focus / 2))
         of_kinds = {
             "kind_rate": counts.uses(length)[counted] / length,
@@ -139,7 +138,10 @@ class ManagerInput:
         }
         return {
             **{f"use_{name}": values for name, values in uses.items()},
-            **{name: np.append(0, values).astype(np.float16) for name, values in of_kinds.items()},
+            **{
+                name: np.concatenate([[0], values], dtype=np.float32).astype(np.float16)
+                for name, values in of_kinds.items()
+            },
             **{name: np.array(value, np.float32) for name, value in scalars.items()},
             "token_kinds": token_kinds[self.text.within(config.data.max_tokens)],
             "sentence_stems": self.text.lengths.astype(np.float32),

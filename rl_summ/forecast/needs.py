@@ -1,14 +1,14 @@
 """What the sentences of several passages need. No sentence may seem to take its subject from another passage."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from rl_summ.rewards.dependence import Needs, find_needs
+from rl_summ.rewards.dependence import Needs, needs_of
 from rl_summ.text.lexicon import content_stems
 from rl_summ.text.readability import points_back
 from rl_summ.text.tokens import tokenize
@@ -30,6 +30,8 @@ class PassageNeeds(NamedTuple):
 
     def among(self, places: np.ndarray) -> "PassageNeeds":
         """Of these sentences, in ascending order. The others can no longer help."""
+        if len(places) == len(self.wants_title):
+            return self
         number = np.full(len(self.wants_title), -1, np.int32)
         number[places] = np.arange(len(places))
         sentence, cost, helpers, chances = (each[number[self.needs.sentence] >= 0] for each in self.needs)
@@ -37,17 +39,38 @@ class PassageNeeds(NamedTuple):
         return PassageNeeds(needs, self.wants_title[places])
 
 
-def passage_needs(
-    sentences: Sequence[str], passages: np.ndarray, titles: Sequence[str], tokens: Sequence[list[str]] = ()
-) -> PassageNeeds:
-    """`passages` has each sentence's place among the `titles`, and never falls."""
-    tokens = tokens or list(map(tokenize, sentences))
+class PassageSentences(NamedTuple):
+    texts: Sequence[str]
+    tokens: Sequence[list[str]]
+    passages: np.ndarray
+    """Each one's place among the `titles`. It never falls."""
+    titles: Sequence[str]
+
+    def runs(self) -> Iterator[tuple[int, int, int]]:
+        """Where each passage starts and ends, and how many empty sentences to put before it."""
+        for start, end in pairwise([0, *(np.flatnonzero(np.diff(self.passages)) + 1).tolist(), len(self.texts)]):
+            # A document's first sentence needs nothing, but a passage's may point to its title, or to what was cut off.
+            yield start, end, int((len(self.titles) > 1 or bool(self.titles[0])) and points_back(self.texts[start]))
+
+
+def passage_needs(sentences: Sequence[str], passages: np.ndarray, titles: Sequence[str]) -> PassageNeeds:
+    return all_passage_needs([PassageSentences(sentences, list(map(tokenize, sentences)), passages, titles)])[0]
+
+
+def all_passage_needs(documents: Sequence[PassageSentences]) -> list[PassageNeeds]:
+    runs = [list(each.runs()) for each in documents]
+    found = needs_of(
+        ([""] * before + list(each.texts[start:end]), [list[str]()] * before + list(each.tokens[start:end]))
+        for each, own in zip(documents, runs)
+        for start, end, before in own
+    )
+    return [_joined(each, zip(own, found)) for each, own in zip(documents, runs)]
+
+
+def _joined(document: PassageSentences, runs: Iterable[tuple[tuple[int, int, int], Needs]]) -> PassageNeeds:
+    _, tokens, passages, titles = document
     parts, wants_title = [], _could_be_another_passages(tokens, passages, titles)
-    for start, end in pairwise([0, *(np.flatnonzero(np.diff(passages)) + 1).tolist(), len(sentences)]):
-        # A document's first sentence needs nothing, but a passage's may point to its title, or to what was cut off.
-        before = int((len(titles) > 1 or bool(titles[0])) and points_back(sentences[start]))
-        own = [list[str]()] * before + list(tokens[start:end])
-        found = find_needs([""] * before + list(sentences[start:end]), own)
+    for (start, _, before), found in runs:
         sentence, cost, helpers, chances = (each[found.sentence >= before] for each in found)
         sentence, helpers, chances = sentence - before, (helpers - before).clip(0), chances * (helpers >= before)
         if titles[passages[start]]:

@@ -1,11 +1,10 @@
 """A stored model on ONNX Runtime. Its graphs hold no weights and no vocabulary: both are inputs, bound by name."""
 
-import os
 from collections.abc import Mapping, Sequence
-from types import ModuleType
 
 import numpy as np
 
+from rl_summ.common.onnx_sessions import open_session
 from rl_summ.config.schema import Config
 from rl_summ.data.batch import Rows
 from rl_summ.data.example import Example, Sentence
@@ -16,7 +15,6 @@ from rl_summ.store.weights import Weights
 from rl_summ.text.public_vocabulary import public_vocabulary
 
 CUTTER = "cut"
-_ERRORS_ONLY = 3
 
 
 def graph_names(config: Config) -> list[str]:
@@ -70,15 +68,8 @@ def _word_tables(weights: Weights) -> Weights:
 
 
 class _Graph:
-    """Runs on the calling thread alone: the networks are small, and a pool of threads would not survive a fork."""
-
     def __init__(self, content: bytes, weights: Weights) -> None:
-        runtime = _runtime()
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = _ERRORS_ONLY
-        options.enable_mem_pattern = False  # It keeps a plan for every shape of input, and few shapes recur.
-        self._session = runtime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        self._session = open_session(content)
         names = [each.name for each in self._session.get_inputs()]
         self._weights = {name: weights[name] for name in names if name in weights}
         self._inputs = [name for name in names if name not in weights]
@@ -87,11 +78,3 @@ class _Graph:
     def __call__(self, rows: Rows) -> Rows:
         feed = {name: np.ascontiguousarray(rows[name]) for name in self._inputs}
         return dict(zip(self._outputs, self._session.run(None, self._weights | feed)))
-
-
-def _runtime() -> ModuleType:
-    # Otherwise ONNX Runtime keeps a device id in the home folder, and reports its use over the network.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    return onnxruntime

@@ -64,9 +64,9 @@ def _rows(config: Config, source: ManagerInput, drafts: dict[int, str]) -> tuple
     stems = source.text.lengths.repeat(2).astype(np.float32)
     stems[drafted] = stemmed.lengths
 
-    exists = np.tile([config.manager.actions != "rewrite", config.rewrites], size)
+    exists = np.array([config.manager.actions != "rewrite", config.rewrites and not config.drafts_first] * size)
     if config.drafts_first:
-        exists[1::2] = np.isin(np.arange(size), list(drafts))
+        exists[drafted] = True
         exists[::2] |= ~exists[1::2]
     needs, lines = source.needs.needs, [source.line(option // 2, text) for option, text in enumerate(texts)]
     words = _of_options(count_words, lines)

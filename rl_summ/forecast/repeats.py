@@ -45,7 +45,7 @@ def _particulars(text: str) -> set[str]:
 def repeats(example: Example) -> np.ndarray:
     """[sentences, sentences] whether the second would add nothing to the first."""
     is_repeat, texts = example.overlap[..., _BIGRAM_OVERLAP] >= 255 * _SHARE, example.sentence_texts
-    for first, second in np.argwhere(is_repeat).tolist():
+    for first, second in zip(*(each.tolist() for each in is_repeat.nonzero())):
         if texts[first] != texts[second]:
             is_news = _particulars(texts[second]).difference(map(stem, example.sentence_words[first]))
             is_repeat[first, second] = not is_news and _stance(texts[first]) == _stance(texts[second])
@@ -71,7 +71,8 @@ class Said:
         if not self.keys:
             return is_repeat
         counts = (grams.keys >= FIRST_BIGRAM) | (text.lengths[grams.sentence] == 1)
-        counted = np.split(grams.keys[counts], grams.sentence[counts].searchsorted(np.arange(1, len(text))))
+        order = np.flatnonzero(counts)[grams.sentence[counts].argsort()]
+        counted = np.split(grams.keys[order], grams.sentence[order].searchsorted(np.arange(1, len(text))))
         for at, (sentence, keys) in enumerate(zip(sentences, counted)):
             said = self._by_stance[_stance(sentence)]
             if sum(key in said for key in keys.tolist()) >= _SHARE * max(len(keys), 1):

@@ -16,9 +16,11 @@ FIRST_BIGRAM = 1 << 32
 
 
 class Grams(NamedTuple):
-    """An entry for every use. A sentence's words come first, and then its bigrams."""
+    """An entry for every use, in the order of their keys and then of the text."""
 
     keys: np.ndarray
+    kind: np.ndarray
+    """Its key's place among the distinct ones."""
     sentence: np.ndarray
     nth: np.ndarray
     """How many times the sentence has used it before."""
@@ -27,15 +29,13 @@ class Grams(NamedTuple):
 
 
 class Stemmed:
-    """Texts that share `numbers` can be compared. Stems are numbered from 1 as they appear, and a mark is 0."""
+    """Texts that share `numbers` can be compared. Stems get rising numbers as they appear, and a mark is 0."""
 
     def __init__(self, sentences: Sequence[list[str]], numbers: dict[str, int] | None = None) -> None:
         self.numbers = numbers = numbers or {"": 0}
-        words = list(chain.from_iterable(sentences))
-        stems = list(map(stem, words))
-        numbers.update(zip([each for each in dict.fromkeys(stems) if each not in numbers], count(len(numbers))))
-        self.stems = np.fromiter(map(numbers.__getitem__, stems), np.int64, len(stems))
-        self._tokens = np.array([len(sentence) for sentence in sentences], int)
+        stems, unused = map(stem, chain.from_iterable(sentences)), count(next(reversed(numbers.values())) + 1)
+        self.stems = np.fromiter(map(numbers.setdefault, stems, unused), np.int64)
+        self._tokens = np.array(list(map(len, sentences)), int)
         self.sentence = np.repeat(np.arange(len(sentences)), self._tokens)
         """Of each token."""
         self.lengths = np.bincount(self.sentence[self.stems > 0], minlength=len(sentences))
@@ -44,8 +44,10 @@ class Stemmed:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def within(self, max_tokens: int) -> np.ndarray:
+    def within(self, max_tokens: int) -> np.ndarray | slice:
         """Which tokens the networks read."""
+        if self._tokens.max() <= max_tokens:
+            return slice(None)
         return np.arange(len(self.stems)) - (self._tokens.cumsum() - self._tokens)[self.sentence] < max_tokens
 
     @cached_property
@@ -53,17 +55,28 @@ class Stemmed:
         words, (left, right) = np.flatnonzero(self.stems), bigram_places(self.stems, self.sentence)
         keys = np.concatenate([self.stems[words], bigram_key(self.stems[left], self.stems[right])])
         first, last = np.concatenate([words, left]), np.concatenate([words, right])
-        order = np.lexsort((keys, self.sentence[last]))
+        order = keys.argsort(kind="stable")
         keys, first, last = keys[order], first[order], last[order]
         sentence, places = self.sentence[last], np.arange(len(keys))
         is_new = np.ones(len(keys), bool)
-        is_new[1:] = (keys[1:] != keys[:-1]) | (sentence[1:] != sentence[:-1])
-        return Grams(keys, sentence, places - np.maximum.accumulate(places * is_new), first, last)
+        is_new[1:] = keys[1:] != keys[:-1]
+        kind = is_new.cumsum() - 1
+        is_new[1:] |= sentence[1:] != sentence[:-1]
+        return Grams(keys, kind, sentence, places - np.maximum.accumulate(places * is_new), first, last)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The uses of each kind."""
+        return np.bincount(self.grams.kind)
+
+    @cached_property
+    def kinds(self) -> np.ndarray:
+        """The distinct keys, in order."""
+        return self.grams.keys[self.counts.cumsum() - 1]
 
     def counts_of(self, keys: np.ndarray) -> np.ndarray:
         """How often it uses each of these grams."""
-        kinds, counts = np.unique(self.grams.keys, return_counts=True)
-        return np.append(counts, 0)[find(kinds, keys)]
+        return np.append(self.counts, 0)[find(self.kinds, keys)]
 
 
 def bigram_key(left: np.ndarray, right: np.ndarray) -> np.ndarray:

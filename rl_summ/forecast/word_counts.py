@@ -19,16 +19,17 @@ _TELLING_MATCH = 0.3
 
 class WordCounts:
     def __init__(self, text: Stemmed, query: list[str], vocabulary: Vocabulary) -> None:
-        self.text, grams = text, text.grams
-        self.kinds, self.kind, counts = np.unique(grams.keys, return_inverse=True, return_counts=True)
+        self.text, self.kinds, self.kind = text, text.kinds, text.grams.kind
         self.asked = self._asked(query, vocabulary)
         """For each kind, from 0 to 1, how much it tells that a sentence is about the query."""
         matches = self._matches()
         self.relevance = matches / max(matches.max(), _TELLING_MATCH)
         """For each sentence, from 0 to 1. All are 0 if the text has none of the query's words."""
         self._best_match = matches.max()
-        is_bigram = (self.kinds >= FIRST_BIGRAM).astype(int)
-        self._reused = np.take(_REUSED_SHARE, is_bigram) * (1 - np.take(_ACCIDENTAL_USES, is_bigram) / counts)
+        self._reused = np.empty(len(self.kinds))
+        words = self.kinds.searchsorted(FIRST_BIGRAM)
+        for own, share, accidental in zip((slice(words), slice(words, None)), _REUSED_SHARE, _ACCIDENTAL_USES):
+            self._reused[own] = share * (1 - accidental / text.counts[own])
 
     def weights(self, length: float) -> np.ndarray:
         """For each sentence, up to 1, how much a summary of so many words would draw on it.
@@ -47,6 +48,8 @@ class WordCounts:
     def _asked(self, query: list[str], vocabulary: Vocabulary) -> np.ndarray:
         """A word tells more the rarer it is, both in the training data and in this text."""
         asked = np.zeros(len(self.kinds))
+        if not query:
+            return asked
         for word, idf in zip(query, vocabulary.idf[vocabulary.encode(query)].tolist()):
             place = self.kinds.searchsorted(number := self.text.numbers.get(stem(word), 0))
             if place < len(asked) and self.kinds[place] == number:

@@ -5,16 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from rl_summ.common.iterables import chunks
-from rl_summ.data.example import Example, encode_document
+from rl_summ.data.example import encode_documents
 from rl_summ.forecast.model import Model
 from rl_summ.text.readability import is_page_furniture
 from rl_summ.text.sentences import Span
 
 _BATCH = 32
-
-
-def encode(model: Model, text: str, spans: Sequence[Span]) -> Example:
-    return encode_document("", text, list(spans), model.vocabulary, model.config.data)
 
 
 def most_salient(model: Model, text: str, spans: Sequence[Span], count: int) -> list[int]:
@@ -24,7 +20,8 @@ def most_salient(model: Model, text: str, spans: Sequence[Span], count: int) -> 
         windows = np.array_split(np.array(places), -(-len(places) // model.config.max_sentences))
         kept_each, places = max(count // len(windows), 1), []
         for group in chunks(windows, _BATCH):
-            examples = [encode(model, text, [spans[place] for place in window]) for window in group]
+            texts = [("", text, [spans[place] for place in window]) for window in group]
+            examples = encode_documents(texts, model.vocabulary, model.config.data)
             encoded = model.run("encode", model.encoder_rows(examples))
             for window, example, scores in zip(group, examples, encoded["salience"] + encoded["prior"]):
                 is_furniture = [is_page_furniture(sentence) for sentence in example.sentence_texts]

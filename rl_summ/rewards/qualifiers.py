@@ -6,7 +6,6 @@ says which other sentences it bears on. scripts/dependence/qualifiers.py trains 
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from rl_summ.common.iterables import chunks
 from rl_summ.common.memo import remembered_together
 from rl_summ.rewards.references import Need
 from rl_summ.text.public_vocabulary import public_vocabulary
+from rl_summ.text.tokens import numbered
 
 FILE = Path(__file__).with_suffix(".safetensors")
 BACKWARD = ("takes back the sentence before", "takes back something earlier", "corrects a figure")
@@ -35,7 +35,8 @@ _SHORT_DOCUMENT, _SHORT_SENTENCE = 200, 20
 _MOST_DOUBT = 12
 _MISLEADS = 6.0
 _MOST_A_SENTENCE = 2
-_READ_TOGETHER = 200
+_READ_TOGETHER = 400
+_BLOCK = 8
 
 
 def plain(word: str) -> str:
@@ -88,34 +89,56 @@ def _word_rows(words: list[str]) -> Iterable[bytes]:
 
 def roles_of(sentences: Sequence[list[str]]) -> tuple[np.ndarray, np.ndarray]:
     """The chances [sentences, ROLES], and the sentences' encodings."""
+    roles, encodings = zip(*map(_read, chunks(sentences, _READ_TOGETHER)))
+    return np.concatenate(roles), np.concatenate(encodings)
+
+
+def _read(sentences: Sequence[list[str]]) -> tuple[np.ndarray, np.ndarray]:
     tokens = [EDGE]
     for each in sentences:
-        tokens += [*each, EDGE]
-    numbers = dict(zip(dict.fromkeys(tokens), count()))
-    distinct = np.frombuffer(b"".join(_word_rows(list(numbers))), np.float32).reshape(len(numbers), -1)
-    kinds = np.fromiter(map(numbers.__getitem__, [*tokens, EDGE]), int, len(tokens) + 1)
-    words, lengths = distinct.take(kinds, 0), np.array(list(map(len, sentences)))
-    edges = (lengths + 1).cumsum() - 1
+        tokens += each
+        tokens.append(EDGE)
+    spellings, numbers = numbered([*tokens, EDGE])
+    words = np.frombuffer(b"".join(_word_rows(list(spellings))), np.float32).reshape(len(spellings), -1)
+    lengths = np.array(list(map(len, sentences)))
+    # NumPy pools slowly over runs of any length. So each is cut into blocks, and its last token fills the last block.
+    blocks = -(-lengths.clip(1) // _BLOCK)
+    first_block, ends = blocks.cumsum() - blocks, (lengths + 1).cumsum()
+    starts = _BLOCK * np.arange(blocks.sum()) + (ends - lengths - _BLOCK * first_block).repeat(blocks)
+    places = starts + np.arange(_BLOCK)[:, None]
+    is_filling = places >= ends.repeat(blocks)
+    places = np.minimum(places, (ends - (lengths > 0)).repeat(blocks))
     # A word is multiplied once for each place in a window, however often it occurs.
-    starts, (before, own, after) = edges - lengths, distinct @ _taps()
-    phrases = before.take(kinds[:-2], 0)
-    phrases += own.take(kinds[1:-1], 0)
-    phrases += after.take(kinds[2:], 0)
-    phrases[edges] = -np.inf  # These windows reach into the next sentence.
-    encodings = (np.maximum.reduceat(phrases, starts) + _weights()["phrases.bias"]).clip(0)
-    gist = (np.add.reduceat(words[1:-1], starts) - words[0]) / lengths.clip(1)[:, None].astype(np.float32)
+    before, own, after = words @ _taps()
+    phrases = np.full((len(starts), own.shape[1]), -np.inf, np.float32)
+    sums = np.zeros((len(starts), words.shape[1]), np.float32)
+    words = np.vstack([words, sums[:1]])
+    for at, is_filled in zip(places, is_filling):
+        window = before.take(numbers[at - 1], 0)
+        window += own.take(numbers[at], 0)
+        window += after.take(numbers[at + 1], 0)
+        np.maximum(phrases, window, out=phrases)
+        sums += words.take(np.where(is_filled, -1, numbers[at]), 0)
+    encodings = (np.maximum.reduceat(phrases, first_block) + _weights()["phrases.bias"]).clip(0) * (
+        lengths[:, None] > 0
+    )
+    gist = np.add.reduceat(sums, first_block) / lengths.clip(1)[:, None].astype(np.float32)
     logits = _layer("roles", _layer("hidden", np.hstack([encodings, gist])).clip(0))
     odds = np.exp(logits - logits.max(1, keepdims=True))
     return odds / odds.sum(1, keepdims=True), encodings
 
 
-def qualifier_needs(words: Sequence[list[str]], points_back: np.ndarray) -> Iterator[Need]:
-    """`points_back` [sentences] says which have a word that could be taken to mean someone else."""
+def qualifier_needs(
+    words: Sequence[list[str]], points_back: np.ndarray, roles: np.ndarray, encodings: np.ndarray
+) -> Iterator[Need]:
+    """`points_back` [sentences] says which have a word that could be taken to mean someone else.
+
+    The last two are `roles_of` these sentences.
+    """
     if len(words) < 2:
         return
-    roles, encodings = map(np.concatenate, zip(*map(roles_of, chunks(words, _READ_TOGETHER))))
     # The more text there is, the more phrases look like qualifiers by chance, so each must be surer.
-    lengths = np.array(list(map(len, words)))
+    lengths, roles = np.array(list(map(len, words))), roles.copy()
     roles[:, 0] *= min(max(lengths.sum() / _SHORT_DOCUMENT, 1) ** 2, _MOST_DOUBT) * (lengths / _SHORT_SENTENCE).clip(1)
     roles /= roles.sum(1, keepdims=True)
     backward, (frames, brings_in) = roles[:, 1 : 1 + len(BACKWARD)].sum(1), roles[:, 1 + len(BACKWARD) :].T

@@ -34,6 +34,8 @@ _INNER_LINK = re.compile(
     | ^(?:\S+\ ){1,3}(?:thus|therefore)[ ]""",
     re.VERBOSE,
 )
+_INNER_WORDS = frozenset(["however", "though", "turn", "hand", "instead", "thus", "therefore"])
+"""That pattern is tried only where a sentence has one of these."""
 _EMPTY_IT = re.compile(
     r"""it\ (?:\S+\ ){0,2}(?:is|was|'s|be|been|seem|appear|take|took|emerge)\w?
     \ (?:\S+\ ){0,4}?(?:that|to|whether|if|how|why)\b""",
@@ -65,17 +67,22 @@ class _Focus:
 
     def __init__(self) -> None:
         self._weights: dict[str, float] = {}
+        self._unweighed: list[tuple[list[str], float]] = []
+        """Most kinds are never pointed at, so weighing waits."""
         self.first = self.latest = -1
         """The sentences that mention one."""
 
     def see(self, sentence: int, keys: list[str], kept: float) -> None:
         """The first of `keys` is the likeliest subject. Earlier ones keep the share `kept` of their weight."""
-        weights = {key: weight * kept for key, weight in self._weights.items() if weight > 0.05}
-        for rank, key in enumerate(keys[:3]):
-            weights[key] = min(weights.get(key, 0) + (0.25 if rank else 1), 2)
-        self._weights, self.first, self.latest = weights, self.first if self.first >= 0 else sentence, sentence
+        self._unweighed.append((keys, kept))
+        self.first, self.latest = self.first if self.first >= 0 else sentence, sentence
 
     def chances(self, mentions: dict[str, list[int]]) -> dict[int, float]:
+        for keys, kept in self._unweighed:
+            self._weights = {key: weight * kept for key, weight in self._weights.items() if weight > 0.05}
+            for rank, key in enumerate(keys[:3]):
+                self._weights[key] = min(self._weights.get(key, 0) + (0.25 if rank else 1), 2)
+        self._unweighed.clear()
         total, chances = sum(self._weights.values()), defaultdict[int, float](float)
         for key, weight in self._weights.items():
             for sentence in _ends(mentions[key]):
@@ -193,7 +200,8 @@ class _Reader:
 
     def _links(self) -> Iterator[_Cue]:
         said = list(dropwhile(lambda word: word in HESITATIONS or not word[0].isalnum(), self._words))
-        is_linked = _LINK.match(" ".join(said[:6])) or _INNER_LINK.search(" ".join(said[:_LINK_REACH]))
+        is_linked, opening = _LINK.match(" ".join(said[:6])), said[:_LINK_REACH]
+        is_linked = is_linked or (None if _INNER_WORDS.isdisjoint(opening) else _INNER_LINK.search(" ".join(opening)))
         lacks_main_clause = said[:1] in (["because"], ["unless"]) and "," not in said[3:]
         lacks_speaker = self._words[:1] == self._words[-1:] == ['"'] and self._words.count('"') == 2
         if is_linked or lacks_main_clause or lacks_speaker:

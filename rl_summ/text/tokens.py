@@ -1,7 +1,10 @@
 """The networks' tokens: the same for raw text and for text that was tokenized before."""
 
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain, count
 
+import numpy as np
 import regex
 
 from rl_summ.common.memo import remembered
@@ -39,6 +42,12 @@ def tokenize(text: str) -> list[str]:
 def _tokens_of(piece: str) -> tuple[str, ...]:
     """No token reaches or looks across a space."""
     return tuple([_PLAIN_FORMS.get(token, token) for token in map(str.lower, _TOKEN.findall(piece))])
+
+
+def numbered(words: Iterable[str]) -> tuple[dict[str, int], np.ndarray]:
+    """Numbers the distinct words as they appear, so that each is looked up once. Also gives every word's number."""
+    numbers = defaultdict[str, int](count().__next__)
+    return numbers, np.fromiter(map(numbers.__getitem__, words), np.int64)
 
 
 def token_spans(text: str) -> list[Span]:

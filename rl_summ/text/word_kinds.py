@@ -6,9 +6,9 @@ The closed classes are in `_CLOSED`. Any other mark is ".", and a number is "#".
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from rl_summ.common.memo import remembered_together
 from rl_summ.text.english import AUXILIARIES, SUBORDINATORS
 from rl_summ.text.lexicon import FUNCTION_WORDS
 from rl_summ.text.public_vocabulary import public_vocabulary
+from rl_summ.text.tokens import numbered
 from rl_summ.text.vocabulary import FIRST_WORD
 
 FILE = Path(__file__).with_suffix(".safetensors")
@@ -52,19 +53,26 @@ _AS_NAME = str.maketrans("?pgtso", "SSNNNN")
 _AS_COMMON = str.maketrans("MWSLN", "ppttt")
 
 
-def tag_words(sentences: Sequence[str], words: Sequence[list[str]]) -> list[str]:
-    """A string for each of a document's sentences, given their tokens. Capitals count where the document has them."""
-    text = "\n".join(sentences)
-    distinct = list(set(chain.from_iterable(words)))
-    tags = dict(zip(distinct, _tags_of(distinct)))
-    if capitalized := {word.lower() for word in _INNER_CAPITAL.findall(text)}:
-        plain = set(text.replace(",", " ").replace(".", " ").split())
-        for word, tag in tags.items():
-            if word not in plain:
-                tags[word] = tag.translate(_AS_NAME) if word in capitalized else tag
-            elif tag in "MWSLN":
-                tags[word] = "s" if _looks_plural(word) else tag.translate(_AS_COMMON)
-    return ["".join(map(tags.__getitem__, each)).replace("?", "t") for each in words]
+def tag_words(documents: Sequence[tuple[Sequence[str], Sequence[list[str]]]]) -> Iterator[list[str]]:
+    """A string for each sentence, from a document's sentences and their tokens. Capitals count where it has them."""
+    spellings, numbers = numbered(chain.from_iterable(each for _, words in documents for each in words))
+    usual = _tags_of(list(spellings))
+    names = {word for word, tag in zip(spellings, usual) if tag in "MWSLN"}
+    letters, done = "".join(usual).encode(), 0
+    for sentences, words in documents:
+        text, table = "\n".join(sentences), bytearray(letters)
+        if text != text.lower() and (capitalized := {word.lower() for word in _INNER_CAPITAL.findall(text)}):
+            plain = set(text.replace(",", " ").replace(".", " ").split())
+            for word in (capitalized - plain) & spellings.keys():
+                table[spellings[word]] = ord(usual[spellings[word]].translate(_AS_NAME))
+            for word in plain & names:
+                table[spellings[word]] = ord(
+                    "s" if _looks_plural(word) else usual[spellings[word]].translate(_AS_COMMON)
+                )
+        edges = [0, *accumulate(map(len, words))]
+        tags = np.frombuffer(table, np.uint8)[numbers[done : done + edges[-1]]].tobytes().decode().replace("?", "t")
+        done += edges[-1]
+        yield [tags[start:end] for start, end in pairwise(edges)]
 
 
 @cache
