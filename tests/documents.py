@@ -36,7 +36,7 @@ def vocabulary():
 
 def prepared(text, summary):
     example = encode_document("doc", text, split_sentences(text), vocabulary(), Data())
-    add_labels(example, summary, "ascii")
+    add_labels([example], [summary], "ascii")
     return example
 
 

@@ -15,10 +15,10 @@ import pyarrow as pa
 
 from rl_summ.common.console import progress
 from rl_summ.common.errors import InputError
-from rl_summ.common.iterables import document_batches
+from rl_summ.common.iterables import chunks, document_batches
 from rl_summ.config.schema import MAX_READ_SENTENCES, Data
 from rl_summ.data.corpus import Corpus, Split, to_arrow
-from rl_summ.data.example import encode_document
+from rl_summ.data.example import encode_documents
 from rl_summ.data.labels import add_labels
 from rl_summ.data.passages import Passages
 from rl_summ.data.request import Request
@@ -35,8 +35,9 @@ from rl_summ.text.vocabulary import Vocabulary
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """Like `map`, and in order, but free to work in parallel."""
 
-_LAYOUT = 4
+_LAYOUT = 5
 """Part of the cache key: raise it when the same input would be prepared differently."""
+_ENCODED_TOGETHER = 32
 _COUNTED_ROWS = 60_000
 _MEASURED_ROWS = 2_000
 _FEWEST_READ_SENTENCES = 100
@@ -178,31 +179,36 @@ def _count_shard(rows: list[Row]) -> tuple[Counter[str], int]:
 def _encode_shard(
     data: Data, vocabulary: Vocabulary, tokenizer: RougeTokenizer, rows: list[Row]
 ) -> tuple[pa.RecordBatch, Counter[str]]:
-    examples = []
     counts: Counter[str] = Counter()
-    for row in rows:
-        try:
-            passages = Passages.of_row(row)
-            request = Request(query=row.query or None)
-        except InputError as error:
-            raise InputError(f"Document {row.id}: {error}") from None
-        text, spans = passages.text, passages.spans
-        if not spans:
-            counts["wordless"] += 1
-            continue
-        kept = spans[: data.max_sentences or MAX_READ_SENTENCES]
-        example = encode_document(row.id, text[: kept[-1][1]], kept, vocabulary, data)
-        add_labels(example, "\n".join(map(one_line, summary_sentences(row.summary))), tokenizer)
-        example.request, example.columns = request, dict(row.columns)
-        if row.passages:
-            example.passages, example.titles = passages.owners[: len(kept)], passages.titles
-        examples.append(example)
-        full = np.flatnonzero(example.lengths == data.max_tokens).tolist()
-        counts["cut_sentences"] += sum(len(example.sentence(index).words) > data.max_tokens for index in full)
-        counts.update(cut_documents=int(len(kept) < len(spans)), sentences=len(kept), tokens=len(example.tokens))
-        picked = np.concatenate([example.token_labels[example.token_range(index)] for index in example.path])
-        counts.update(dict(zip(_ORACLE_COUNTS, picked.sum(0).tolist())))
+    examples = []
+    for group in chunks(rows, _ENCODED_TOGETHER):
+        read = [each for each in map(_read, group) if each[1].spans]
+        counts["wordless"] += len(group) - len(read)
+        kept = [passages.spans[: data.max_sentences or MAX_READ_SENTENCES] for _, passages, _ in read]
+        texts = [(row.id, passages.text[: own[-1][1]], own) for (row, passages, _), own in zip(read, kept)]
+        encoded = encode_documents(texts, vocabulary, data)
+        add_labels(encoded, ["\n".join(map(one_line, summary_sentences(row.summary))) for row, *_ in read], tokenizer)
+        for (row, passages, request), example in zip(read, encoded):
+            example.request, example.columns = request, dict(row.columns)
+            if row.passages:
+                example.passages, example.titles = passages.owners[: len(example)], passages.titles
+            counts["cut_documents"] += len(example) < len(passages.spans)
+            counts["cut_sentences"] += sum(map(data.max_tokens.__lt__, map(len, example.sentence_words)))
+            counts.update(sentences=len(example), tokens=len(example.tokens))
+            picked = np.concatenate(
+                [example.token_labels[example.token_range(index)] for index in example.path.tolist()]
+            )
+            counts.update(dict(zip(_ORACLE_COUNTS, picked.sum(0).tolist())))
+            del example.sentence_words, example.sentence_texts  # The collector would walk them again and again.
+        examples += encoded
     return to_arrow(examples), counts
+
+
+def _read(row: Row) -> tuple[Row, Passages, Request]:
+    try:
+        return row, Passages.of_row(row), Request(query=row.query or None)
+    except InputError as error:
+        raise InputError(f"Document {row.id}: {error}") from None
 
 
 def _suitable_lengths(summaries: list[str], source_sentence_tokens: float) -> dict[str, int]:

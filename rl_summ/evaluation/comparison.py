@@ -120,7 +120,8 @@ class _Systems:
 
     def _oracle(self, document: Document) -> Summary:
         """The sentences that training's labels would pick, knowing the reference; in the document's order."""
-        picks, _ = greedy_oracle(Reference(document.reference, self._tokenizer, HYSUM_WEIGHTS), document.sentences)
+        reference = Reference(document.reference, self._tokenizer, HYSUM_WEIGHTS)
+        picks, _ = greedy_oracle(reference, reference.candidates(document.sentences))
         return document.extract(sorted(picks))
 
     def figures(self, tallies: Mapping[str, Tally], meteor: Meteor | None) -> dict[str, Any]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import repeat
+from itertools import accumulate, chain, repeat
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,19 @@ class Rouge:
 
     def score(self, candidates: Sequence[Candidate]) -> list[float]:
         return [Reference(c.reference, c.tokenizer, self.weights).score(c.summary.split("\n")) for c in candidates]
+
+
+class Candidates(NamedTuple):
+    """What `Reference.candidate` gives for each of several sentences, end to end."""
+
+    words: np.ndarray
+    word_starts: np.ndarray
+    positions: np.ndarray
+    position_starts: np.ndarray
+
+    def at(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        own = slice(index, index + 2)
+        return self.words[slice(*self.word_starts[own])], self.positions[slice(*self.position_starts[own])]
 
 
 class Reference:
@@ -64,15 +77,20 @@ class Reference:
 
     def add(self, state: np.ndarray, sentence: str) -> float:
         """Appends a sentence to the summary in `state`, and returns the whole summary's score."""
-        words, positions = self.candidate(sentence)
+        return self.add_candidate(state, *self.candidate(sentence))
+
+    def add_candidate(self, state: np.ndarray, words: np.ndarray, positions: np.ndarray) -> float:
         return kernels.add_sentence(self._words, self._pairs, self._counts, self._weights, state, words, positions)
 
-    def trying(self, sentences: Sequence[str]) -> Callable[[np.ndarray], np.ndarray]:
-        """A function from a summary's state to its score with each one of these appended."""
-        joined: list[np.ndarray] = []
-        for arrays in zip(*map(self.candidate, sentences)):
-            joined += [np.concatenate(arrays), np.cumsum([0, *map(len, arrays)])]
-        return partial(kernels.try_sentences, self._words, self._pairs, self._counts, self._weights, *joined)
+    def candidates(self, sentences: Sequence[str]) -> Candidates:
+        stems = list(map(self._tokenize, sentences))
+        words = np.fromiter(map(self._ids.get, chain.from_iterable(stems), repeat(-1)), np.int32)
+        starts = np.array([0, *accumulate(map(len, stems))])
+        return Candidates(words, starts, *kernels.all_lcs_positions(self._words, self.ends, words, starts))
+
+    def scores_after(self, state: np.ndarray, candidates: Candidates) -> np.ndarray:
+        """Of the summary in `state`, with each one of these appended."""
+        return kernels.try_sentences(self._words, self._pairs, self._counts, self._weights, *candidates, state)
 
     def score(self, sentences: Iterable[str]) -> float:
         state, score = self.empty_state(), 0.0

@@ -41,17 +41,20 @@ def index_reference(words: np.ndarray, kinds: int) -> tuple[np.ndarray, np.ndarr
 @_compiled
 def lcs_positions(words: np.ndarray, ends: np.ndarray, candidate: np.ndarray) -> np.ndarray:
     """Reference positions on a longest common subsequence with each reference sentence; ties go as in rouge-score."""
-    positions = np.empty(len(words), np.int32)
+    # A run of words that the reference lacks breaks ties as a single one does.
+    candidate, size = candidate.copy(), 0
+    for word in candidate:
+        candidate[size] = word
+        size += word >= 0 or size == 0 or candidate[size - 1] >= 0
+    positions, table = np.empty(len(words), np.int32), np.zeros((len(words) + 1, size + 1), np.int16)
     found = start = 0
     for end in ends:
-        table = np.zeros((end - start + 1, len(candidate) + 1), np.int16)
         for i in range(1, end - start + 1):
-            for j in range(1, len(candidate) + 1):
-                if words[start + i - 1] == candidate[j - 1]:
-                    table[i, j] = table[i - 1, j - 1] + 1
-                else:
-                    table[i, j] = max(table[i - 1, j], table[i, j - 1])
-        i, j = end - start, len(candidate)
+            word, above, row, longest = words[start + i - 1], table[i - 1], table[i], 0
+            for j in range(size):
+                longest = max(longest, above[j + 1], above[j] + (word == candidate[j]))
+                row[j + 1] = longest
+        i, j = end - start, size
         while i > 0 and j > 0:
             if words[start + i - 1] == candidate[j - 1]:
                 positions[found] = start + i - 1
@@ -63,6 +66,21 @@ def lcs_positions(words: np.ndarray, ends: np.ndarray, candidate: np.ndarray) ->
                 i -= 1
         start = end
     return positions[:found]
+
+
+@_compiled
+def all_lcs_positions(
+    words: np.ndarray, ends: np.ndarray, candidates: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of candidates that lie end to end from `starts`. Their positions do too, from the second result."""
+    positions = np.empty(min(len(words) * len(starts), len(candidates) * len(ends)), np.int32)
+    firsts = np.zeros_like(starts)
+    for at in range(len(starts) - 1):
+        own = lcs_positions(words, ends, candidates[starts[at] : starts[at + 1]])
+        firsts[at + 1] = firsts[at] + len(own)
+        for place, position in enumerate(own):
+            positions[firsts[at] + place] = position
+    return positions[: firsts[-1]], firsts
 
 
 @_compiled
