@@ -1,5 +1,6 @@
 """Summarizing and scoring, on one thread."""
 
+import compileall
 import re
 import subprocess
 import sys
@@ -103,6 +104,8 @@ def long_documents(source: Source) -> Iterator[Row]:
 
 def start_up(source: Source) -> Iterator[Row]:
     ours = partial(_python, "-m", "rl_summ", "summarize", Path(__file__).parents[1] / "examples" / "article.txt")
+    for folder in ("rl_summ", "envs", "policies"):  # As pip does for an installed package, and has done for torch.
+        compileall.compile_dir(Path(__file__).parents[1] / folder, quiet=True)
     ours()
     times = in_turns(seconds, ours, partial(_python, "-c", "import torch"))
     yield Row("First summary in a fresh process", "`import torch`", "s", *times)

@@ -8,9 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from torch import Tensor, nn
 
+from rl_summ.common.onnx_sessions import simplified
 from rl_summ.data.batch import Batch, Rows
 from rl_summ.data.example import encode_document
 from rl_summ.data.request import Request
@@ -137,7 +139,11 @@ def _trace(module: nn.Module, rows: Rows, outputs: Sequence[str]) -> bytes:
             do_constant_folding=False,
             dynamo=False,
         )
-    return file.getvalue()
+    model = onnx.load_from_string(simplified(file.getvalue()))
+    # ONNX Runtime lists every set of operators that it knows, which an older one would refuse.
+    del model.opset_import[:], model.graph.value_info[:]
+    model.opset_import.add(version=_OPSET)
+    return model.SerializeToString()
 
 
 def _index_add(graph: Any, target: Any, _axis: Any, index: Any, values: Any, _alpha: Any) -> Any:

@@ -1,6 +1,8 @@
 """The `rl-summ` command. Each verb imports what it needs only when it runs, so that the quick ones start quickly."""
 
+import atexit
 import errno
+import gc
 import os
 import sys
 from typing import Any
@@ -24,6 +26,7 @@ from rl_summ.common.errors import InputError
 from rl_summ.common.installs import require_full_install
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_ALLOCATIONS_A_COLLECTION = 20_000
 
 
 class _Commands(TyperGroup):
@@ -57,6 +60,9 @@ def _check_install(context: typer.Context) -> None:
 def main() -> None:
     # The networks are small: more threads gain little, and on a busy machine they spin while waiting for each other.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # By default the collector takes a tenth of a short command's time, walking what was imported.
+    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
+    atexit.register(gc.freeze)
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         try:

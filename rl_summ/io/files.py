@@ -159,6 +159,8 @@ class Listing:
 def list_files(location: str) -> Listing:
     """The file at a path or URI, or the visible files in and below a folder, ordered by name."""
     shown = without_credentials(location)
+    if os.path.isfile(location):  # Importing fsspec takes longer than a summary.
+        return Listing([File(shown, os.path.basename(location), os.path.abspath(location))], is_folder=False)
     with explaining_read_errors(location), explaining_missing_readers(location):
         if storage.is_uri(location):
             from fsspec.implementations.arrow import ArrowFSWrapper
