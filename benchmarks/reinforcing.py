@@ -64,8 +64,9 @@ class _PlainReference:
 
 
 class Bench:
-    def __init__(self, source: Source, model: str = "builtin") -> None:
-        self.start = find_start(changed(load_model(model).config, _SETTINGS | {"init_from": model}), source, map)
+    def __init__(self, source: Source, model: str = "builtin", settings: dict[str, Any] | None = None) -> None:
+        settings = _SETTINGS | {"init_from": model} | (settings or {})
+        self.start = find_start(changed(load_model(model).config, settings), source, map)
         blueprint, corpus = self.start.networks.blueprint, self.start.corpus
         self.weights, self.config = self.start.first_weights(map), blueprint.config
         self.context = EnvContext(self.config, corpus.vocabulary, corpus.rouge_tokenizer)

@@ -40,7 +40,7 @@ from rl_summ.training.sample_batches import RunnerBatch, deal
 _GPU_SHARE = 0.1
 """Assumed, not measured: a GPU does torch's part of an update in this share of one CPU core's time."""
 _FULL_CORPUS = 287_113
-_ROWS = 320
+_ROWS = 640
 _WARM_UP = 3
 _MEASURED = 8
 """Tasks, which together are a learner's share with 32 runners and 4 learners."""
@@ -170,11 +170,12 @@ def main() -> None:
         default=["1x1", "8x1", "32x1", "16x2", "32x4"],
         help="each is RUNNERSxLEARNERS; efficiency is against the first",
     )
+    parser.add_argument("--documents", type=int, default=32, help="that each runner samples for an update")
     arguments = parser.parse_args()
     sizes = [tuple(map(int, size.split("x"))) for size in arguments.sizes]
     os.environ["RAY_OVERRIDE_RESOURCES"] = json.dumps({"CPU": sum(map(max, zip(*sizes)))})
     with connected(), tempfile.TemporaryDirectory() as folder:
-        bench = Bench(open_source(arguments.data, limit=_ROWS), arguments.model)
+        bench = Bench(open_source(arguments.data, limit=_ROWS), arguments.model, {"rl.batch_size": arguments.documents})
         for line in simulate(bench, measured_stage(bench, Path(folder)), sizes):
             print(line, flush=True)
 

@@ -16,6 +16,7 @@ from rl_summ.data.prepare import prepare, prepare_split, source_of
 from rl_summ.envs.episode import EnvContext
 from rl_summ.forecast.inputs import ManagerInput
 from rl_summ.forecast.model import Model
+from rl_summ.forecast.needs import no_needs
 from rl_summ.forecast.reading import Reading, input_rows, read
 from rl_summ.io.sources import READING_SETTINGS
 from rl_summ.io.splits import TRAIN, VALIDATION
@@ -80,4 +81,6 @@ class Problem:
         inputs = [ManagerInput.of(example, self.context.vocabulary)]
         if self.model:
             return read(self.model, inputs)._replace(config=config)
+        if not (config.decoding.readable or config.pays_dependence or any(example.titles)):
+            inputs[0].known_needs = no_needs(len(example))  # Nothing would read them, and they take half of a reset.
         return Reading(config, inputs, input_rows(config, inputs), {})

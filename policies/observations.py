@@ -34,6 +34,7 @@ class Reader:
     def __init__(self, blueprint: Blueprint) -> None:
         self._blueprint = blueprint
         self._encoded = lru_cache(_REMEMBERED_DOCUMENTS)(self._encode)  # Every turn shows the whole document again.
+        self._numeric = lru_cache(_REMEMBERED_DOCUMENTS)(_of_numbers)
 
     def __reduce__(self) -> tuple[type, tuple[Blueprint]]:
         return Reader, (self._blueprint,)
@@ -65,11 +66,18 @@ class Reader:
 
     def _from_numbers(self, seen: Mapping[str, Any]) -> Situation:
         """These tell which sentences are picked, but not how or when: read them as copies, in order."""
-        is_token, absent = seen["tokens"] > 0, np.zeros(0)
-        lengths = is_token.sum(1)[is_token.any(1)]
-        features, spans = seen["features"][: len(lengths)], np.zeros((len(lengths), 2))
-        document = Example("", "", spans, lengths, seen["tokens"][is_token], absent, features, absent)
+        is_token = seen["tokens"] > 0
+        arrays = is_token.sum(1), seen["tokens"][is_token].astype(np.int32), seen["features"].astype(np.float32)
+        document = self._numeric(*(each.tobytes() for each in arrays))
         return Situation(document, _as_copies(seen), int(seen["step"]))
+
+
+def _of_numbers(lengths: bytes, tokens: bytes, features: bytes) -> Example:
+    rows, absent = np.frombuffer(lengths, int), np.zeros(0)
+    own, table = rows[rows > 0], np.frombuffer(features, np.float32).reshape(len(rows), -1)
+    return Example(
+        "", "", np.zeros((len(own), 2)), own, np.frombuffer(tokens, np.int32), absent, table[: len(own)], absent
+    )
 
 
 def _as_copies(seen: Mapping[str, Any]) -> list[int]:

@@ -5,6 +5,7 @@ reads it once, and gives the module what came of that.
 """
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,8 @@ from ray.rllib.env.multi_agent_env import MultiAgentEnv
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from rl_summ.data.batch import Batch, Rows, pad
-from rl_summ.data.example import Sentence
+from rl_summ.data.batch import Batch, pad
+from rl_summ.data.example import Example, Sentence
 from rl_summ.envs.actions import as_shown, merged_actions
 from rl_summ.envs.rules import PartialSummaries
 from rl_summ.forecast.options import with_drafts
@@ -32,7 +33,7 @@ from rl_summ.policies.observations import Reader, Situation
 from rl_summ.policies.workers.base import Worker
 from rl_summ.store.blueprint import Blueprint
 
-_READ_TOGETHER = 26
+_READ_TOGETHER = 43
 
 
 class NetworkModule(TorchRLModule):
@@ -65,6 +66,7 @@ class NetworkModule(TorchRLModule):
 
 class ManagerModule(NetworkModule, ValueFunctionAPI):
     network: Manager
+    _last_read: tuple[object, Batch] = (None, {})
 
     def _forward(self, batch: dict[str, Any], **kwargs: Any) -> dict[str, Tensor]:
         """Masked log-probabilities: over the public actions for observations, and otherwise over `envs.rules`'."""
@@ -144,8 +146,10 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
         return judged, np.concatenate(chosen)[back]
 
     def _judge_numbers(self, situations: list[Situation], mask: np.ndarray, size: int) -> tuple[Batch, np.ndarray]:
-        rows: Rows = self.network.encoder_rows([each.document for each in situations])
-        public = merged_actions(rows["lengths"].shape[1], size)
+        numbers: dict[Example, int] = {}
+        own = [numbers.setdefault(each.document, len(numbers)) for each in situations]
+        read = self._read_numbers(list(numbers), goes_on=all(each.step for each in situations))
+        public = merged_actions(read["lengths"].shape[1], size)
         if self.blueprint.config.task == "copy_or_rewrite":
             allowed = mask[:, public]
         else:
@@ -153,11 +157,27 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
             allowed = (public == 2 * size) | ((public >= steps) & (public < lengths))
         picks = pad([np.array([0, *each.picks]) for each in situations])
         history = np.zeros((len(mask), 1, 2), np.float32)
-        batch = self.network.tensors(rows | {"picks": picks[:, None], "allowed": allowed[:, None], "history": history})
-        judged = self.network.judge(self.network.read_numbers(batch))
+        state = {"picks": picks[:, None], "allowed": allowed[:, None], "history": history, "document": np.array(own)}
+        batch = self.network.tensors(state)
+        judged = self.network.judge(
+            batch | {name: each.index_select(0, batch["document"]) for name, each in read.items()}
+        )
         greedy = Greedy(self.blueprint.config.decoding, np.zeros(len(mask), bool))  # It sees this step alone.
         log_probs = judged["log_probs"].detach().cpu().numpy()
         return judged, greedy.prefer(log_probs, allowed[:, None], picks[:, None]).action[:, 0]
+
+    def _read_numbers(self, documents: list[Example], goes_on: bool) -> Batch:
+        """An episode's later turns take the first one's reading, unless the weights have changed since."""
+        key = documents, [each._version for each in self._weights], torch.is_inference_mode_enabled()
+        if goes_on and not torch.is_grad_enabled() and self._last_read[0] == key:
+            return self._last_read[1]
+        read = self.network.read_numbers(self.network.tensors(self.network.encoder_rows(documents)))
+        self._last_read = (None, {}) if torch.is_grad_enabled() else (key, read)
+        return read
+
+    @cached_property
+    def _weights(self) -> list[Tensor]:
+        return list(self.network.parameters())
 
 
 class WorkerModule(NetworkModule):

@@ -188,3 +188,24 @@ def test_stock_ppo_learns_which_sentence_is_wanted(embedded_ray, tmp_path, name)
     infos = [episode.get_infos() for episode in episodes]
     assert not any(info["invalid_action"] for _, *steps in infos for info in steps)
     assert np.mean([steps[-1]["summary"] == steps[0]["reference"] for steps in infos]) > 0.8
+
+
+def test_a_module_that_is_shown_numbers_answers_as_if_it_read_each_row_alone_and_anew():
+    env, spec = gymnasium.make("rl_summ.envs:CopyOrRewrite-v0"), module_spec(settings={"manager.hidden_size": 8})
+    spec.observation_space, spec.action_space = env.observation_space, env.action_space
+    seen = [each for index in (0, 1) for each in (env.reset(options={"index": index})[0], env.step(1)[0])]
+    module = spec.build()
+
+    def logits(module, *rows):
+        batch = {"obs": {key: torch.as_tensor(np.stack([seen[row][key] for row in rows])) for key in seen[0]}}
+        return module.forward_exploration(batch)["action_dist_inputs"]
+
+    with torch.no_grad():
+        alone = torch.cat([logits(module, row) for row in range(4)])
+        torch.testing.assert_close(logits(module, 3, 0, 1, 2, 1), alone[[3, 0, 1, 2, 1]])
+        logits(module, 0)
+        module.network.encoder.sentence.bias += 1  # In the middle of an episode.
+        fresh = spec.build()
+        fresh.load_state_dict(module.state_dict())
+        assert not torch.allclose(logits(fresh, 1), alone[1])
+        torch.testing.assert_close(logits(module, 1), logits(fresh, 1))

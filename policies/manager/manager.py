@@ -164,7 +164,11 @@ class Manager(Network):
     def read_numbers(self, batch: Batch) -> Batch:
         """All that a head and the critic need, where the words themselves are not shown."""
         encodings = self.encoder(batch)[0].float()
-        return batch | {"encodings": encodings, "appraisals": self.critic.sentence(encodings.detach())}
+        return {
+            "lengths": batch["lengths"],
+            "encodings": encodings,
+            "appraisals": self.critic.sentence(encodings.detach()),
+        }
 
     def follow(self, batch: Batch, actions: Tensor, masks: Tensor) -> Iterator[Batch]:
         """The judgement before each of `actions` [documents, episodes, steps], under `masks`. `batch` is `read`'s."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rl_summ.rewards.dependence import Needs, needs_of
+from rl_summ.rewards.dependence import HELPERS, Needs, needs_of
 from rl_summ.text.lexicon import content_stems
 from rl_summ.text.readability import points_back
 from rl_summ.text.tokens import tokenize
@@ -51,6 +51,11 @@ class PassageSentences(NamedTuple):
         for start, end in pairwise([0, *(np.flatnonzero(np.diff(self.passages)) + 1).tolist(), len(self.texts)]):
             # A document's first sentence needs nothing, but a passage's may point to its title, or to what was cut off.
             yield start, end, int((len(self.titles) > 1 or bool(self.titles[0])) and points_back(self.texts[start]))
+
+
+def no_needs(sentences: int) -> PassageNeeds:
+    empty = np.zeros((0, HELPERS), np.int32), np.zeros((0, HELPERS), np.float32)
+    return PassageNeeds(Needs(empty[0][:, 0], empty[1][:, 0], *empty), np.zeros(sentences, bool))
 
 
 def passage_needs(sentences: Sequence[str], passages: np.ndarray, titles: Sequence[str]) -> PassageNeeds:
