@@ -72,7 +72,7 @@ class ManagerModule(NetworkModule, ValueFunctionAPI):
         """Masked log-probabilities: over the public actions for observations, and otherwise over `envs.rules`'."""
         if Columns.OBS in batch:
             return {Columns.ACTION_DIST_INPUTS: self._observe(batch[Columns.OBS])[Columns.ACTION_DIST_INPUTS]}
-        judged = self.network.judge(batch)
+        judged = self.network.judge_going(batch, batch["is_going"])
         return {Columns.ACTION_DIST_INPUTS: judged["log_probs"], Columns.STATE_OUT: judged["next_history"]}
 
     @torch.no_grad()

@@ -14,6 +14,7 @@ from torch.nn import functional as F
 
 from rl_summ.data.batch import Batch, Rows, pad
 from rl_summ.data.example import Example
+from rl_summ.forecast.model import for_judging
 from rl_summ.forecast.shortlist import shortlist_places
 from rl_summ.policies.layers import MASKED, Network
 from rl_summ.policies.manager import pretraining
@@ -36,6 +37,8 @@ _UNPAID_GAIN = 0.1
 """What is left of that weight where ROUGE is not paid: the forecast still knows prose, but RL must explore."""
 _WORDS_A_PICK = 9
 """A reference's, for each of `manager.max_picks`, where there is no forecaster."""
+_WORTH_SELECTING = 0.85
+"""The share of documents, below which copying their rows costs less than judging the rest."""
 _PRIORITY_WORDS = 35
 """Turns a sentence's hits for each word into about its gain after cuts."""
 
@@ -143,6 +146,17 @@ class Manager(Network):
         outputs = {"log_probs": log_probs, "values": values, "next_history": batch["history"] + versions}  # Eqs. 8, 9.
         return outputs | ({"outcome": view.outcome, "prospects": view.prospects} if view else {})
 
+    def judge_going(self, batch: Batch, is_going: Tensor) -> Batch:
+        """`judge` of the documents that have an episode still going. What it gives for the others means nothing."""
+        rows = is_going.nonzero()[:, 0] if is_going.any() else is_going.new_zeros(1).long()
+        if len(rows) > _WORTH_SELECTING * len(is_going):
+            return self.judge(batch)
+        judged = self.judge({name: each.index_select(0, rows) for name, each in for_judging(batch).items()})
+        return {
+            name: each.new_zeros(len(is_going), *each.shape[1:]).index_copy(0, rows, each)
+            for name, each in judged.items()
+        }
+
     def read(self, batch: Batch) -> Batch:
         """What `forecast.reading.read` works out, from its rows and with gradients."""
         batch = batch | self.encode(batch)
@@ -150,8 +164,8 @@ class Manager(Network):
         if "query_lengths" in batch and (is_asked := batch["query_lengths"][:, 0] > 0).any():
             own = self.relate({name: each[is_asked] for name, each in batch.items() if name.startswith("query_")})
             answer = answer.index_put((is_asked,), F.pad(own["answer"], (0, answer.shape[1] - own["answer"].shape[1])))
-        batch |= self.places(batch, batch["shortlist"].cpu().numpy()) | {"answer": answer}
-        forecast = self.forecast(batch)
+        batch["answer"] = answer
+        forecast = self.forecast(batch | self.places(batch, batch["shortlist"].cpu().numpy()))
         mixed = self.gain.mix(forecast, batch)
         batch |= self.gain.foresee(mixed, batch)
         if "reference_counts" in batch:
@@ -176,7 +190,7 @@ class Manager(Network):
         for step, allowed in enumerate(masks.unbind(2)):
             plans = slice(None if step else 1)  # A document's episodes all start alike.
             state = {"picks": picks[:, plans, : step + 1], "allowed": allowed[:, plans], "history": history[:, plans]}
-            judged = self.judge(batch | state)
+            judged = self.judge_going(batch | state, (picks[..., step] > 0).any(1) | (step == 0))
             yield {name: each.expand(*actions.shape[:2], *each.shape[2:]) for name, each in judged.items()}
             history = judged["next_history"].expand_as(history)
 

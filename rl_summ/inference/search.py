@@ -13,7 +13,7 @@ from rl_summ.config.schema import Config
 from rl_summ.data.batch import Rows
 from rl_summ.envs.rules import PartialSummaries
 from rl_summ.forecast.inputs import ManagerInput
-from rl_summ.forecast.model import Model
+from rl_summ.forecast.model import Model, for_judging
 from rl_summ.forecast.options import Options, set_out
 from rl_summ.inference.rerank import rerank
 from rl_summ.policies.greedy import Greedy, Preferences
@@ -25,8 +25,6 @@ _CONSIDERED = 6.0
 """How far below the best action's log-probability another's may be."""
 _POLICY_WEIGHT = 0.0005
 _WRONG_LENGTH = 1e3
-_ONLY_ENCODED = ("token", "query_", "matches", "use_", "sentence_features")
-"""The large arrays that judging does not read."""
 
 
 class Choice(NamedTuple):
@@ -89,7 +87,7 @@ class _Ranking:
 
 def _best_actions(model: Model, options: Options) -> np.ndarray:
     """[documents, steps], padded with 0."""
-    rows = {name: each for name, each in (options.rows | options.outputs).items() if not name.startswith(_ONLY_ENCODED)}
+    rows = for_judging(options.rows | options.outputs)
     (count, size), in_order = rows["exists"].shape, options.limits["in_order"]
     ranking, greedy = _Ranking(model.config, in_order), Greedy(model.config.decoding, in_order)
     summaries, documents = PartialSummaries(options.limits, 1), np.arange(count)[:, None]

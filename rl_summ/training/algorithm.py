@@ -39,7 +39,7 @@ from rl_summ.training.learner_pool import LearnerPool
 from rl_summ.training.order import Order
 from rl_summ.training.reachable import MOST_DOCUMENTS, comparable, compared_terms
 from rl_summ.training.runner import LockstepRunner, RolloutTask, Snapshot
-from rl_summ.training.runner_pool import RUNNER_LOST, Background, RunnerPool
+from rl_summ.training.runner_pool import RUNNER_LOST, Background, Pending, RunnerPool
 from rl_summ.training.sample_batches import RunnerBatch, deal
 from rl_summ.training.stages import Stage
 from rl_summ.training.validation import means
@@ -136,7 +136,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         self._stage, self._documents, self._order = stage, documents, Order(stage, documents.sentence_counts)
         self.updates = updates
         self.rate_scale = 1.0
-        self._requested: dict[int, tuple[list[RolloutTask], Callable[[], list[RunnerBatch]]]] = {}
+        self._requested: dict[int, tuple[list[RolloutTask], Pending]] = {}
         self._validation: Background | None = None
         self.on_learners(partial(SummaryLearner.begin, stage=stage, weights=weights, optimizer_state=optimizer_state))
         self._start = self._latest = self._snapshot(weights)
@@ -162,6 +162,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
                 totals.update(batch.totals)
             with self._timed("update"):
                 terms.update(self._learn(step, tasks, batches))
+            del self._requested[step]
         self.updates = steps.stop
         self.record = self._stage.objective().figures({name: total / len(steps) for name, total in terms.items()})
         self.record |= _episode_means(totals)
@@ -169,7 +170,16 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         self.metrics.log_dict({name.replace("/", "_"): value for name, value in self.record.items()}, window=1)
 
     def sampled(self, step: int) -> tuple[list[RolloutTask], list[RunnerBatch]]:
-        """Later steps are queued before this one is awaited, so that the runners work on during the update."""
+        """Later steps are queued before this one is awaited, so that the runners work on during the update.
+
+        If it is ready, they are queued once the update has begun, as the learners would wait meanwhile.
+        """
+        if step not in self._requested or not self._requested[step][1].have_arrived():
+            self._request(step)
+        tasks, pending = self._requested[step]
+        return tasks, pending.results()
+
+    def _request(self, step: int) -> None:
         stage = self._stage
         if stage.on_policy:  # Never past a checkpoint: a resumed run would lack the older weights.
             end = min(step + 1 + stage.overlaps, stage.iteration_end(step))
@@ -181,8 +191,6 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
                 self._requested[later] = tasks, self.runners.submit("sample", tasks)
         if self._validation:
             self._validation.advance()
-        tasks, wait = self._requested.pop(step)
-        return tasks, wait()
 
     def _tasks(self, step: int) -> list[RolloutTask]:
         stage, indices = self._stage, self._order[step]
@@ -204,10 +212,12 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         for _ in range(_ATTEMPTS):
             shares = deal(batches, len(self.learners))
             calls = [partial(SummaryLearner.learn, share=share, step=step, rate=rate) for share in shares]
-            if all(outcomes := self.learners.submit(calls)()):
+            wait = self.learners.submit(calls)
+            self._request(step)
+            if all(outcomes := wait()):
                 break
             say(RUNNER_LOST)
-            batches = self.runners.submit("sample", tasks)()
+            batches = self.runners.submit("sample", tasks).results()
         else:
             raise RuntimeError(f"The rows of update {step} were lost {_ATTEMPTS} times on their way to the learners.")
         for outcome in outcomes:
@@ -232,7 +242,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         if not (terms := compared_terms(self.config.context)):
             return None
         few = self.readers.select(documents, range(min(len(documents), MOST_DOCUMENTS)))
-        [(count, found)] = self.runners.submit("search", [RolloutTask(self._stage, few, 0)])()
+        [(count, found)] = self.runners.submit("search", [RolloutTask(self._stage, few, 0)]).results()
         if not count:
             return None
         own = {"before": before, "after": after}

@@ -34,6 +34,12 @@ class _Failure(NamedTuple):
     error: bytes
 
 
+class Pending(NamedTuple):
+    results: Callable[[], list[Any]]
+    """Waits for them."""
+    have_arrived: Callable[[], bool]
+
+
 class RunnerPool:
     """Ray restarts a lost runner. Tasks carry their own seeds and weights, so a loss never changes a result."""
 
@@ -47,13 +53,15 @@ class RunnerPool:
         self._numbers = itertools.count()
         self._arrived: dict[str, Any] = {}
 
-    def submit(self, method: str, tasks: Iterable[RolloutTask]) -> Callable[[], list[Any]]:
-        """Starts the tasks, and returns a function that waits for their results."""
+    def submit(self, method: str, tasks: Iterable[RolloutTask]) -> Pending:
         if not self.actors:
-            return lambda: [getattr(self.local, method)(task) for task in tasks]
+            return Pending(lambda: [getattr(self.local, method)(task) for task in tasks], lambda: False)
         runners = self.available()
         started = [(task, self._start(method, task, runners)) for task in tasks]
-        return lambda: [self._finish(method, *entry) for entry in started]
+        return Pending(
+            lambda: [self._finish(method, *entry) for entry in started],
+            lambda: all(self._has_arrived(request) for _, request in started),
+        )
 
     def available(self) -> list[int]:
         """RLlib's ids of the runners that can take a task, with those that have come back. Waits for at least one."""
@@ -131,7 +139,7 @@ class Background:
         rest = self._pool.submit(self._method, waiting)
         while self._running:
             self._results.append(self._pool._finish(self._method, *self._running.popleft()))
-        self._results += rest()
+        self._results += rest.results()
         return self._results
 
 
