@@ -34,8 +34,16 @@ class Library:
 
     def rows(self, selection: Selection) -> pa.RecordBatch:
         if selection.reader:
-            return ray.get(self._reader(selection.reader).rows.remote(selection._replace(reader=None)))
+            sent = ray.get(self._reader(selection.reader).stream.remote(selection._replace(reader=None)))
+            return pa.ipc.open_stream(sent).read_next_batch()
         return self._split(*selection.files).rows(selection.indices)
+
+    def stream(self, selection: Selection) -> bytes:
+        """Ray would pickle the columns one by one, which takes longer than finding the rows."""
+        rows, sink = self.rows(selection), pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, rows.schema) as writer:
+            writer.write_batch(rows)
+        return sink.getvalue().to_pybytes()  # type: ignore[no-any-return]
 
 
 class Readers:

@@ -33,7 +33,7 @@ from rl_summ.envs.multi_agent import TurnTakingEnv
 from rl_summ.envs.problem import Problem
 from rl_summ.policies.rl_modules import NetworkModule, multi_module_spec
 from rl_summ.store.blueprint import Blueprint
-from rl_summ.store.weights import Weights
+from rl_summ.store.weights import Packed, Weights
 from rl_summ.training.learner import SummaryLearner
 from rl_summ.training.learner_pool import LearnerPool
 from rl_summ.training.order import Order
@@ -263,7 +263,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         yield from previous()
 
     def _snapshot(self, weights: Weights) -> Snapshot:
-        return Snapshot(next(self._versions), ray.put(weights) if self.runners.actors else weights)
+        return Snapshot(next(self._versions), ray.put(Packed.of(weights)) if self.runners.actors else weights)
 
     @contextmanager
     def _timed(self, part: str) -> Iterator[None]:

@@ -18,7 +18,7 @@ from rl_summ.data.batch import Batch
 from rl_summ.data.corpus import array_column, from_arrow
 from rl_summ.policies.layers import mixed_precision
 from rl_summ.policies.rl_modules import networks_of
-from rl_summ.store.weights import Weights
+from rl_summ.store.weights import Packed, Weights
 from rl_summ.training.memory import avoid_memory_stalls
 from rl_summ.training.sample_batches import Share
 from rl_summ.training.stages import Stage
@@ -111,7 +111,7 @@ class SummaryLearner(TorchLearner):
         if self.rank or not self._stage.on_policy:
             return Outcome(self._terms, None)
         weights = self.trained_weights()
-        return Outcome(self._terms, ray.put(weights) if self.config.num_env_runners else weights)
+        return Outcome(self._terms, ray.put(Packed.of(weights)) if self.config.num_env_runners else weights)
 
     def _take_steps(self, batch: MultiAgentBatch) -> None:
         # RLlib's `num_epochs` would cycle the shorter of the manager's and the worker's rows to fill each pass.

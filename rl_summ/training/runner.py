@@ -23,6 +23,7 @@ from rl_summ.training.validation import Sums
 class Snapshot:
     version: int
     weights: "Weights | ray.ObjectRef"
+    """In the object store they are `Packed`."""
 
 
 @dataclass(frozen=True)
@@ -70,5 +71,5 @@ class LockstepRunner(MultiAgentEnvRunner):
         for index, snapshot in enumerate(task.snapshots):
             if self._versions[index : index + 1] != [snapshot.version]:
                 weights = snapshot.weights
-                self.networks.load(weights if isinstance(weights, dict) else ray.get(weights))
+                self.networks.load(weights if isinstance(weights, dict) else ray.get(weights).unpacked())
                 self._versions[index:] = [snapshot.version]
