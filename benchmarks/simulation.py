@@ -25,12 +25,14 @@ from torch.overrides import TorchFunctionMode
 
 from benchmarks.reinforcing import Bench
 from benchmarks.waiting import WaitingLearner, WaitingRunner, WaitingStage
+from rl_summ.cluster import ray_compat
 from rl_summ.cluster.connection import connected
 from rl_summ.cluster.placement import Placement
 from rl_summ.cluster.readers import Readers
 from rl_summ.cluster.rendezvous import learner_rendezvous
 from rl_summ.common.console import say
 from rl_summ.config.loading import changed
+from rl_summ.data.batch import shrunk
 from rl_summ.io.sources import open_source
 from rl_summ.training.algorithm import SummaryAlgorithm, SummaryConfig
 from rl_summ.training.learner_pool import LearnerPool
@@ -87,11 +89,12 @@ def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
     update = whole - (1 - _GPU_SHARE) * in_torch
     rollout = sorted(map(pickle.dumps, rollouts), key=len)[len(rollouts) // 2]
     (folder / "rollout").write_bytes(rollout)
+    sent = statistics.mean(len(pickle.dumps(list(map(shrunk, each.rows.values())))) for each in rollouts)
     documents = statistics.mean(bench.documents.rows(bench.order[step]).nbytes for step in range(_MEASURED))
     print(
         f"For {size} documents: sampling {task * 1000:.0f} ms; update {whole * 1000:.0f} ms on a CPU core, with "
         f"{in_torch * 1000:.0f} in torch, so {update * 1000:.0f} assumed on a GPU. Documents {documents / 1e6:.2f} MB, "
-        f"rows {len(rollout) / 1e6:.2f} MB, weights {weights / 1e6:.2f} MB.\n",
+        f"rows {sent / 1e6:.2f} MB, weights {weights / 1e6:.2f} MB.\n",
         flush=True,
     )
     own = (getattr(bench.stage, field.name) for field in fields(bench.stage))
@@ -141,7 +144,7 @@ def _seconds_an_update(algorithm: SummaryAlgorithm, bench: Bench, stage: Waiting
     first = stage.iteration_end(0)
     algorithm.begin(stage, bench.documents, bench.weights, {}, first - _WARM_UP)
     # A batch may be larger than this corpus.
-    algorithm._order = np.random.default_rng(0).integers(len(bench.documents), size=(2 * first, batch))
+    algorithm._order = np.random.default_rng(0).integers(len(bench.documents), size=(2 * first + 1, batch))
     algorithm.train()
     processes = _processes()
     everyone, started = _cpu_seconds(processes), np.array([time.perf_counter(), time.process_time()])
@@ -174,6 +177,7 @@ def main() -> None:
     arguments = parser.parse_args()
     sizes = [tuple(map(int, size.split("x"))) for size in arguments.sizes]
     os.environ["RAY_OVERRIDE_RESOURCES"] = json.dumps({"CPU": sum(map(max, zip(*sizes)))})
+    ray_compat.LARGEST_DIRECT_BYTES = 100 << 10  # As on a cluster.
     with connected(), tempfile.TemporaryDirectory() as folder:
         bench = Bench(open_source(arguments.data, limit=_ROWS), arguments.model, {"rl.batch_size": arguments.documents})
         for line in simulate(bench, measured_stage(bench, Path(folder)), sizes):

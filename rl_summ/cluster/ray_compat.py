@@ -15,6 +15,9 @@ from ray._private.utils import psutil as psutil  # Ray ships its own copy, so it
 
 from rl_summ.common.environment import environment
 
+LARGEST_DIRECT_BYTES = 4 << 20
+"""Ray's 100 KB would send each job and result through the raylet, which has no core of its own on a laptop."""
+
 
 @contextmanager
 def confined_start(address: str, folder: str) -> Iterator[dict[str, Any]]:
@@ -28,8 +31,7 @@ def confined_start(address: str, folder: str) -> Iterator[dict[str, Any]]:
         yield {  # `ray.init` documents these, but as unstable.
             "_node_ip_address": address,
             "_temp_dir": folder,
-            # Ray's 100 KB would send each job and result through the raylet, which has no core of its own on a laptop.
-            "_system_config": {"max_direct_call_object_size": 4 << 20},
+            "_system_config": {"max_direct_call_object_size": LARGEST_DIRECT_BYTES},
         }
 
 

@@ -5,7 +5,7 @@ import math
 import uuid
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +24,8 @@ class Selection(NamedTuple):
     indices: np.ndarray
     reader: str | None
     """The actor to ask for them. None where the files are on this machine."""
+    answer: ray.ObjectRef | None = None
+    """Where it has been asked already."""
 
 
 class Library:
@@ -34,7 +36,7 @@ class Library:
 
     def rows(self, selection: Selection) -> pa.RecordBatch:
         if selection.reader:
-            sent = ray.get(self._reader(selection.reader).stream.remote(selection._replace(reader=None)))
+            sent = ray.get(selection.answer or _ask(self._reader(selection.reader), selection))
             return pa.ipc.open_stream(sent).read_next_batch()
         return self._split(*selection.files).rows(selection.indices)
 
@@ -46,6 +48,10 @@ class Library:
         return sink.getvalue().to_pybytes()  # type: ignore[no-any-return]
 
 
+def _ask(reader: Any, selection: Selection) -> ray.ObjectRef:
+    return reader.stream.remote(selection._replace(reader=None))
+
+
 class Readers:
     """Actors on this node that serve so many processes on other nodes."""
 
@@ -53,12 +59,20 @@ class Readers:
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
         reader = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=3, scheduling_strategy=here)(Library)
         names = [f"reader-{uuid.uuid4().hex}" for _ in range(math.ceil(clients / _CLIENTS_A_READER))]
-        self._actors = [reader.options(name=name).remote() for name in names]
+        self._actors = {name: reader.options(name=name).remote() for name in names}
         self._turns = itertools.cycle(names)
 
     def select(self, split: Split, indices: Sequence[int] | np.ndarray) -> Selection:
         return Selection(split.files, np.asarray(indices), next(self._turns, None))
 
+    def ask(self, selection: Selection) -> Selection:
+        """Has them fetched now, so that the process which gets the selection need not wait."""
+        return (
+            selection._replace(answer=_ask(self._actors[selection.reader], selection))
+            if selection.reader
+            else selection
+        )
+
     def stop(self) -> None:
-        for actor in self._actors:
+        for actor in self._actors.values():
             ray.kill(actor)

@@ -23,7 +23,7 @@ from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from rl_summ.cluster.connection import is_embedded
 from rl_summ.cluster.placement import Placement, describe_hosts
 from rl_summ.cluster.ray_compat import TemporaryLogdir, skip_runner_state_sync
-from rl_summ.cluster.readers import Readers
+from rl_summ.cluster.readers import Readers, Selection
 from rl_summ.cluster.rendezvous import learner_rendezvous
 from rl_summ.common.console import say
 from rl_summ.common.iterables import chunks
@@ -137,6 +137,7 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
         self.updates = updates
         self.rate_scale = 1.0
         self._requested: dict[int, tuple[list[RolloutTask], Pending]] = {}
+        self._selected: dict[int, list[Selection]] = {}
         self._validation: Background | None = None
         self.on_learners(partial(SummaryLearner.begin, stage=stage, weights=weights, optimizer_state=optimizer_state))
         self._start = self._latest = self._snapshot(weights)
@@ -193,14 +194,18 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
             self._validation.advance()
 
     def _tasks(self, step: int) -> list[RolloutTask]:
-        stage, indices = self._stage, self._order[step]
-        most = len(indices) if stage.on_policy else math.ceil(len(indices) / _LABELLED_TOGETHER)
-        parts = np.array_split(indices, min(max(len(self.runners.actors), 1), most))
-        snapshots = (self._start, self._latest) if stage.on_policy else ()
+        stage, snapshots = self._stage, (self._start, self._latest) if self._stage.on_policy else ()
+        selections = self._selected.pop(step, None) or self._select(step)
         return [
-            RolloutTask(stage, self.readers.select(self._documents, part), stage.step_seed(step, number, 1), snapshots)
-            for number, part in enumerate(parts)
+            RolloutTask(stage, each, stage.step_seed(step, number, 1), snapshots)
+            for number, each in enumerate(selections)
         ]
+
+    def _select(self, step: int) -> list[Selection]:
+        indices = self._order[step]
+        most = len(indices) if self._stage.on_policy else math.ceil(len(indices) / _LABELLED_TOGETHER)
+        parts = np.array_split(indices, min(max(len(self.runners.actors), 1), most))
+        return [self.readers.ask(self.readers.select(self._documents, part)) for part in parts]
 
     def _learn(self, step: int, tasks: Sequence[RolloutTask], batches: Sequence[RunnerBatch]) -> Counter[str]:
         terms: Counter[str] = Counter()
@@ -214,6 +219,9 @@ class SummaryAlgorithm(TemporaryLogdir, Algorithm):
             calls = [partial(SummaryLearner.learn, share=share, step=step, rate=rate) for share in shares]
             wait = self.learners.submit(calls)
             self._request(step)
+            # Documents need no weights, so they are fetched an update before the tasks that name them are made.
+            if not self._selected and (later := max(self._requested) + 1) < self._stage.updates:
+                self._selected[later] = self._select(later)
             if all(outcomes := wait()):
                 break
             say(RUNNER_LOST)

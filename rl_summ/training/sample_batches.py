@@ -9,37 +9,7 @@ import numpy as np
 import ray
 from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 
-from rl_summ.data.batch import Rows, join
-
-_WORTH_SHRINKING = 50_000
-"""In bytes."""
-
-
-class _Shrunk(NamedTuple):
-    """An array without its rows of padding, in the smallest integers that hold it. That halves what is sent."""
-
-    values: np.ndarray
-    is_filled: np.ndarray
-    dtype: np.dtype
-
-    @classmethod
-    def of(cls, array: np.ndarray) -> "_Shrunk | np.ndarray":
-        if array.nbytes < _WORTH_SHRINKING:
-            return array
-        is_filled = array.reshape(len(array), -1).view(np.uint8).max(1) > 0
-        values = array if is_filled.all() else array[is_filled]
-        if array.dtype.kind == "i" and array.itemsize > 2 and values.view(f"u{array.itemsize}").max(initial=0) < 2**16:
-            values = values.astype(np.uint16)
-        return array if values is array else cls(values, is_filled, array.dtype)
-
-
-def _rows(array: "_Shrunk | np.ndarray", start: int, end: int) -> np.ndarray:
-    if not isinstance(array, _Shrunk):
-        return array[start:end]
-    first, is_filled = np.count_nonzero(array.is_filled[:start]), array.is_filled[start:end]
-    rows = np.zeros((len(is_filled), *array.values.shape[1:]), array.dtype)
-    rows[is_filled] = array.values[first : first + np.count_nonzero(is_filled)]
-    return rows
+from rl_summ.data.batch import Rows, join, shrunk
 
 
 class RunnerBatch(NamedTuple):
@@ -56,13 +26,9 @@ class RunnerBatch(NamedTuple):
         """`stored` leaves the rows in this node's object store, until a learner fetches them."""
         sizes = {name: len(each["count"]) for name, each in rows.items()}
         targets = {name: float(each["count"].sum()) for name, each in rows.items()}
-        if not stored:
-            return cls(rows, sizes, targets, totals)
-        shrunk = {
-            name: {key: _Shrunk.of(np.ascontiguousarray(each)) for key, each in own.items()}
-            for name, own in rows.items()
-        }
-        return cls(ray.put(shrunk), sizes, targets, totals)
+        return cls(
+            ray.put({name: shrunk(each) for name, each in rows.items()}) if stored else rows, sizes, targets, totals
+        )
 
 
 class Share(NamedTuple):
@@ -80,9 +46,7 @@ class Share(NamedTuple):
         parts = self.parts | (dict(zip(stored, ray.get(list(stored.values())))) if stored else {})
         batches = {}
         for name, pieces in self.pieces.items():
-            rows = join(
-                [{key: _rows(rows, a, b) for key, rows in parts[place][name].items()} for place, a, b in pieces]
-            )
+            rows = join([{key: rows[a:b] for key, rows in parts[place][name].items()} for place, a, b in pieces])
             batches[name] = SampleBatch(rows | {"weight": np.full(len(rows["count"]), self.weights[name], np.float32)})
         return MultiAgentBatch(batches, env_steps=max(map(len, batches.values()), default=0))
 
