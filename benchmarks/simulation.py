@@ -45,7 +45,7 @@ _FULL_CORPUS = 287_113
 _ROWS = 640
 _WARM_UP = 3
 _MEASURED = 8
-"""Tasks, which together are a learner's share with 32 runners and 4 learners."""
+"""Tasks."""
 
 
 class _TorchClock(TorchFunctionMode):
@@ -76,14 +76,14 @@ def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
 
     times = [_cpu_time(partial(sample, step)) for step in range(_WARM_UP + _MEASURED)]
     task, size = statistics.mean(times[_WARM_UP:]), bench.config.rl.batch_size
-    [share] = deal([RunnerBatch.of(each.rows, each.totals) for each in rollouts[_WARM_UP:]], 1)
+    shares = [deal([RunnerBatch.of(each.rows, each.totals)], 1)[0] for each in rollouts[_WARM_UP:]]
     with bench.algorithm(0) as algorithm:
         bench.restart(algorithm)
         [learner] = algorithm.on_learners(lambda learner: learner)
-        learner.learn(share, 0, rate=0)
-        batch = share.batch()
+        learner.learn(shares[0], 0, rate=0)
+        # Task by task: these differ in length, so joined they would be padded far more than one real batch is.
         with _TorchClock() as clock:  # In one pass: two passes differ by more than the time outside torch.
-            whole = _cpu_time(partial(learner._take_steps, batch)) / _MEASURED
+            whole = statistics.mean(_cpu_time(partial(learner._take_steps, share.batch())) for share in shares)
         weights = sum(array.nbytes for array in algorithm.trained_weights().values())
     in_torch = clock.seconds / _MEASURED
     update = whole - (1 - _GPU_SHARE) * in_torch

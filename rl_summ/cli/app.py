@@ -20,13 +20,13 @@ from rl_summ.cli.serve import serve
 from rl_summ.cli.summarize import summarize
 from rl_summ.cli.train import train
 from rl_summ.cli.tune import tune
+from rl_summ.common.collector import collect_less_often
 from rl_summ.common.console import say
 from rl_summ.common.credentials import without_credentials
 from rl_summ.common.errors import InputError
 from rl_summ.common.installs import require_full_install
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_ALLOCATIONS_A_COLLECTION = 20_000
 
 
 class _Commands(TyperGroup):
@@ -60,9 +60,8 @@ def _check_install(context: typer.Context) -> None:
 def main() -> None:
     # The networks are small: more threads gain little, and on a busy machine they spin while waiting for each other.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
-    # By default the collector takes a tenth of a short command's time, walking what was imported.
-    gc.set_threshold(_ALLOCATIONS_A_COLLECTION)
-    atexit.register(gc.freeze)
+    collect_less_often()
+    atexit.register(gc.freeze)  # Spares the last collection.
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         try:

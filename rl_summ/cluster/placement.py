@@ -10,6 +10,7 @@ import ray
 from rl_summ.cluster.capacity import LEARNER, ROLLOUT, has_roles, room_for_learners, shortage
 from rl_summ.cluster.connection import is_embedded
 from rl_summ.cluster.nodes import ClusterNodes, current_nodes
+from rl_summ.common.collector import collect_less_often
 from rl_summ.common.console import say
 from rl_summ.common.errors import InputError
 from rl_summ.config.schema import Resources
@@ -92,6 +93,7 @@ def parallel_map(placement: Placement, function: Callable[[Any], Any], items: It
 
 @ray.remote
 def _apply(function: Callable[[Any], Any], item: Any) -> Any:
+    collect_less_often()
     return function(item)
 
 

@@ -62,7 +62,8 @@ def test_the_graphs_are_plain_onnx_and_hold_no_weights():
     for path in BUILTIN.glob("*.onnx"):
         onnx.checker.check_model(path)
         graph = onnx.load(path).graph
-        assert not graph.initializer
+        assert not any(node.domain for node in graph.node)
+        assert all(np.prod(each.dims) < 20 and each.name not in weights for each in graph.initializer)
         inputs |= {each.name for each in graph.input}
     assert {"manager.scorer.markers", "manager.gain.log_factors.price", "worker.adjustment.weight"} <= inputs & set(
         weights

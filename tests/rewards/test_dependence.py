@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from rl_summ.rewards.dependence import HELPERS, Needs, find_needs, unmet
+from rl_summ.rewards.dependence import HELPERS, Needs, find_needs, needs_of, unmet
 from rl_summ.text.tokens import tokenize
 
 FILLER = ["Coffee will be served in the foyer from nine.", "About forty people work in the building on most days."]
@@ -169,3 +169,18 @@ for word in words * int(sys.argv[1]):
 print(roles_of([words])[1].tobytes().hex())"""
     fresh, used = (subprocess.check_output([sys.executable, "-c", program, each]) for each in "01")
     assert fresh == used
+
+
+def test_a_documents_needs_are_the_same_among_others():
+    """Capitals make "Hope" and "Mark" names in one document, and that must not reach the next."""
+    documents = [
+        ["The choir hired Hope last year.", "She sings at night, and so does Mark.", "He does not."],
+        [],
+        ["They have no hope of a good mark.", "", "It is lost, said Ann.", "Sorry, that was untrue."],
+        ["the plan was approved in may .", "that plan was dropped on friday .", *FILLER * 250],
+    ]
+    together = needs_of((each, list(map(tokenize, each))) for each in documents)
+    for sentences, found in zip(documents, together, strict=True):
+        assert bool(sentences) == bool(len(found.cost))
+        for own, alone in zip(found, find_needs(sentences)):
+            np.testing.assert_allclose(own, alone, atol=1e-4)

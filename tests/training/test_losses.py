@@ -251,11 +251,26 @@ def test_episodes_that_share_a_path_replay_as_each_does_alone():
         }
         part["log_probs"] = batch["log_probs"][:, episodes]
         replay = manager.replay(part)
-        return (manager_terms(replay, part, networks.config)["loss"].mean() + replay.values.sum()) / 24
+        return (manager_terms(replay, part, networks.config)["loss"].mean() + replay.values[part["active"]].sum()) / 24
 
     together, alone = loss(slice(None)), sum(loss([episode]) for episode in range(24))
     torch.testing.assert_close(together, alone)
     torch.testing.assert_close(gradients(manager, together), gradients(manager, alone))
+
+
+def test_documents_whose_episodes_are_over_can_be_left_out_of_later_steps():
+    networks, examples = random_networks({}, "hysum"), with_cuts()
+    examples = [*asking(examples[:1], sentences=3), *asking(examples[1:], sentences=1)]
+    manager, rows = networks.manager, sampled(networks, examples)["manager"]
+    assert rows["active"][:, :, -1].any(1).tolist() == [True] + [False] * (len(examples) - 1)
+
+    def loss(documents):
+        batch = manager.tensors({key: array[documents] for key, array in rows.items()})
+        return manager_terms(manager.replay(batch), batch, networks.config)["loss"].sum()
+
+    together, alone = loss(slice(None)), sum(loss([document]) for document in range(len(examples)))
+    torch.testing.assert_close(together, alone)
+    torch.testing.assert_close(gradients(manager, together), gradients(manager, alone), rtol=1e-3, atol=1e-3)
 
 
 def test_the_worker_learns_the_same_without_the_sentences_whose_samples_tie(monkeypatch):

@@ -19,6 +19,7 @@ import ray
 
 from rl_summ import Summarizer
 from rl_summ.cluster.connection import connected
+from rl_summ.common.collector import collect_less_often
 from rl_summ.common.console import progress, say
 from rl_summ.common.credentials import without_credentials
 from rl_summ.common.environment import environment
@@ -191,6 +192,7 @@ def _read(block: pa.Table, text_column: str | None, out: Folder) -> Iterator[pa.
 
 class _Summarize:
     def __init__(self, model: ray.ObjectRef, request: Request, with_document: bool) -> None:
+        collect_less_often()
         self._summarizer = ShardSummarizer(ray.get(model), request, with_document)
 
     def __call__(self, block: pa.Table) -> Iterator[pa.Table]:
