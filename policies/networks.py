@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -99,8 +98,7 @@ class Networks:
     @torch.no_grad()
     def load(self, weights: Weights) -> None:
         """Sets the given weights. An unknown name or another shape is an error."""
-        with warnings.catch_warnings(action="ignore"):  # Of read-only arrays, which are only read here.
-            for name, array in weights.items():
-                if name not in self.tensors or self.tensors[name].shape != array.shape:
-                    raise ValueError(f"the weights {name} {array.shape} do not fit these networks")
-                self.tensors[name].copy_(torch.from_numpy(array))
+        for name, array in weights.items():
+            if name not in self.tensors or self.tensors[name].shape != array.shape:
+                raise ValueError(f"the weights {name} {array.shape} do not fit these networks")
+            self.tensors[name].copy_(torch.tensor(array))

@@ -80,7 +80,8 @@ def _pick(module: ManagerModule, env: BatchedEnv, generator: torch.Generator) ->
     while env.picking.any():
         plans = slice(None if steps else 1)  # A document's episodes all start alike.
         state = {"picks": env.summaries.picks[:, plans], "allowed": env.mask[:, plans], "history": history[:, plans]}
-        judged = module.forward_exploration(batch | manager.tensors(state | {"is_going": env.picking.any(1)}))
+        state["is_going"] = np.any(env.picking, axis=1)
+        judged = module.forward_exploration(batch | manager.tensors(state))
         log_probs = judged[Columns.ACTION_DIST_INPUTS].expand(-1, episodes, -1)
         actions = sample(log_probs, generator) * torch.from_numpy(env.picking)
         steps.append((env.mask, env.picking, actions.numpy(), log_probs.gather(2, actions[..., None])[..., 0].numpy()))

@@ -10,7 +10,7 @@ from rl_summ import InputError, Summarizer
 from rl_summ.data.passages import Passages
 from rl_summ.data.prepare import prepare, source_of
 from rl_summ.data.request import Request
-from rl_summ.inference.parts import DocumentParts
+from rl_summ.inference.parts import DocumentParts, _inputs
 from rl_summ.inference.windows import most_salient
 from rl_summ.policies.networks import Networks
 from rl_summ.store.blueprint import Blueprint
@@ -136,7 +136,8 @@ def test_training_and_summarizing_read_a_text_alike():
     networks = Networks(Blueprint(settings(), corpus.vocabulary))
     raw = {row["id"]: row["article"] for row in SAMPLE}
     for stored in corpus.splits["train"].examples(range(5)):
-        live = next(DocumentParts(networks, Passages([Document(raw[stored.id])]), Request()).inputs()).example
+        part = next(DocumentParts(networks, Passages([Document(raw[stored.id])]), Request()).parts())
+        live = _inputs(networks, [part])[0].example
         np.testing.assert_equal(*(networks.run("encode", networks.encoder_rows([each])) for each in (live, stored)))
         for name in ("spans", "tokens", "token_features", "sentence_features", "overlap"):
             np.testing.assert_array_equal(getattr(live, name), getattr(stored, name))
