@@ -67,6 +67,11 @@ def _cpu_time(work: Callable[[], object]) -> float:
     return time.thread_time() - started
 
 
+def _update(learner: Any, batch: Any) -> None:
+    learner._objective = learner._stage.objective()  # It keeps a batch's advantages.
+    learner._take_steps(batch)
+
+
 def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
     """Samples and learns for real, in this process."""
     rollouts: list[Rollout] = []
@@ -83,22 +88,25 @@ def measured_stage(bench: Bench, folder: Path) -> WaitingStage:
         learner.learn(shares[0], 0, rate=0)
         # Task by task: these differ in length, so joined they would be padded far more than one real batch is.
         with _TorchClock() as clock:  # In one pass: two passes differ by more than the time outside torch.
-            whole = statistics.mean(_cpu_time(partial(learner._take_steps, share.batch())) for share in shares)
+            whole = statistics.mean(_cpu_time(partial(_update, learner, share.batch())) for share in shares)
         weights = sum(array.nbytes for array in algorithm.trained_weights().values())
     in_torch = clock.seconds / _MEASURED
-    update = whole - (1 - _GPU_SHARE) * in_torch
+    python, on_gpu = whole - in_torch, _GPU_SHARE * in_torch
     rollout = sorted(map(pickle.dumps, rollouts), key=len)[len(rollouts) // 2]
     (folder / "rollout").write_bytes(rollout)
     sent = statistics.mean(len(pickle.dumps(list(map(shrunk, each.rows.values())))) for each in rollouts)
     documents = statistics.mean(bench.documents.rows(bench.order[step]).nbytes for step in range(_MEASURED))
     print(
         f"For {size} documents: sampling {task * 1000:.0f} ms; update {whole * 1000:.0f} ms on a CPU core, with "
-        f"{in_torch * 1000:.0f} in torch, so {update * 1000:.0f} assumed on a GPU. Documents {documents / 1e6:.2f} MB, "
+        f"{in_torch * 1000:.0f} in torch, so {on_gpu * 1000:.0f} assumed on a GPU. "
+        f"Documents {documents / 1e6:.2f} MB, "
         f"rows {sent / 1e6:.2f} MB, weights {weights / 1e6:.2f} MB.\n",
         flush=True,
     )
     own = (getattr(bench.stage, field.name) for field in fields(bench.stage))
-    return WaitingStage(*own, rollout=folder / "rollout", sampling_seconds=task, update_seconds=update / size)
+    return WaitingStage(
+        *own, rollout=folder / "rollout", sampling_seconds=task, python_seconds=python, gpu_seconds=on_gpu / size
+    )
 
 
 def simulate(bench: Bench, stage: WaitingStage, sizes: Sequence[tuple[int, int]]) -> Iterator[str]:

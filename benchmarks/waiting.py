@@ -23,7 +23,9 @@ class WaitingStage(ReinforcementStage):
     """A real one, pickled, that stands for every task's."""
     sampling_seconds: float
     """For a task."""
-    update_seconds: float
+    python_seconds: float
+    """For an update of any size: the time outside torch's operations."""
+    gpu_seconds: float
     """For each document in a learner's share."""
 
     def objective(self) -> Objective:
@@ -47,6 +49,6 @@ class WaitingRunner(LockstepRunner):
 
 class WaitingLearner(SummaryLearner):
     def _take_steps(self, batch: MultiAgentBatch) -> None:
-        time.sleep(self._stage.update_seconds * len(batch["manager"]))
+        time.sleep(self._stage.python_seconds + self._stage.gpu_seconds * len(batch["manager"]))
         if self.config.num_learners > 1:
             torch.distributed.all_reduce(torch.zeros(sum(tensor.numel() for tensor in self._trained.values())))
