@@ -10,7 +10,7 @@ rewards:
   redundancy: {weight: 0.1}
   length: {weight: 0.1}
 manager: {shortlist: 24}
-manager_pretraining: {epochs: 1, min_updates: 40, batch_size: 16, learning_rate: 0.001, validation_rows: 100}
+manager_pretraining: {epochs: 1, min_updates: 40, learning_rate: 0.001, validation_rows: 100}
 rl:
   epochs: 0.5
   min_updates: 20

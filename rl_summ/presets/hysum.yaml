@@ -7,7 +7,7 @@ manager: {kind: planner}
 worker: {may_copy: false, hidden_size: 24}
 coherence_training: {min_updates: 150, cpu_bfloat16: true} # with coherence.kind=arc2
 worker_pretraining: {learning_rate: 0.003, min_updates: 150, cpu_bfloat16: true} # with another worker.kind
-manager_pretraining: {epochs: 2, batch_size: 16, learning_rate: 0.003, min_updates: 300, validations: 1, validation_rows: 500}
+manager_pretraining: {batch_size: 16, learning_rate: 0.003, min_updates: 300, validations: 1, validation_rows: 500}
 rl:
   epochs: 0.4
   batch_size: 16

@@ -8,7 +8,7 @@ rewards:
   rouge: {weight: 0}
   answer: {weight: 1}
 decoding: {forecast_weight: 1} # so that it still summarizes without a query
-manager_pretraining: {epochs: 2, min_updates: 40, batch_size: 32, learning_rate: 0.002, validations: 2, validation_rows: 300}
+manager_pretraining: {min_updates: 40, batch_size: 32, learning_rate: 0.002, validations: 2, validation_rows: 300}
 rl:
   epochs: 0.2
   min_updates: 20
