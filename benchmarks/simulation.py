@@ -178,7 +178,7 @@ def main() -> None:
     parser.add_argument(
         "--sizes",
         nargs="+",
-        default=["1x1", "8x1", "32x1", "16x2", "32x4"],
+        default=["1x1", "8x1", "16x2", "32x4"],
         help="each is RUNNERSxLEARNERS; efficiency is against the first",
     )
     parser.add_argument("--documents", type=int, default=32, help="that each runner samples for an update")

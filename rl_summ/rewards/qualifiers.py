@@ -119,9 +119,8 @@ def _read(sentences: Sequence[list[str]]) -> tuple[np.ndarray, np.ndarray]:
         window += after.take(numbers[at + 1], 0)
         np.maximum(phrases, window, out=phrases)
         sums += words.take(np.where(is_filled, -1, numbers[at]), 0)
-    encodings = (np.maximum.reduceat(phrases, first_block) + _weights()["phrases.bias"]).clip(0) * (
-        lengths[:, None] > 0
-    )
+    phrases[first_block[lengths == 0]] = -np.inf  # An empty sentence has no window of its own.
+    encodings = (np.maximum.reduceat(phrases, first_block) + _weights()["phrases.bias"]).clip(0)
     gist = np.add.reduceat(sums, first_block) / lengths.clip(1)[:, None].astype(np.float32)
     logits = _layer("roles", _layer("hidden", np.hstack([encodings, gist])).clip(0))
     odds = np.exp(logits - logits.max(1, keepdims=True))
