@@ -11,7 +11,7 @@ import numpy as np
 from rl_summ.config.schema import Config
 from rl_summ.data.batch import Rows
 from rl_summ.data.example import Example
-from rl_summ.forecast.needs import PassageNeeds, passage_needs
+from rl_summ.forecast.needs import PassageNeeds, PassageSentences, all_passage_needs
 from rl_summ.forecast.query_features import query_rows
 from rl_summ.forecast.repeats import Said
 from rl_summ.forecast.stemmed import FIRST_BIGRAM, Grams, Stemmed, find
@@ -67,7 +67,10 @@ class ManagerInput:
     @cached_property
     def needs(self) -> PassageNeeds:
         example = self.example
-        return self.known_needs or passage_needs(example.sentence_texts, example.sentence_passages, example.titles)
+        own = PassageSentences(
+            example.sentence_texts, example.sentence_words, example.sentence_passages, example.titles
+        )
+        return self.known_needs or all_passage_needs([own])[0]
 
     @property
     def kinds(self) -> np.ndarray:

@@ -50,8 +50,7 @@ def with_pseudo_references(examples: Sequence[Example], context: EnvContext, key
     new = {own: example for own, example in zip(hashes, examples) if own not in found}
     found.update(zip(new, best_summaries([*new.values()], context)))
     labelled = list(map(copy, examples))
-    for own, example in zip(hashes, labelled):
-        add_labels([example], [found[own]], context.rouge_tokenizer)
+    add_labels(labelled, [found[own] for own in hashes], context.rouge_tokenizer)
     return labelled
 
 
