@@ -17,6 +17,8 @@ from rl_summ.common.environment import environment
 
 LARGEST_DIRECT_BYTES = 4 << 20
 """Ray's 100 KB would send each job and result through the raylet, which has no core of its own on a laptop."""
+_UNREPORTED = {"enable_metrics_collection": False, "task_events_report_interval_ms": 0}
+"""Only Ray's dashboard would read these."""
 
 
 @contextmanager
@@ -27,11 +29,13 @@ def confined_start(address: str, folder: str) -> Iterator[dict[str, Any]]:
         _replaced(ray_constants, "ENABLE_RAY_CLUSTER", False),  # This process read that variable at import.
         # Even with `include_dashboard=False` this server starts, and asks cloud metadata addresses where it runs.
         _replaced(node.Node, "start_api_server", lambda *_, **__: None),
+        # Even with `log_to_driver=False` this process polls every log file, ten times a second.
+        _replaced(node.Node, "start_log_monitor", lambda _: None),
     ):
         yield {  # `ray.init` documents these, but as unstable.
             "_node_ip_address": address,
             "_temp_dir": folder,
-            "_system_config": {"max_direct_call_object_size": LARGEST_DIRECT_BYTES},
+            "_system_config": {"max_direct_call_object_size": LARGEST_DIRECT_BYTES, **_UNREPORTED},
         }
 
 

@@ -42,10 +42,10 @@ def test_the_embedded_ray_takes_its_address_folder_and_limit(embedded_ray):
     assert ray.experimental.get_object_locations([large])[large]["node_ids"] == []  # It came with the reply.
 
 
-def test_the_server_that_asks_for_cloud_metadata_is_not_started(embedded_ray):
+def test_the_server_that_asks_for_cloud_metadata_and_the_log_monitor_are_not_started(embedded_ray):
     commands = [" ".join(child.cmdline()) for child in psutil.Process().children() if child.status() != "zombie"]
     assert any("gcs_server" in command for command in commands)
-    assert not any("dashboard/dashboard.py" in command for command in commands)
+    assert not any("dashboard/dashboard.py" in command or "log_monitor.py" in command for command in commands)
 
 
 def test_a_confined_start_never_looks_for_the_machines_address(monkeypatch):
