@@ -30,18 +30,18 @@ def _rouge(sentences: list[str], reference: str) -> np.ndarray:
 def oracle_gain(lead: list[str], reference: str) -> np.ndarray:
     """Of ROUGE-1 and ROUGE-2, when each sentence in turn takes the set of cuts that scores best."""
     best, words = list(lead), [tokenize(text) for text in lead]
-    for index, cuts in enumerate(find_safe_cuts(words)):
+    for index, cuts in enumerate(find_safe_cuts(lead)):
         texts = [apply_cuts(lead[index], token_spans(lead[index]), gone) for gone in combine(words[index], cuts)]
         best[index] = max(texts, key=lambda text: _rouge([*best[:index], text, *best[index + 1 :]], reference).sum())
     return _rouge(best, reference) - _rouge(lead, reference)
 
 
-def agreement(pairs: list[tuple[list[str], list[str]]]) -> float:
+def agreement(pairs: list[tuple[str, str]]) -> float:
     """The share of the words in offered cuts that the person deleted too."""
     shared = []
-    for (words, shorter), cuts in zip(pairs, find_safe_cuts([words for words, _ in pairs])):
-        left = shorter[::-1]
-        for index, word in enumerate(words):
+    for (text, shorter), cuts in zip(pairs, find_safe_cuts([text for text, _ in pairs])):
+        left = tokenize(shorter)[::-1]
+        for index, word in enumerate(tokenize(text)):
             is_kept = bool(left) and left[-1] == word
             if is_kept:
                 left.pop()
@@ -50,19 +50,19 @@ def agreement(pairs: list[tuple[list[str], list[str]]]) -> float:
     return float(np.mean(shared))
 
 
-def _is_deletion(words: list[str], shorter: list[str]) -> bool:
-    rest = iter(words)
-    return all(word in rest for word in shorter)
+def _is_deletion(text: str, shorter: str) -> bool:
+    rest = iter(tokenize(text))
+    return all(word in rest for word in tokenize(shorter))
 
 
 def main(news: str, compressions: str, articles: str = "500") -> None:
     rows = list(islice(open_source(news).rows("validation"), int(articles)))
     leads = [[row.text[start:end] for start, end in split_sentences(row.text)[:5]] for row in rows]
-    sentences = [tokenize(text) for lead in leads for text in lead]
+    sentences = [text for lead in leads for text in lead]
     people = [row for row in pq.read_table(compressions).to_pylist() if row["corpus"] != "google"]
-    pairs = [(tokenize(row["sentence"]), tokenize(row["compression"])) for row in people]
+    pairs = [(row["sentence"], row["compression"]) for row in people]
     pairs = [pair for pair in pairs if _is_deletion(*pair)]
-    total, kept = (sum(word[0].isalnum() for pair in pairs for word in pair[side]) for side in (0, 1))
+    total, kept = (sum(word[0].isalnum() for pair in pairs for word in tokenize(pair[side])) for side in (0, 1))
     print(f"People deleted {1 - kept / total:.0%} of the words of {len(pairs):,} sentences.\n")
     find_safe_cuts(sentences[:10])
     started = time.process_time()

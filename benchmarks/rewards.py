@@ -63,7 +63,7 @@ def scorer(name: str) -> Scorer:
 def reachable(score: Scorer, row: Row, with_cuts: bool) -> float:
     texts = [one_line(each.text) for each in Document(row["text"]).sentences]
     options = list(enumerate(texts))
-    for index, cuts in enumerate(find_safe_cuts(list(map(tokenize, texts))) if with_cuts else ()):
+    for index, cuts in enumerate(find_safe_cuts(texts) if with_cuts else ()):
         sets = combine(tokenize(texts[index]), cuts)[1:]
         options += [(index, apply_cuts(texts[index], token_spans(texts[index]), each)) for each in sets]
     beam: list[tuple[tuple[int, str], ...]] = [()]

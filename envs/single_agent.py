@@ -84,7 +84,7 @@ class _SummaryEnv(gymnasium.Env[Observation, int]):
             return [one_line(self._rewriter(each.text)) for each in sentences]
         if self._problem.model and sentences:
             return [best for best, *_ in self._problem.model.rewrite(sentences)]
-        found = zip(sentences, find_safe_cuts([each.words for each in sentences]))
+        found = zip(sentences, find_safe_cuts([each.text for each in sentences]))
         return [apply_cuts(each.text, each.spans, cuts[0].deleted) if cuts else each.text for each, cuts in found]
 
 

@@ -13,7 +13,7 @@ from rl_summ.rewriting.safe_cuts import find_safe_cuts
 
 def offers(sentences: Sequence[Sentence], settings: WorkerSettings) -> list[list[int]]:
     """Each sentence's sets of deleted tokens. Without `may_copy`, the empty set only where there is no other."""
-    found = find_safe_cuts([sentence.words for sentence in sentences])
+    found = find_safe_cuts([sentence.text for sentence in sentences])
     choices = [combine(s.words, cuts if len(s.words) == len(s.tokens) else []) for s, cuts in zip(sentences, found)]
     return choices if settings.may_copy else [sets[1:] or sets for sets in choices]
 

@@ -8,6 +8,7 @@ from rl_summ.text.sentences import Span
 MIN_WORDS = 6
 _MAX_TOGETHER = 3
 _MAX_COMBINATIONS = 80
+_BETWEEN_WORDS = frozenset([".", ",", ";", ":", "--", "(", ")", "[", "]", '"', "'"])
 
 
 class Cut(NamedTuple):
@@ -15,9 +16,23 @@ class Cut(NamedTuple):
     claimed: int
     """Tokens that no other cut of the same rewrite may claim."""
 
+    @property
+    def edges(self) -> int:
+        """The tokens of which either they or the one before is deleted, but not both."""
+        return self.deleted ^ self.deleted << 1
+
 
 def bits(start: int, stop: int) -> int:
     return (1 << stop) - (1 << start)
+
+
+def word_joints(words: list[str], spans: list[Span]) -> int:
+    """The tokens that go on with the written word before them, as "-" and "by" do in "drive-by"."""
+    return sum(
+        1 << index
+        for index in range(1, len(words))
+        if spans[index - 1][1] == spans[index][0] and _BETWEEN_WORDS.isdisjoint(words[index - 1 : index + 1])
+    )
 
 
 def combine(words: list[str], cuts: Sequence[Cut]) -> list[int]:

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rl_summ.rewriting import caveats
-from rl_summ.rewriting.cuts import MIN_WORDS, Cut, bits
+from rl_summ.rewriting.cuts import MIN_WORDS, Cut, bits, word_joints
 from rl_summ.rewriting.parsed import BE, CURRENCIES, FINITE, SUBJECTS, Parsed
 from rl_summ.rewriting.syntax import MAX_TOKENS, is_bound, parse
 from rl_summ.text import english
 from rl_summ.text.sentences import Span
+from rl_summ.text.tokens import token_spans, tokenize
 
 
 def _words(text: str) -> frozenset[str]:
@@ -71,7 +72,9 @@ _SUBJECT_TAGS = _words("PRP PRP$ DT EX NNP NN NNS JJ")
 _FINAL_TAGS = _words("NN NNS NNP NNPS PRP CD RP JJ RB VBD VBN VBG VB '' -RRB-")
 
 
-def find_safe_cuts(sentences: Sequence[list[str]]) -> list[list[Cut]]:
+def find_safe_cuts(texts: Sequence[str]) -> list[list[Cut]]:
+    """Each sentence's, as sets of its tokens."""
+    sentences = list(map(tokenize, texts))
     fitting = [
         index
         for index, words in enumerate(sentences)
@@ -85,9 +88,14 @@ def find_safe_cuts(sentences: Sequence[list[str]]) -> list[list[Cut]]:
         sentence = _Sentence(words, parsed)
         found = [_span(0, dateline)] if dateline else []
         found += [Cut(cut.deleted << start, cut.claimed << start) for cut in sentence.cuts()]
-        content = sum(is_word << place for place, is_word in enumerate(sentence.is_word, start)) if found else 0
-        cuts[index] = [cut for cut in dict.fromkeys(found) if (content & ~cut.deleted).bit_count() >= MIN_WORDS]
-        del cuts[index][_MAX_CUTS:]
+        if found:
+            content = sum(is_word << place for place, is_word in enumerate(sentence.is_word, start))
+            joints = word_joints(sentences[index], token_spans(texts[index]))
+            cuts[index] = [
+                cut
+                for cut in dict.fromkeys(found)
+                if (content & ~cut.deleted).bit_count() >= MIN_WORDS and not cut.edges & joints
+            ][:_MAX_CUTS]
     return cuts
 
 

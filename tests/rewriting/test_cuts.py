@@ -10,7 +10,7 @@ from rl_summ.text.tokens import token_spans, tokenize
 
 def rewrites(sentence):
     words = tokenize(sentence)
-    [cuts] = find_safe_cuts([words])
+    [cuts] = find_safe_cuts([sentence])
     return [apply_cuts(sentence, token_spans(sentence), deleted) for deleted in combine(words, cuts)]
 
 

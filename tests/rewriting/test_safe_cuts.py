@@ -14,8 +14,8 @@ from rl_summ.text.tokens import token_spans, tokenize
 
 def rewrites(sentence):
     """Every set of cuts on offer, after the sentence itself."""
-    words = tokenize(sentence)
-    return [apply_cuts(sentence, token_spans(sentence), gone) for gone in combine(words, find_safe_cuts([words])[0])]
+    [cuts] = find_safe_cuts([sentence])
+    return [apply_cuts(sentence, token_spans(sentence), gone) for gone in combine(tokenize(sentence), cuts)]
 
 
 @pytest.mark.parametrize(
@@ -152,13 +152,34 @@ def test_nothing_is_cut_where_the_rest_would_break(sentence):
     assert rewrites(sentence) == [sentence]
 
 
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "A teenager has been handed a life sentence after he pleaded guilty to the random [drive-by] killing in 2013.",
+        "a teenager has been handed a life sentence after he pleaded guilty to the random [drive-by] killing in 2013 .",
+        "She bought a large bag of pills for the [morning-after] feeling.",
+    ],
+)
+def test_a_written_word_stays_or_goes_whole(marked):
+    word = marked[marked.index("[") + 1 : marked.index("]")]
+    for rewrite in rewrites(marked.replace("[", "").replace("]", "")):
+        assert word in rewrite or word.split("-")[0] not in rewrite
+
+
+@pytest.mark.parametrize("dash", [" - ", " -- ", "—"])
+def test_a_cut_may_start_at_a_dash(dash):
+    kept = "A driver has been jailed for six years"
+    assert f"{kept}." in rewrites(f"{kept}{dash}after he crashed into a bus.")
+
+
 def sample_sentences():
-    return [tokenize(row["article"][a:b]) for row in SAMPLE for a, b in split_sentences(row["article"])]
+    return [row["article"][a:b] for row in SAMPLE for a, b in split_sentences(row["article"])]
 
 
 def test_cuts_keep_negations_and_pairs_of_marks():
     sentences = sample_sentences()
-    sets = [(words, gone) for words, cuts in zip(sentences, find_safe_cuts(sentences)) for gone in combine(words, cuts)]
+    found = zip(map(tokenize, sentences), find_safe_cuts(sentences))
+    sets = [(words, gone) for words, cuts in found for gone in combine(words, cuts)]
     assert sum(bool(gone) for _, gone in sets) > 20
     for words, gone in sets:
         deleted = [word for index, word in enumerate(words) if gone >> index & 1]
@@ -167,13 +188,13 @@ def test_cuts_keep_negations_and_pairs_of_marks():
 
 
 def test_a_sentence_has_the_same_parse_alone_and_in_a_batch():
-    sentences = sample_sentences()[:70]
+    sentences = list(map(tokenize, sample_sentences()[:70]))
     for words, together in zip(sentences, parse(sentences)):
         np.testing.assert_allclose(parse([words])[0].chances, together.chances, atol=1e-4)
 
 
 def test_odd_input_gets_no_cuts():
-    sentences = [[], ["."], [","] * 12, ["("] * 9 + ["."], ["word"] * 500, tokenize("東京は日本の首都です。")]
+    sentences = ["", ".", "," * 12, "(" * 9 + ".", "word " * 500, "東京は日本の首都です。"]
     assert find_safe_cuts(sentences) == [[]] * len(sentences)
     assert find_safe_cuts([]) == []
 
@@ -183,8 +204,8 @@ def test_the_parser_that_stored_cutters_rely_on_is_unchanged():
 
 
 def test_jumbled_sentences_are_no_error_and_keep_enough_words():
-    rng, sentences = np.random.default_rng(0), sample_sentences()
-    jumbled = [[*np.roll(words[:-1], rng.integers(len(words))).tolist(), "."] for words in sentences]
-    for words, cuts in zip(jumbled, find_safe_cuts(jumbled)):
+    rng, sentences = np.random.default_rng(0), map(tokenize, sample_sentences())
+    jumbled = [" ".join([*np.roll(words[:-1], rng.integers(len(words))), "."]) for words in sentences]
+    for words, cuts in zip(map(tokenize, jumbled), find_safe_cuts(jumbled)):
         for cut in cuts:
             assert 0 < cut.deleted < 1 << len(words) - 1 and len(words) - cut.deleted.bit_count() > 6
