@@ -94,8 +94,11 @@ def run_batch(table: Path, model: str, workers: int, beside: Side | None = None)
                     peak = max(peak, sum(each.memory_full_info().pss for each in job.family))
             if beside:
                 beside.turn(_OTHER_TURN_SECONDS)
-    if pq.read_table(out, columns=["summary"]).drop_null().num_rows != pq.read_metadata(table).num_rows:
-        raise SystemExit("The job did not summarize every row.")
+    if (
+        job.processes[0].returncode
+        or pq.read_table(out, columns=["summary"]).drop_null().num_rows != pq.read_metadata(table).num_rows
+    ):
+        raise SystemExit("The job failed, or did not summarize every row.")
     print("CPU seconds:", ", ".join(f"{name} {used:.1f}" for name, used in cpu.values()), file=sys.stderr)
     return job.clock(), peak / 1e9
 

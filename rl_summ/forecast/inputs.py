@@ -66,11 +66,13 @@ class ManagerInput:
 
     @cached_property
     def needs(self) -> PassageNeeds:
+        if self.known_needs:
+            return self.known_needs
         example = self.example
         own = PassageSentences(
             example.sentence_texts, example.sentence_words, example.sentence_passages, example.titles
         )
-        return self.known_needs or all_passage_needs([own])[0]
+        return all_passage_needs([own])[0]
 
     @property
     def kinds(self) -> np.ndarray:

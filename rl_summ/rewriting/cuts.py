@@ -49,7 +49,7 @@ def combine(words: list[str], cuts: Sequence[Cut]) -> list[int]:
             for index, cut in enumerate(cuts)
             if index > last and not cut.claimed & together.claimed
         ]
-        found += [cut.deleted for _, cut in level if _leaves_enough(content, cut.deleted)]
+        found += [cut.deleted for _, cut in level if leaves_enough(content, cut.deleted)]
     return list(dict.fromkeys(found))[:_MAX_COMBINATIONS]
 
 
@@ -76,5 +76,5 @@ def _content(words: list[str]) -> int:
     return sum(1 << index for index, word in enumerate(words) if word[0].isalnum())
 
 
-def _leaves_enough(content: int, deleted: int) -> bool:
+def leaves_enough(content: int, deleted: int) -> bool:
     return (content & ~deleted).bit_count() >= MIN_WORDS

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rl_summ.rewriting import caveats
-from rl_summ.rewriting.cuts import MIN_WORDS, Cut, bits, word_joints
+from rl_summ.rewriting.cuts import MIN_WORDS, Cut, bits, leaves_enough, word_joints
 from rl_summ.rewriting.parsed import BE, CURRENCIES, FINITE, SUBJECTS, Parsed
 from rl_summ.rewriting.syntax import MAX_TOKENS, is_bound, parse
 from rl_summ.text import english
@@ -92,9 +92,7 @@ def find_safe_cuts(texts: Sequence[str]) -> list[list[Cut]]:
             content = sum(is_word << place for place, is_word in enumerate(sentence.is_word, start))
             joints = word_joints(sentences[index], token_spans(texts[index]))
             cuts[index] = [
-                cut
-                for cut in dict.fromkeys(found)
-                if (content & ~cut.deleted).bit_count() >= MIN_WORDS and not cut.edges & joints
+                cut for cut in dict.fromkeys(found) if leaves_enough(content, cut.deleted) and not cut.edges & joints
             ][:_MAX_CUTS]
     return cuts
 
